@@ -16,7 +16,7 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 
 schemas: .venv/dev
-	$(BIN)/python -m yogcfg_cli.publish
+	$(BIN)/python -m yogcfg_cli.schemas
 
 soak: .venv/dev
 	YOGCFG_SOAK=1 $(BIN)/pytest -q -n auto -m soak

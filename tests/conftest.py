@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.commands import in_process
 from tests.repositories import GitRepo, config
-from yogcfg.operations.session import Session
+from yogcfg.workspace.session import Session
 
 settings.register_profile(
     "seeded",

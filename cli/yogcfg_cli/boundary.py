@@ -11,8 +11,8 @@ from itertools import pairwise, takewhile
 
 import typer
 
+from yogcfg.base.results import Failure
 from yogcfg.errors import YogcfgError
-from yogcfg.results import Failure
 from yogcfg_cli import terminal
 
 FAILED = 2

@@ -3,15 +3,15 @@
 import os
 import sys
 
-from yogcfg_cli import verdicts
+from yogcfg_cli import drift_cache
 
 
 def main() -> None:
     arguments, key = sys.argv[1:], None
     if arguments[:1] == ["drift"]:
         try:
-            key = verdicts.key_of(arguments)
-            if (output := verdicts.recall(key)) is not None:
+            key = drift_cache.key_of(arguments)
+            if (output := drift_cache.recall(key)) is not None:
                 _replay(output)
         except OSError:
             key = None  # the normal run meets the same trouble, and reports it

@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from yogcfg.errors import InvalidInputError, YogcfgError
-from yogcfg.operations.session import Session
-from yogcfg.plan import Allow
+from yogcfg.snapshot.plan import Allow
 from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.session import Session
 
 
 def complete_workspace(context: typer.Context, incomplete: str) -> list[str]:
@@ -124,3 +124,34 @@ Allowed = Annotated[
         "--allow", metavar="NAME", help=f"Overrule a guard: {', '.join(Allow)}. May be repeated."
     ),
 ]
+
+# Lineage
+Child = Annotated[
+    str, typer.Argument(metavar="CHILD", help="The child.", autocompletion=complete_workspace)
+]
+Name = Annotated[
+    str, typer.Argument(metavar="NAME", help="The workspace.", autocompletion=complete_workspace)
+]
+Ours = Annotated[
+    list[str] | None,
+    typer.Option("--ours", metavar="PATH", help="On a conflict here, keep the target's version."),
+]
+Theirs = Annotated[
+    list[str] | None,
+    typer.Option("--theirs", metavar="PATH", help="On a conflict here, take the incoming version."),
+]
+
+# Claims and the bank
+IncludeStale = Annotated[
+    bool, typer.Option("--include-stale", help="Also show what came from a file that has changed.")
+]
+Via = Annotated[
+    str | None,
+    typer.Option(metavar="RELATION", help="First follow this predicate to another entity."),
+]
+At = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Use the claims whose window holds N, not the open-ended ones."),
+]
+Approved = Annotated[bool, typer.Option("--approved", help="Use only approved values.")]
+Predicate = Annotated[str | None, typer.Argument(metavar="PREDICATE", help="Such as owner.")]

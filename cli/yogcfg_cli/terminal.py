@@ -12,8 +12,8 @@ from typing import NamedTuple, TextIO, TypeVar
 
 import typer
 
-from yogcfg.results import Failure, json_text
-from yogcfg.text import one_line, printable
+from yogcfg.base.results import Failure, json_text
+from yogcfg.base.text import one_line, printable
 
 R = TypeVar("R")
 

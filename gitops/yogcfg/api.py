@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from yogcfg.bank.export import BankFile
+from yogcfg.base.results import to_json
 from yogcfg.claims.answers import Answer, Explanation
 from yogcfg.errors import (
     ConflictError,
@@ -13,17 +14,61 @@ from yogcfg.errors import (
     YogcfgError,
 )
 from yogcfg.grants.comparison import Comparison
-from yogcfg.grants.report import (
+from yogcfg.grants.results import (
     ConvergeReport,
     DriftReport,
     DriftStatus,
     WorkspaceConvergence,
     WorkspaceDrift,
 )
-from yogcfg.ledger.serving import ServedLedger
-from yogcfg.operations import fleet
-from yogcfg.operations.ask import ask, ask_batch, explain
-from yogcfg.operations.bank import (
+from yogcfg.ledger.views import ServedLedger
+from yogcfg.operations.check.converge import converge, converge_fleet
+from yogcfg.operations.check.drift import drift, drift_fleet
+from yogcfg.operations.check.hook_checks import check_commit, check_push, check_start
+from yogcfg.operations.check.hook_install import (
+    HookChange,
+    HookText,
+    hook_install,
+    hook_print,
+    hook_uninstall,
+)
+from yogcfg.operations.doctor.doctor import DoctorReport, Unlocked, doctor, doctor_unlock
+from yogcfg.operations.editing.file_reads import (
+    FileContent,
+    FileExport,
+    FileListing,
+    file_cat,
+    file_export,
+    file_ls,
+)
+from yogcfg.operations.editing.file_writes import FileWrite, file_edit, file_put, file_rm
+from yogcfg.operations.editing.grant import GrantEdit, grant, revoke
+from yogcfg.operations.editing.init import Initialized, init
+from yogcfg.operations.editing.revert import Reversion, revert
+from yogcfg.operations.handoff.create import (
+    HandoffCreated,
+    HandoffsCleared,
+    handoff_clear,
+    handoff_create,
+)
+from yogcfg.operations.handoff.read import (
+    HandoffExport,
+    HandoffList,
+    handoff_export,
+    handoff_list,
+    handoff_show,
+)
+from yogcfg.operations.handoff.resume import Resumption, resume
+from yogcfg.operations.handoff.transfer import (
+    HandoffImported,
+    HandoffPulled,
+    HandoffsMerged,
+    handoff_import,
+    handoff_merge,
+    handoff_pull,
+)
+from yogcfg.operations.know.ask import ask, ask_batch, explain
+from yogcfg.operations.know.bank import (
     BankListing,
     BankReview,
     TermDecided,
@@ -33,9 +78,9 @@ from yogcfg.operations.bank import (
     bank_list,
     bank_review,
 )
-from yogcfg.operations.blast import BlastRadius, blast
-from yogcfg.operations.claim_import import ClaimsImported, claim_import
-from yogcfg.operations.claim_reads import (
+from yogcfg.operations.know.blast import BlastRadius, blast
+from yogcfg.operations.know.claim_import import ClaimsImported, claim_import
+from yogcfg.operations.know.claim_reads import (
     ClaimListing,
     ShownClaim,
     Timeline,
@@ -43,57 +88,27 @@ from yogcfg.operations.claim_reads import (
     claim_show,
     timeline,
 )
-from yogcfg.operations.claim_writes import ClaimWritten, claim_add, claim_revise, claim_withdraw
-from yogcfg.operations.converge import converge, converge_fleet
-from yogcfg.operations.diff import diff
-from yogcfg.operations.doctor import DoctorReport, Unlocked, doctor, doctor_unlock
-from yogcfg.operations.drift import drift
-from yogcfg.operations.file_reads import (
-    FileContent,
-    FileExport,
-    FileListing,
-    file_cat,
-    file_export,
-    file_ls,
+from yogcfg.operations.know.claim_writes import (
+    ClaimWritten,
+    claim_add,
+    claim_revise,
+    claim_withdraw,
 )
-from yogcfg.operations.file_writes import FileWrite, file_edit, file_put, file_rm
-from yogcfg.operations.fleet import drift_fleet
-from yogcfg.operations.fork import Adopted, Forked, fork, lineage_adopt
-from yogcfg.operations.gates import check_commit, check_push, check_start
-from yogcfg.operations.grant import GrantEdit, grant, revoke
-from yogcfg.operations.handoff import HandoffCreated, HandoffsCleared, handoff_clear, handoff_create
-from yogcfg.operations.handoff_moves import (
-    HandoffImported,
-    HandoffPulled,
-    HandoffsMerged,
-    handoff_import,
-    handoff_merge,
-    handoff_pull,
-)
-from yogcfg.operations.handoff_reads import (
-    HandoffExport,
-    HandoffList,
-    handoff_export,
-    handoff_list,
-    handoff_show,
-)
-from yogcfg.operations.hooks import HookChange, HookText, hook_install, hook_print, hook_uninstall
-from yogcfg.operations.inherit import Inherited, inherit
-from yogcfg.operations.init import Initialized, init
-from yogcfg.operations.join import Joined, join
-from yogcfg.operations.lineage import Ancestors, LineageTree, lineage_ancestors, lineage_show
-from yogcfg.operations.log import WorkspaceLog, log
-from yogcfg.operations.overview import Overview, WorkspaceStatus
-from yogcfg.operations.report import ReportWritten, report, report_fleet
-from yogcfg.operations.resume import Resumption, resume
-from yogcfg.operations.retire import Retired, retire
-from yogcfg.operations.revert import Reversion, revert
-from yogcfg.operations.search import Fetched, SearchResults, fetch, search
-from yogcfg.operations.session import Session, StrPath
-from yogcfg.operations.status import status, status_fleet
-from yogcfg.operations.sync import Synced, sync
-from yogcfg.plan import Allow
-from yogcfg.results import to_json
+from yogcfg.operations.know.search import Fetched, SearchResults, fetch, search
+from yogcfg.operations.lineage.fork import Adopted, Forked, fork, lineage_adopt
+from yogcfg.operations.lineage.inherit import Inherited, inherit
+from yogcfg.operations.lineage.join import Joined, join
+from yogcfg.operations.lineage.retire import Retired, retire
+from yogcfg.operations.lineage.show import Ancestors, LineageTree, lineage_ancestors, lineage_show
+from yogcfg.operations.lineage.sync import Synced, sync
+from yogcfg.operations.report.report import ReportWritten, report, report_fleet
+from yogcfg.operations.review.diff import diff
+from yogcfg.operations.review.log import WorkspaceLog, log
+from yogcfg.operations.status.results import Overview, WorkspaceStatus
+from yogcfg.operations.status.status import status, status_fleet
+from yogcfg.snapshot.plan import Allow
+from yogcfg.workspace import fleet
+from yogcfg.workspace.session import Session, StrPath
 
 __all__ = [
     "Adopted",

@@ -3,9 +3,9 @@ import json
 import jsonschema
 
 from tests.knowledge import add, ran, withdraw
-from yogcfg.operations.bank_file import refresh_bank_file
-from yogcfg.operations.policies import policy_in_force
-from yogcfg.validation import published_schema
+from yogcfg.edit.validation import published_schema
+from yogcfg.workspace.policies import policy_in_force
+from yogcfg.write.bank_export import refresh_bank_file
 
 EXPORTING = {".yogcfg/policy.yaml": "version: 1\nbank: {export: true}\n"}
 EXPORT = """\

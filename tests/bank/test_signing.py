@@ -2,8 +2,8 @@ import jsonschema
 
 from tests.knowledge import add, ids, ran, revise, says, withdraw
 from yogcfg.claims.index import term_id
-from yogcfg.operations.canon import CanonTerm, canon
-from yogcfg.validation import published_schema
+from yogcfg.edit.validation import published_schema
+from yogcfg.operations.handoff._approved_terms import CanonTerm, canon
 
 OWNER = term_id("parser", "owner", 0, 0)
 NEEDS = term_id("parser", "depends_on", 0, 0)

@@ -4,8 +4,8 @@ import pytest
 
 from tests.knowledge import add, ran, revise, withdraw
 from tests.repositories import config
-from yogcfg.operations.blast import blast
-from yogcfg.operations.claim_import import claim_import
+from yogcfg.operations.know.blast import blast
+from yogcfg.operations.know.claim_import import claim_import
 
 
 def paths(*arguments):

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from tests.knowledge import ran
-from yogcfg.operations.ask import ask
-from yogcfg.operations.blast import blast
+from yogcfg.operations.know.ask import ask
+from yogcfg.operations.know.blast import blast
 
 
 def lines(path):

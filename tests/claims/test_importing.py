@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.knowledge import add, ran, says, states, withdraw
 from yogcfg.errors import YogcfgError
-from yogcfg.operations.claim_import import claim_import
+from yogcfg.operations.know.claim_import import claim_import
 
 FIRST = '{"id": 1, "subject": "app", "predicate": "version", "value": 1.10, "colour": {"a": 1}}'
 SECOND = '{"subject": "app", "predicate": "version", "value": true, "supersedes": 1}'

@@ -5,11 +5,11 @@ import pytest
 
 from tests.knowledge import add, ids, ran, revise, says, withdraw
 from tests.repositories import PROVIDERS
-from yogcfg.operations.ask import ask
-from yogcfg.operations.claim_import import claim_import
-from yogcfg.operations.claim_writes import claim_add
-from yogcfg.operations.session import Session
-from yogcfg.validation import published_schema
+from yogcfg.edit.validation import published_schema
+from yogcfg.operations.know.ask import ask
+from yogcfg.operations.know.claim_import import claim_import
+from yogcfg.operations.know.claim_writes import claim_add
+from yogcfg.workspace.session import Session
 
 
 def test_a_relation_is_decided_before_the_predicate(repo):

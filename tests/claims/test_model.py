@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import pytest
 
 from yogcfg.claims.audit import claim_faults
-from yogcfg.operations.ask import ask
-from yogcfg.operations.blast import blast
-from yogcfg.operations.claim_reads import claim_list
-from yogcfg.operations.claim_writes import claim_add, claim_revise, claim_withdraw
+from yogcfg.operations.know.ask import ask
+from yogcfg.operations.know.blast import blast
+from yogcfg.operations.know.claim_reads import claim_list
+from yogcfg.operations.know.claim_writes import claim_add, claim_revise, claim_withdraw
 
 NAMES = "abc"
 WINDOWS = [(0, 0)] * 4 + [(1, 3), (3, 0)]

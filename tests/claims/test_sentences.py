@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from yogcfg.operations.ask import ask
-from yogcfg.operations.claim_import import claim_import
+from yogcfg.operations.know.ask import ask
+from yogcfg.operations.know.claim_import import claim_import
 
 FACTS = """\
 parser | owner | platform team

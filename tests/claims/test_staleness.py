@@ -7,11 +7,11 @@ import yogcfg
 from tests.knowledge import add, ran, says, states
 from tests.repositories import git
 from yogcfg.claims.facts import Fact, fact_changes
-from yogcfg.operations.canon import canon
-from yogcfg.operations.policies import policy_in_force
-from yogcfg.operations.write import Writer
-from yogcfg.plan import Plan
+from yogcfg.operations.handoff._approved_terms import canon
+from yogcfg.snapshot.plan import Plan
 from yogcfg.store.projects import find_project
+from yogcfg.workspace.policies import policy_in_force
+from yogcfg.write.writer import Writer
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import rfc8785
 from tests.commands import finish, spawn
 from tests.knowledge import add, ids, ran, revise, says, states, withdraw
 from yogcfg.claims.audit import claim_faults
-from yogcfg.validation import published_schema
+from yogcfg.edit.validation import published_schema
 
 
 def path_of(repo, id):

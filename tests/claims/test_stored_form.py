@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from tests.knowledge import add, ran, revise, withdraw
+from yogcfg.base.project import Binding
 from yogcfg.claims.decisions import Decision
 from yogcfg.claims.index import claim_id_in, term_id
 from yogcfg.claims.record import MAX_POSITION, Claim, parse_claim
-from yogcfg.records import id_in, record_blob, record_id
-from yogcfg.sources import Binding
-from yogcfg.validation import published_schema
+from yogcfg.edit.validation import published_schema
+from yogcfg.snapshot.records import id_in, record_blob, record_id
 
 TEXT = st.text(st.characters(max_codepoint=0xA0) | st.characters(codec="utf-8"), min_size=1)
 OWNER = term_id("parser", "owner", 0, 0)

@@ -7,9 +7,9 @@ from typer.core import TyperGroup
 
 from tests.commands import YOGCFG, finish, spawn
 from tests.repositories import config
-from yogcfg.validation import published_schema
+from yogcfg.edit.validation import published_schema
 from yogcfg_cli.app import root_command
-from yogcfg_cli.publish import output_schema, output_types
+from yogcfg_cli.schemas import output_schema, output_types
 
 
 def leaves(group, words=()):

@@ -5,8 +5,8 @@ from markdown_it import MarkdownIt
 
 from tests.repositories import GitRepo, config
 from yogcfg.grants.findings import problem
-from yogcfg.grants.report import WorkspaceDrift
-from yogcfg.operations.drift import report_of
+from yogcfg.grants.results import WorkspaceDrift
+from yogcfg.operations.check.drift import report_of
 from yogcfg_cli.render import drift_formats
 
 HOSTILE = "x\n::error::a ##[error]b %0A <img src=x> ``` [c](d) @team `"

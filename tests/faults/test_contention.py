@@ -13,9 +13,9 @@ import pytest
 from tests.commands import finish, in_process, spawn
 from tests.faults.processes import SOAK, Forked
 from tests.faults.scenes import locks, tips
-from yogcfg.operations.write import Writer
-from yogcfg.plan import Plan
-from yogcfg.tree import Blob
+from yogcfg.snapshot.plan import Plan
+from yogcfg.snapshot.tree import Blob
+from yogcfg.write.writer import Writer
 
 pytestmark = pytest.mark.soak
 

@@ -10,9 +10,9 @@ import rfc8785
 from tests.commands import finish, spawn
 from tests.ledger.samples import HANDOFF, TOKEN, ids
 from tests.repositories import git
+from yogcfg.edit.validation import published_schema
 from yogcfg.ledger.record import Ledger
-from yogcfg.validation import published_schema
-from yogcfg_cli.publish import output_schema
+from yogcfg_cli.schemas import output_schema
 
 
 def test_a_ledger_and_its_claims_land_in_one_commit_without_drift(repo, cli, create):

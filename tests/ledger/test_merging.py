@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 from tests.ledger.samples import HANDOFF, ids
-from yogcfg.operations.handoff import handoff_create
-from yogcfg.operations.handoff_moves import handoff_merge, handoff_pull
-from yogcfg.operations.handoff_reads import handoff_list, handoff_show
+from yogcfg.operations.handoff.create import handoff_create
+from yogcfg.operations.handoff.read import handoff_list, handoff_show
+from yogcfg.operations.handoff.transfer import handoff_merge, handoff_pull
 
 
 def test_a_merge_ignores_order_and_refreshes_nothing(cli, create):

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from tests.ledger.samples import HANDOFF, LEAN, STRICT, ids
 from tests.repositories import git
-from yogcfg.ledger import lookup, serving
-from yogcfg.operations.handoff import handoff_create
+from yogcfg.ledger import lookup, views
+from yogcfg.operations.handoff.create import handoff_create
 
 
 def test_editing_one_source_withholds_exactly_its_items(cli, create):
@@ -43,7 +43,7 @@ def test_ledgers_list_in_order_within_their_project(session, cli):
     assert ids(cli, "--all-projects")[0] == other
     assert cli("handoff", "show", other, "--json").error == "unknown-ledger"
     snapshot = session.read("default")[1]
-    assert serving.serve(lookup.find(snapshot, None, other), None).refs[0].standing == "unverified"
+    assert views.serve(lookup.find(snapshot, None, other), None).refs[0].standing == "unverified"
     assert lookup.ledgers_bound_to(snapshot, "other", "a.py") == [other]
     slow = datetime.now(UTC) - timedelta(days=1)
     assert lookup.next_time(snapshot, "other", slow) > slow + timedelta(hours=23)

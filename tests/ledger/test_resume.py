@@ -2,7 +2,7 @@ from pathlib import Path
 
 from tests.ledger.samples import HANDOFF
 from tests.repositories import config
-from yogcfg.ledger import lookup, serving
+from yogcfg.ledger import lookup, views
 from yogcfg.ledger.briefing import Surroundings, brief
 
 
@@ -11,7 +11,7 @@ def test_resume_fits_any_budget_and_tells_of_grants(repo, session, cli, create):
     create({"task": "t" * 900, "findings": ["f" * 90] * 20, "agent": "a" * 200})
     repo.commit(config("bash, clients, python"))
     assert "worker: +python -read_file" in cli("resume").out
-    ledger = serving.serve(lookup.find(session.read("default")[1], None, "latest"), None)
+    ledger = views.serve(lookup.find(session.read("default")[1], None, "latest"), None)
     for budget in range(100, 3000, 7):
         text, cut = brief(ledger, "default", Surroundings(), budget)
         assert len(text) <= budget and cut and "[cut: " in text

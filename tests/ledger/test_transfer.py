@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 from tests.ledger.samples import HANDOFF, LEAN, STRICT
 from tests.repositories import GitRepo, config
+from yogcfg.edit.validation import published_schema
 from yogcfg.errors import YogcfgError
 from yogcfg.ledger.record import Ledger, verified
 from yogcfg.ledger.transfer import take_in
-from yogcfg.operations.handoff_moves import handoff_import
-from yogcfg.operations.handoff_reads import handoff_export
-from yogcfg.validation import published_schema
+from yogcfg.operations.handoff.read import handoff_export
+from yogcfg.operations.handoff.transfer import handoff_import
 
 
 def test_an_export_is_verified_and_keeps_its_bindings(cli, create, tmp_path):

@@ -4,7 +4,7 @@ import json
 import re
 
 from tests.repositories import PROVIDERS
-from yogcfg import layout, records
+from yogcfg.snapshot import layout, records
 
 LINEAGE = ".yogcfg/lineage.json"
 LEDGER = ".yogcfg/ledgers/aa/one.json"

@@ -4,8 +4,8 @@ import pytest
 from tests.commands import finish, spawn
 from tests.lineage.families import LINEAGE, parents, record, write
 from tests.repositories import config
-from yogcfg.operations.ancestry import ancestor_names, believed_parent
-from yogcfg.validation import published_schema
+from yogcfg.edit.validation import published_schema
+from yogcfg.workspace.ancestry import ancestor_names, believed_parent
 
 
 def test_a_fork_is_one_commit_on_the_fork_point(repo, ok):

@@ -18,14 +18,14 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from tests.lineage.families import CLAIM, LINEAGE, granted, refs, write
 from tests.repositories import GitRepo, config
 from yogcfg.errors import RefusedError
-from yogcfg.operations.fork import fork
-from yogcfg.operations.grant import grant, revoke
-from yogcfg.operations.inherit import inherit
-from yogcfg.operations.join import join
-from yogcfg.operations.lineage import lineage_show
-from yogcfg.operations.retire import retire
-from yogcfg.operations.session import Session
-from yogcfg.operations.sync import sync
+from yogcfg.operations.editing.grant import grant, revoke
+from yogcfg.operations.lineage.fork import fork
+from yogcfg.operations.lineage.inherit import inherit
+from yogcfg.operations.lineage.join import join
+from yogcfg.operations.lineage.retire import retire
+from yogcfg.operations.lineage.show import lineage_show
+from yogcfg.operations.lineage.sync import sync
+from yogcfg.workspace.session import Session
 
 STEPS = 40
 TOOLS = [f"t{n}" for n in range(STEPS + 3)]

@@ -7,9 +7,9 @@ import typer
 from yogcfg.claims.answers import Answer, AnswerStatus
 from yogcfg.claims.rows import MAX_FILE_BYTES
 from yogcfg.errors import InvalidInputError
-from yogcfg.operations.ask import ask, ask_batch
-from yogcfg.operations.session import Session
-from yogcfg_cli import claim_options, options, terminal
+from yogcfg.operations.know.ask import ask, ask_batch
+from yogcfg.workspace.session import Session
+from yogcfg_cli import options, terminal
 from yogcfg_cli.render.answers import answer_lines
 
 OUTPUTS = {"ask": Answer}
@@ -19,10 +19,10 @@ def command(
     subject: Annotated[
         str | None, typer.Argument(metavar="SUBJECT", help="An entity, or a whole question.")
     ] = None,
-    predicate: claim_options.Predicate = None,
-    via: claim_options.Via = None,
-    at: claim_options.At = None,
-    approved: claim_options.Approved = False,
+    predicate: options.Predicate = None,
+    via: options.Via = None,
+    at: options.At = None,
+    approved: options.Approved = False,
     batch: Annotated[
         str | None,
         typer.Option(metavar="FILE", help="Answer JSON Lines of questions with JSON Lines."),
@@ -30,7 +30,7 @@ def command(
     check: Annotated[
         bool, typer.Option("--check", help="Exit 1 on an abstention or a stale answer.")
     ] = False,
-    include_stale: claim_options.IncludeStale = False,
+    include_stale: options.IncludeStale = False,
     workspace: options.Workspace = "default",
     rev: options.Rev = None,
     project: options.ProjectDir = None,

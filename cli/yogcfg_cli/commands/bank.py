@@ -6,7 +6,8 @@ import typer
 
 from yogcfg.bank.export import BankFile
 from yogcfg.bank.terms import TermStatus
-from yogcfg.operations.bank import (
+from yogcfg.base.text import counted
+from yogcfg.operations.know.bank import (
     BankListing,
     BankReview,
     TermDecided,
@@ -16,9 +17,8 @@ from yogcfg.operations.bank import (
     bank_list,
     bank_review,
 )
-from yogcfg.operations.session import Session
-from yogcfg.text import counted
-from yogcfg_cli import claim_options, options, terminal
+from yogcfg.workspace.session import Session
+from yogcfg_cli import options, terminal
 from yogcfg_cli.render.bank import bank_lines, decided_lines, review_lines
 
 OUTPUTS = {
@@ -46,7 +46,7 @@ Value = Annotated[
 @command.command("list")
 def list_(
     status: Annotated[TermStatus | None, typer.Option(help="Only terms of this status.")] = None,
-    include_stale: claim_options.IncludeStale = False,
+    include_stale: options.IncludeStale = False,
     workspace: options.Workspace = "default",
     rev: options.Rev = None,
     project: options.ProjectDir = None,
@@ -73,7 +73,7 @@ def list_(
 
 @command.command()
 def review(
-    include_stale: claim_options.IncludeStale = False,
+    include_stale: options.IncludeStale = False,
     workspace: options.Workspace = "default",
     rev: options.Rev = None,
     project: options.ProjectDir = None,
@@ -102,7 +102,7 @@ def approve(
     term: Term,
     claim: Claim = None,
     value: Value = None,
-    include_stale: claim_options.IncludeStale = False,
+    include_stale: options.IncludeStale = False,
     workspace: options.Workspace = "default",
     project: options.ProjectDir = None,
     project_id: options.ProjectId = None,
@@ -136,7 +136,7 @@ def decline(
     term: Term,
     claim: Claim = None,
     value: Value = None,
-    include_stale: claim_options.IncludeStale = False,
+    include_stale: options.IncludeStale = False,
     workspace: options.Workspace = "default",
     project: options.ProjectDir = None,
     project_id: options.ProjectId = None,
@@ -170,7 +170,7 @@ def export(
     output: Annotated[
         str, typer.Option("-o", "--output", metavar="FILE", help="Where to write; - is stdout.")
     ] = "-",
-    include_stale: claim_options.IncludeStale = False,
+    include_stale: options.IncludeStale = False,
     workspace: options.Workspace = "default",
     rev: options.Rev = None,
     project: options.ProjectDir = None,

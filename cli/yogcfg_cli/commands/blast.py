@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from yogcfg.operations.blast import BlastRadius, blast
-from yogcfg.operations.session import Session
-from yogcfg_cli import claim_options, options, terminal
+from yogcfg.operations.know.blast import BlastRadius, blast
+from yogcfg.workspace.session import Session
+from yogcfg_cli import options, terminal
 from yogcfg_cli.render.answers import blast_lines
 
 OUTPUTS = {"blast": BlastRadius}
@@ -28,8 +28,8 @@ def command(
     depth: Annotated[
         int | None, typer.Option(metavar="N", help="Follow at most N edges. No bound by default.")
     ] = None,
-    at: claim_options.At = None,
-    include_stale: claim_options.IncludeStale = False,
+    at: options.At = None,
+    include_stale: options.IncludeStale = False,
     workspace: options.Workspace = "default",
     rev: options.Rev = None,
     project: options.ProjectDir = None,

@@ -7,11 +7,16 @@ import typer
 from yogcfg.claims.record import ClaimStatus
 from yogcfg.claims.rows import MAX_FILE_BYTES
 from yogcfg.claims.standing import ClaimState
-from yogcfg.operations.claim_import import ClaimsImported, claim_import
-from yogcfg.operations.claim_reads import ClaimListing, ShownClaim, claim_list, claim_show
-from yogcfg.operations.claim_writes import ClaimWritten, claim_add, claim_revise, claim_withdraw
-from yogcfg.operations.session import Session
-from yogcfg_cli import claim_options, options, terminal
+from yogcfg.operations.know.claim_import import ClaimsImported, claim_import
+from yogcfg.operations.know.claim_reads import ClaimListing, ShownClaim, claim_list, claim_show
+from yogcfg.operations.know.claim_writes import (
+    ClaimWritten,
+    claim_add,
+    claim_revise,
+    claim_withdraw,
+)
+from yogcfg.workspace.session import Session
+from yogcfg_cli import options, terminal
 from yogcfg_cli.render.claims import imported_lines, listing_lines, shown_lines, written_lines
 
 OUTPUTS = {
@@ -235,12 +240,12 @@ def list_(
     subject: Annotated[
         str | None, typer.Argument(metavar="SUBJECT", help="All subjects by default.")
     ] = None,
-    predicate: claim_options.Predicate = None,
+    predicate: options.Predicate = None,
     state: Annotated[ClaimState | None, typer.Option(help="Only claims in this state.")] = None,
     term: Annotated[
         str | None, typer.Option("--term", metavar="TERM", help="Only this bank term's claims.")
     ] = None,
-    include_stale: claim_options.IncludeStale = False,
+    include_stale: options.IncludeStale = False,
     workspace: options.Workspace = "default",
     rev: options.Rev = None,
     project: options.ProjectDir = None,
@@ -271,7 +276,7 @@ def list_(
 @command.command()
 def show(
     id: Id,
-    include_stale: claim_options.IncludeStale = False,
+    include_stale: options.IncludeStale = False,
     workspace: options.Workspace = "default",
     rev: options.Rev = None,
     project: options.ProjectDir = None,

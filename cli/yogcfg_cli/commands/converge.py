@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from yogcfg.errors import InvalidInputError
-from yogcfg.grants.report import ConvergeReport, DriftStatus
-from yogcfg.operations.converge import converge, converge_fleet
-from yogcfg.operations.fleet import Fleet
-from yogcfg.operations.session import Session
+from yogcfg.grants.results import ConvergeReport, DriftStatus
+from yogcfg.operations.check.converge import converge, converge_fleet
+from yogcfg.workspace.fleet import Fleet
+from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.drift import drift_lines, show_errors
 

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from yogcfg.grants.comparison import Comparison
-from yogcfg.operations.diff import diff
-from yogcfg.operations.session import Session
+from yogcfg.operations.review.diff import diff
+from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.review import comparison_lines
 

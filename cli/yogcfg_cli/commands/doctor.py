@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError, located
-from yogcfg.operations.doctor import (
+from yogcfg.operations.doctor.doctor import (
     DoctorReport,
     DoctorSeverity,
     DoctorStatus,
@@ -15,8 +16,7 @@ from yogcfg.operations.doctor import (
     doctor,
     doctor_unlock,
 )
-from yogcfg.operations.session import Session
-from yogcfg.text import counted
+from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.terminal import Line, Styled
 

@@ -9,14 +9,14 @@ from typing import Annotated
 
 import typer
 
-from yogcfg.disk import Disk
+from yogcfg.base.disk import Disk
+from yogcfg.base.results import json_text
 from yogcfg.errors import InvalidInputError
-from yogcfg.grants.report import DriftReport, DriftStatus
-from yogcfg.operations.drift import drift
-from yogcfg.operations.fleet import Fleet, drift_fleet
-from yogcfg.operations.session import Session
-from yogcfg.results import json_text
-from yogcfg_cli import options, terminal, verdicts
+from yogcfg.grants.results import DriftReport, DriftStatus
+from yogcfg.operations.check.drift import drift, drift_fleet
+from yogcfg.workspace.fleet import Fleet
+from yogcfg.workspace.session import Session
+from yogcfg_cli import drift_cache, options, terminal
 from yogcfg_cli.render import drift_formats
 from yogcfg_cli.render.drift import advice, drift_lines, show_errors
 
@@ -94,7 +94,7 @@ def command(
         if is_of_tips and form is Format.TEXT and not as_json:
             terminal.show(advice(report))
         if key is not None and not code:
-            verdicts.remember(key, disk, output)
+            drift_cache.remember(key, disk, output)
     if form is not Format.CLAUDE_HOOK:
         raise typer.Exit(code)
 

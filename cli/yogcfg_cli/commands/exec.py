@@ -7,10 +7,10 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from yogcfg import layout
 from yogcfg.errors import InvalidInputError
-from yogcfg.operations.gates import check_start
-from yogcfg.operations.session import Session
+from yogcfg.operations.check.hook_checks import check_start
+from yogcfg.snapshot import layout
+from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.commands.drift import exit_code
 from yogcfg_cli.render.drift import advice, drift_lines, show_errors

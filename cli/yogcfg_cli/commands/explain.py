@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from yogcfg.claims.answers import Explanation
-from yogcfg.operations.ask import explain
-from yogcfg.operations.session import Session
-from yogcfg_cli import claim_options, options, terminal
+from yogcfg.operations.know.ask import explain
+from yogcfg.workspace.session import Session
+from yogcfg_cli import options, terminal
 from yogcfg_cli.render.answers import explanation_lines
 
 OUTPUTS = {"explain": Explanation}
@@ -17,11 +17,11 @@ def command(
     subject: Annotated[
         str, typer.Argument(metavar="SUBJECT", help="An entity, or a whole question.")
     ],
-    predicate: claim_options.Predicate = None,
-    via: claim_options.Via = None,
-    at: claim_options.At = None,
-    approved: claim_options.Approved = False,
-    include_stale: claim_options.IncludeStale = False,
+    predicate: options.Predicate = None,
+    via: options.Via = None,
+    at: options.At = None,
+    approved: options.Approved = False,
+    include_stale: options.IncludeStale = False,
     workspace: options.Workspace = "default",
     rev: options.Rev = None,
     project: options.ProjectDir = None,

@@ -9,9 +9,10 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.text import counted, printable
 from yogcfg.errors import RefusedError
 from yogcfg.grants.comparison import EntryKind
-from yogcfg.operations.file_reads import (
+from yogcfg.operations.editing.file_reads import (
     FileContent,
     FileExport,
     FileListing,
@@ -19,11 +20,10 @@ from yogcfg.operations.file_reads import (
     file_export,
     file_ls,
 )
-from yogcfg.operations.file_writes import FileWrite, file_edit, file_put, file_rm
-from yogcfg.operations.session import Session
+from yogcfg.operations.editing.file_writes import FileWrite, file_edit, file_put, file_rm
 from yogcfg.store.authoring import editor_command
 from yogcfg.store.folders import MAX_FILE_BYTES
-from yogcfg.text import counted, printable
+from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import editing
 from yogcfg_cli.terminal import Line

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from yogcfg.operations.fork import Forked, fork
-from yogcfg.operations.session import Session
+from yogcfg.operations.lineage.fork import Forked, fork
+from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.terminal import Line
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from yogcfg.operations.grant import GrantEdit, grant
-from yogcfg.operations.session import Session
+from yogcfg.operations.editing.grant import GrantEdit, grant
+from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import editing
 

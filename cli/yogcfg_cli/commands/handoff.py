@@ -6,30 +6,31 @@ from typing import Annotated
 
 import typer
 
-from yogcfg import edit, layout
-from yogcfg.atomic import replace_file
+from yogcfg import edit
+from yogcfg.base.atomic_file import replace_file
+from yogcfg.base.results import WriteResult, json_text
+from yogcfg.base.text import counted
 from yogcfg.ledger.lookup import LATEST
 from yogcfg.ledger.record import Ledger
 from yogcfg.ledger.request import load_input
-from yogcfg.ledger.serving import ServedLedger
 from yogcfg.ledger.transfer import MAX_IMPORT_BYTES, load_export
-from yogcfg.operations import handoff, handoff_moves, handoff_reads
-from yogcfg.operations.session import Session
-from yogcfg.results import WriteResult, json_text
-from yogcfg.text import counted
+from yogcfg.ledger.views import ServedLedger
+from yogcfg.operations.handoff import read, transfer
+from yogcfg.snapshot import layout
+from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.ledgers import dropped_text, item_lines, ledger_lines, list_lines
 from yogcfg_cli.terminal import Line
 
 OUTPUTS = {
-    "handoff-create": handoff.HandoffCreated,
-    "handoff-list": handoff_reads.HandoffList,
+    "handoff-create": HandoffCreated,
+    "handoff-list": read.HandoffList,
     "handoff-show": ServedLedger,
-    "handoff-merge": handoff_moves.HandoffsMerged,
-    "handoff-pull": handoff_moves.HandoffPulled,
-    "handoff-export": handoff_reads.HandoffExport,
-    "handoff-import": handoff_moves.HandoffImported,
-    "handoff-clear": handoff.HandoffsCleared,
+    "handoff-merge": transfer.HandoffsMerged,
+    "handoff-pull": transfer.HandoffPulled,
+    "handoff-export": read.HandoffExport,
+    "handoff-import": transfer.HandoffImported,
+    "handoff-clear": HandoffsCleared,
     "ledger-record": Ledger,  # no command prints it, but `make schemas` keeps it current
 }
 
@@ -75,9 +76,9 @@ def create(
 ) -> None:
     """Store a ledger. `yogcfg schema handoff-input` describes the file.
 
-    Example: yogcfg handoff create --from handoff.yaml --agent builder --request-id run-41
+    Example: yogcfg handoff create --from yaml --agent builder --request-id run-41
     """
-    result = handoff.handoff_create(
+    result = handoff_create(
         Session.open(repo, policy),
         load_input(options.read_input(file, edit.MAX_BYTES), str(file)) if file else None,
         task=task,
@@ -101,9 +102,7 @@ def create(
 @command.command("list")
 def list_(
     agent: Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent's.")] = None,
-    limit: Annotated[
-        int, typer.Option(metavar="N", help="How many to list.")
-    ] = handoff_reads.DEFAULT_LIMIT,
+    limit: Annotated[int, typer.Option(metavar="N", help="How many to list.")] = read.DEFAULT_LIMIT,
     all_projects: Annotated[
         bool, typer.Option("--all-projects", help="Those of other projects too.")
     ] = False,
@@ -119,7 +118,7 @@ def list_(
 
     Example: yogcfg handoff list --agent builder --limit 5
     """
-    result = handoff_reads.handoff_list(
+    result = read.handoff_list(
         Session.open(repo, policy),
         agent=agent,
         limit=limit,
@@ -152,7 +151,7 @@ def show(
 
     Example: yogcfg handoff show latest --check
     """
-    ledger = handoff_reads.handoff_show(
+    ledger = read.handoff_show(
         Session.open(repo, policy),
         id,
         strict=strict,
@@ -179,7 +178,7 @@ def merge(
 
     Example: yogcfg handoff merge 4f2a9c1 b71e03d
     """
-    result = handoff_moves.handoff_merge(
+    result = transfer.handoff_merge(
         Session.open(repo, policy),
         ids,
         workspace=workspace,
@@ -224,7 +223,7 @@ def pull(
 
     Example: yogcfg handoff pull latest --from research -w build
     """
-    result = handoff_moves.handoff_pull(
+    result = transfer.handoff_pull(
         Session.open(repo, policy),
         id,
         source=source,
@@ -254,7 +253,7 @@ def export(
 
     Example: yogcfg handoff export latest -o ledger.json
     """
-    result = handoff_reads.handoff_export(
+    result = read.handoff_export(
         Session.open(repo), id, workspace=workspace, project=project, project_id=project_id
     )
     to_file = output is not None and str(output) != "-"
@@ -279,7 +278,7 @@ def import_(
 
     Example: yogcfg handoff import ledger.json
     """
-    result = handoff_moves.handoff_import(
+    result = transfer.handoff_import(
         Session.open(repo),
         load_export(options.read_input(file, MAX_IMPORT_BYTES), str(file)),
         workspace=workspace,
@@ -307,7 +306,7 @@ def clear(
 
     Example: yogcfg handoff clear --keep 5
     """
-    result = handoff.handoff_clear(
+    result = handoff_clear(
         Session.open(repo),
         keep=keep,
         workspace=workspace,

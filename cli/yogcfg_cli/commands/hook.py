@@ -8,13 +8,19 @@ from typing import Annotated
 
 import typer
 
-from yogcfg import layout
 from yogcfg.errors import NotFoundError
-from yogcfg.grants.report import DriftReport
+from yogcfg.grants.results import DriftReport
 from yogcfg.hooks.setups import HookKind
-from yogcfg.operations.gates import check_commit, check_push
-from yogcfg.operations.hooks import HookChange, HookText, hook_install, hook_print, hook_uninstall
-from yogcfg.operations.session import Session
+from yogcfg.operations.check.hook_checks import check_commit, check_push
+from yogcfg.operations.check.hook_install import (
+    HookChange,
+    HookText,
+    hook_install,
+    hook_print,
+    hook_uninstall,
+)
+from yogcfg.snapshot import layout
+from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.commands.drift import exit_code
 from yogcfg_cli.render.drift import drift_lines, show_errors

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from yogcfg.operations.inherit import Inherited, inherit
-from yogcfg.operations.session import Session
-from yogcfg_cli import merge_options, options, terminal
+from yogcfg.operations.lineage.inherit import Inherited, inherit
+from yogcfg.workspace.session import Session
+from yogcfg_cli import options, terminal
 from yogcfg_cli.render.lineage import change_lines
 from yogcfg_cli.terminal import Line
 
@@ -15,12 +15,12 @@ OUTPUTS = {"inherit": Inherited}
 
 
 def command(
-    child: merge_options.Child,
+    child: options.Child,
     recursive: Annotated[
         bool, typer.Option("--recursive", help="Carry on into every descendant.")
     ] = False,
-    ours: merge_options.Ours = None,
-    theirs: merge_options.Theirs = None,
+    ours: options.Ours = None,
+    theirs: options.Theirs = None,
     dry_run: options.DryRun = False,
     allow: options.Allowed = None,
     repo: options.Repo = None,

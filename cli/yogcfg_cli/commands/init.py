@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from yogcfg.operations.init import Initialized, init
-from yogcfg.text import counted
+from yogcfg.base.text import counted
+from yogcfg.operations.editing.init import Initialized, init
 from yogcfg_cli import options, terminal
 from yogcfg_cli.terminal import Line
 

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from yogcfg.operations.join import Joined, join
-from yogcfg.operations.session import Session
-from yogcfg.text import counted
-from yogcfg_cli import merge_options, options, terminal
+from yogcfg.base.text import counted
+from yogcfg.operations.lineage.join import Joined, join
+from yogcfg.workspace.session import Session
+from yogcfg_cli import options, terminal
 from yogcfg_cli.render.lineage import change_lines
 from yogcfg_cli.terminal import Line
 
@@ -16,7 +16,7 @@ OUTPUTS = {"join": Joined}
 
 
 def command(
-    child: merge_options.Child,
+    child: options.Child,
     into: Annotated[
         str | None,
         typer.Option(
@@ -31,8 +31,8 @@ def command(
     retire: Annotated[
         bool, typer.Option("--retire", help="Retire the child in the same step.")
     ] = False,
-    ours: merge_options.Ours = None,
-    theirs: merge_options.Theirs = None,
+    ours: options.Ours = None,
+    theirs: options.Theirs = None,
     dry_run: options.DryRun = False,
     allow: options.Allowed = None,
     repo: options.Repo = None,

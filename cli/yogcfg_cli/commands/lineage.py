@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from yogcfg.operations.ancestry import MAX_ANCESTORS
-from yogcfg.operations.fork import Adopted, lineage_adopt
-from yogcfg.operations.lineage import Ancestors, LineageTree, lineage_ancestors, lineage_show
-from yogcfg.operations.session import Session
-from yogcfg_cli import merge_options, options, terminal
+from yogcfg.operations.lineage.fork import Adopted, lineage_adopt
+from yogcfg.operations.lineage.show import Ancestors, LineageTree, lineage_ancestors, lineage_show
+from yogcfg.workspace.ancestry import MAX_ANCESTORS
+from yogcfg.workspace.session import Session
+from yogcfg_cli import options, terminal
 from yogcfg_cli.render.lineage import mermaid_lines, tree_lines
 from yogcfg_cli.terminal import Line
 
@@ -51,7 +51,7 @@ def show(
 
 @command.command()
 def ancestors(
-    name: merge_options.Name,
+    name: options.Name,
     max: Annotated[
         int, typer.Option(metavar="N", help="Fail if there are more than this.")
     ] = MAX_ANCESTORS,
@@ -67,7 +67,7 @@ def ancestors(
 
 @command.command()
 def adopt(
-    child: merge_options.Child,
+    child: options.Child,
     parent: Annotated[
         str,
         typer.Option(

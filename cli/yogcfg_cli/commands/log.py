@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from yogcfg.operations.log import WorkspaceLog, log
-from yogcfg.operations.session import Session
+from yogcfg.operations.review.log import WorkspaceLog, log
+from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.review import log_lines
 

@@ -9,12 +9,12 @@ from typing import Annotated
 
 import typer
 
-from yogcfg import layout
 from yogcfg.errors import InvalidInputError, NotFoundError
-from yogcfg.operations.knowing import staleness_in
-from yogcfg.operations.policies import policy_in_force
-from yogcfg.operations.search import Fetched, SearchResults
-from yogcfg.operations.session import Session
+from yogcfg.operations.know.search import Fetched, SearchResults
+from yogcfg.snapshot import layout
+from yogcfg.workspace.knowledge import staleness_in
+from yogcfg.workspace.policies import policy_in_force
+from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 
 OUTPUTS = {"search": SearchResults, "fetch": Fetched}
@@ -60,18 +60,18 @@ def command(
     if policy:
         policy_in_force(session, name, snapshot)
 
-    from yogcfg_cli.server import serving
+    from yogcfg_cli.server import transport
     from yogcfg_cli.server.tools import TOOLS, Scope
 
     scope = Scope(session.store.root, policy, name, project, project_id, tuple(allow or ()))
-    server = serving.build(scope, [tool for tool in TOOLS if write or not tool.writes])
+    server = transport.build(scope, [tool for tool in TOOLS if write or not tool.writes])
     if not http:
-        serving.serve_stdio(server)
+        transport.serve_stdio(server)
         return
     with socket.create_server((_LOOPBACK, _PORT if port is None else port)) as listener:
         address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/mcp"
         terminal.show([f"serving config/{name} at {address}"], sys.stderr)
-        serving.serve_http(server, listener)
+        transport.serve_http(server, listener)
 
 
 def _require_sdk() -> None:

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError
-from yogcfg.operations.fleet import Fleet
-from yogcfg.operations.report import ReportWritten, report, report_fleet
-from yogcfg.operations.session import Session
-from yogcfg.text import counted
+from yogcfg.operations.report.report import ReportWritten, report, report_fleet
+from yogcfg.workspace.fleet import Fleet
+from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 
 OUTPUTS = {"report": ReportWritten}

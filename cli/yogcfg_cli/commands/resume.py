@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from yogcfg import layout
+from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError
 from yogcfg.ledger.briefing import DEFAULT_BUDGET
-from yogcfg.operations.resume import Resumption, resume
-from yogcfg.operations.session import Session
-from yogcfg.text import counted
+from yogcfg.operations.handoff.resume import Resumption, resume
+from yogcfg.snapshot import layout
+from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import claude_hook
 

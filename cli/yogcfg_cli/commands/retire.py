@@ -1,15 +1,15 @@
 """`yogcfg retire`."""
 
-from yogcfg.operations.retire import Retired, retire
-from yogcfg.operations.session import Session
-from yogcfg_cli import merge_options, options, terminal
+from yogcfg.operations.lineage.retire import Retired, retire
+from yogcfg.workspace.session import Session
+from yogcfg_cli import options, terminal
 from yogcfg_cli.terminal import Line
 
 OUTPUTS = {"retire": Retired}
 
 
 def command(
-    name: merge_options.Name,
+    name: options.Name,
     dry_run: options.DryRun = False,
     allow: options.Allowed = None,
     repo: options.Repo = None,

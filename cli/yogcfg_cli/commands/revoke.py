@@ -1,7 +1,7 @@
 """`yogcfg revoke`."""
 
-from yogcfg.operations.grant import GrantEdit, revoke
-from yogcfg.operations.session import Session
+from yogcfg.operations.editing.grant import GrantEdit, revoke
+from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import editing
 

@@ -9,13 +9,13 @@ from typing import Annotated
 
 import typer
 
-from yogcfg.grants.report import DriftStatus
-from yogcfg.operations.fleet import Fleet
-from yogcfg.operations.overview import Overview
-from yogcfg.operations.session import Session
-from yogcfg.operations.status import status, status_fleet
-from yogcfg.operations.status_cells import WHOLE
-from yogcfg.results import Failure
+from yogcfg.base.results import Failure
+from yogcfg.grants.results import DriftStatus
+from yogcfg.operations.status.cells import WHOLE
+from yogcfg.operations.status.results import Overview
+from yogcfg.operations.status.status import status, status_fleet
+from yogcfg.workspace.fleet import Fleet
+from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.status import status_lines
 

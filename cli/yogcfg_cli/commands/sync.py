@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from yogcfg.operations.session import Session
-from yogcfg.operations.sync import Synced, sync
-from yogcfg.operations.sync_take import Took
-from yogcfg.text import counted
-from yogcfg_cli import merge_options, options, terminal
+from yogcfg.base.text import counted
+from yogcfg.operations.lineage._sync_plan import Took
+from yogcfg.operations.lineage.sync import Synced, sync
+from yogcfg.workspace.session import Session
+from yogcfg_cli import options, terminal
 from yogcfg_cli.render.lineage import change_lines
 from yogcfg_cli.terminal import Line, Styled
 
@@ -28,8 +28,8 @@ def command(
         typer.Argument(metavar="REMOTE", help="A Git remote. By default origin, or the only one."),
     ] = None,
     no_push: Annotated[bool, typer.Option("--no-push", help="Only take.")] = False,
-    ours: merge_options.Ours = None,
-    theirs: merge_options.Theirs = None,
+    ours: options.Ours = None,
+    theirs: options.Theirs = None,
     dry_run: options.DryRun = False,
     allow: options.Allowed = None,
     repo: options.Repo = None,

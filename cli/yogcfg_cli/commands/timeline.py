@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from yogcfg.operations.claim_reads import Timeline, timeline
-from yogcfg.operations.session import Session
-from yogcfg_cli import claim_options, options, terminal
+from yogcfg.operations.know.claim_reads import Timeline, timeline
+from yogcfg.workspace.session import Session
+from yogcfg_cli import options, terminal
 from yogcfg_cli.render.claims import timeline_lines
 
 OUTPUTS = {"timeline": Timeline}
@@ -15,7 +15,7 @@ OUTPUTS = {"timeline": Timeline}
 def command(
     subject: Annotated[str, typer.Argument(metavar="SUBJECT", help="An entity, or a role.")],
     predicate: Annotated[str, typer.Argument(metavar="PREDICATE", help="Such as grants.")],
-    include_stale: claim_options.IncludeStale = False,
+    include_stale: options.IncludeStale = False,
     workspace: options.Workspace = "default",
     rev: options.Rev = None,
     project: options.ProjectDir = None,

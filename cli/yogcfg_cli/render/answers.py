@@ -13,7 +13,7 @@ from yogcfg.claims.answers import (
 )
 from yogcfg.claims.staleness import ClaimSource
 from yogcfg.claims.views import MAX_EVIDENCE
-from yogcfg.operations.blast import BlastOf, BlastRadius
+from yogcfg.operations.know.blast import BlastOf, BlastRadius
 from yogcfg_cli.render.claims import claim_line, quote_lines, short
 from yogcfg_cli.terminal import Line, Styled
 

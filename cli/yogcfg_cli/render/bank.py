@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from yogcfg.bank.terms import TermStatus
-from yogcfg.operations.bank import BankListing, BankReview, ListedTerm, TermDecided
-from yogcfg.text import counted
+from yogcfg.base.text import counted
+from yogcfg.operations.know.bank import BankListing, BankReview, ListedTerm, TermDecided
 from yogcfg_cli.render.claims import detail_lines, short, window
 from yogcfg_cli.terminal import Line, Styled, outcome
 

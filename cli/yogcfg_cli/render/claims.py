@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from yogcfg.base.project import Freshness
+from yogcfg.base.text import counted
 from yogcfg.claims.standing import ClaimState
 from yogcfg.claims.views import CitedClaim, ClaimDetail
-from yogcfg.layout import DEFAULT
-from yogcfg.operations.claim_import import ClaimsImported
-from yogcfg.operations.claim_reads import ClaimListing, ShownClaim, Timeline
-from yogcfg.operations.claim_writes import ClaimWritten
-from yogcfg.sources import Freshness
-from yogcfg.text import counted
+from yogcfg.operations.know.claim_import import ClaimsImported
+from yogcfg.operations.know.claim_reads import ClaimListing, ShownClaim, Timeline
+from yogcfg.operations.know.claim_writes import ClaimWritten
+from yogcfg.snapshot.layout import DEFAULT
 from yogcfg_cli.terminal import Line, Styled, outcome
 
 _COLOURS = {ClaimState.CURRENT: "green", ClaimState.CONTRADICTED: "red"}

@@ -7,7 +7,7 @@ is one JSON object on stdout, with exit code 0.
 import json
 from collections.abc import Iterable
 
-from yogcfg.results import Failure
+from yogcfg.base.results import Failure
 from yogcfg_cli.terminal import Line, flatten
 
 # Claude Code's limit is 10,000, counted as JavaScript counts: in UTF-16 units.

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from yogcfg.base.text import counted
 from yogcfg.grants.findings import FindingKind
-from yogcfg.grants.report import ConvergeReport, DriftReport, DriftStatus, WorkspaceDrift
-from yogcfg.text import counted
+from yogcfg.grants.results import ConvergeReport, DriftReport, DriftStatus, WorkspaceDrift
 from yogcfg_cli import terminal
 from yogcfg_cli.terminal import Line, Styled
 

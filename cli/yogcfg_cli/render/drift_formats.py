@@ -9,10 +9,10 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
+from yogcfg.base.results import Failure
+from yogcfg.base.text import counted, one_line, printable
 from yogcfg.grants.findings import Finding, FindingKind
-from yogcfg.grants.report import DriftReport, DriftStatus, WorkspaceDrift
-from yogcfg.results import Failure
-from yogcfg.text import counted, one_line, printable
+from yogcfg.grants.results import DriftReport, DriftStatus, WorkspaceDrift
 from yogcfg_cli import terminal
 from yogcfg_cli.render.claude_hook import hook_output
 from yogcfg_cli.render.drift import is_fleet, summary, title

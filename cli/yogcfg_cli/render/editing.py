@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from yogcfg.operations.file_writes import FileWrite
-from yogcfg.operations.grant import GrantEdit
-from yogcfg.text import counted
+from yogcfg.base.text import counted
+from yogcfg.operations.editing.file_writes import FileWrite
+from yogcfg.operations.editing.grant import GrantEdit
 from yogcfg_cli import terminal
 from yogcfg_cli.render.review import change_line, grant_lines
 from yogcfg_cli.terminal import Line, Styled

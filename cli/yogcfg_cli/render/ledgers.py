@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
+from yogcfg.base.text import counted
 from yogcfg.ledger.briefing import context_line, labelled
 from yogcfg.ledger.record import CAPS, Intent
-from yogcfg.ledger.serving import ItemStanding, ServedFact, ServedLedger, ServedNote, ServedRef
-from yogcfg.operations.handoff_reads import HandoffList
-from yogcfg.text import counted
+from yogcfg.ledger.views import ItemStanding, ServedFact, ServedLedger, ServedNote, ServedRef
+from yogcfg.operations.handoff.read import HandoffList
 from yogcfg_cli.terminal import Line, Styled
 
 _TASK_WIDTH = 60

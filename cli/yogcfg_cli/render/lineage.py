@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from yogcfg.grants.changes import GrantChange
-from yogcfg.operations.ancestry import Registration
-from yogcfg.operations.lineage import LineageNode, LineageTree
+from yogcfg.operations.lineage.show import LineageNode, LineageTree
+from yogcfg.workspace.ancestry import Registration
 from yogcfg_cli.terminal import Line, Styled
 
 

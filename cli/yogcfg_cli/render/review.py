@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from yogcfg.base.text import counted
 from yogcfg.grants.changes import GrantChange
 from yogcfg.grants.comparison import ChangeKind, Comparison, FileDifference
-from yogcfg.operations.log import WorkspaceLog
-from yogcfg.text import counted
+from yogcfg.operations.review.log import WorkspaceLog
 from yogcfg_cli import terminal
 from yogcfg_cli.terminal import Line, Styled
 

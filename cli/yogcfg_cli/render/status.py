@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
-from yogcfg.operations import status_cells as cells
-from yogcfg.operations.overview import Concern, Overview, WorkspaceStatus, urgency
-from yogcfg.text import printable
+from yogcfg.base.text import printable
+from yogcfg.operations.status import cells
+from yogcfg.operations.status.results import Concern, Overview, WorkspaceStatus, urgency
 from yogcfg_cli.terminal import Line, Styled
 
 _SHOWN = 25

@@ -14,11 +14,11 @@ import msgspec
 from msgspec import Meta
 
 from yogcfg.api import Repository
+from yogcfg.edit.validation import published_schema
 from yogcfg.errors import InvalidInputError, near_matches
 from yogcfg.ledger.briefing import DEFAULT_BUDGET
-from yogcfg.operations.search import DEFAULT_LIMIT
-from yogcfg.plan import Allow
-from yogcfg.validation import published_schema
+from yogcfg.operations.know.search import DEFAULT_LIMIT
+from yogcfg.snapshot.plan import Allow
 
 
 def _about(text: str) -> Meta:

@@ -7,8 +7,8 @@ from typing import Literal
 import msgspec
 
 from yogcfg.bank.terms import BankTerm, TermStatus, bank_terms, in_order
+from yogcfg.base.text import printable
 from yogcfg.claims.knowledge import Knowledge
-from yogcfg.text import printable
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from yogcfg import layout, records
 from yogcfg.claims.decisions import parse_decision
 from yogcfg.claims.index import ClaimIndex, claim_files, claim_id_in
 from yogcfg.errors import YogcfgError
-from yogcfg.tree import RawObject, Snapshot
+from yogcfg.snapshot import layout, records
+from yogcfg.snapshot.tree import RawObject, Snapshot
 
 
 def claim_faults(snapshot: Snapshot) -> Iterator[YogcfgError]:

@@ -11,9 +11,9 @@ from typing import Any
 
 import msgspec
 
-from yogcfg import layout, records
 from yogcfg.claims.record import Digest, Text, Time, Windowed
-from yogcfg.tree import Blob, Snapshot
+from yogcfg.snapshot import layout, records
+from yogcfg.snapshot.tree import Blob, Snapshot
 
 
 class BankVerdict(enum.StrEnum):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from yogcfg.claims.record import GRANTS, Claim, fold
 from yogcfg.errors import RefusedError
 from yogcfg.grants.providers import Role, grants_of
-from yogcfg.tree import Snapshot
+from yogcfg.snapshot.tree import Snapshot
 
 PARENT = "parent"
 OF_ROLES = (GRANTS, "model", "provider")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from yogcfg.base.project import Binding, Project
 from yogcfg.claims.chains import Chains
 from yogcfg.claims.derived import derived_test, refuse_derived
 from yogcfg.claims.index import ClaimIndex, claim_files
@@ -10,8 +11,7 @@ from yogcfg.claims.record import Claim, checked, fold
 from yogcfg.claims.staleness import Staleness
 from yogcfg.claims.stating import multi_valued, state, stored_chains
 from yogcfg.grants.policy import Policy
-from yogcfg.sources import Binding, Project
-from yogcfg.tree import Changes, Snapshot
+from yogcfg.snapshot.tree import Changes, Snapshot
 
 
 @dataclass(frozen=True)

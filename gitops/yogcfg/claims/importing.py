@@ -10,15 +10,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from yogcfg import layout
+from yogcfg.base.project import Project
 from yogcfg.claims.chains import Chains
 from yogcfg.claims.derived import refuse_derived
 from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.record import Claim, ClaimStatus, checked, claim_status, fold, plain
 from yogcfg.claims.rows import Row, as_text, misfit
 from yogcfg.claims.stating import outdated, stored_chains, superseding
-from yogcfg.records import timestamp
-from yogcfg.sources import Project
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.records import timestamp
 
 _ACTIONS = ("assert", "revise", "retract")
 

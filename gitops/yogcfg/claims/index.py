@@ -12,10 +12,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from yogcfg import layout, records
 from yogcfg.claims.record import DEPENDS_ON, Claim, fold, parse_claim
 from yogcfg.errors import InvalidInputError, NotFoundError
-from yogcfg.tree import Blob, Snapshot
+from yogcfg.snapshot import layout, records
+from yogcfg.snapshot.tree import Blob, Snapshot
 
 ENTITIES = f"{layout.CLAIMS}/entities"
 IDS = f"{layout.CLAIMS}/ids"

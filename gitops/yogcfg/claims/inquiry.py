@@ -6,6 +6,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from yogcfg.base.text import counted
 from yogcfg.claims.answers import (
     Abstention,
     Answer,
@@ -23,7 +24,6 @@ from yogcfg.claims.record import Claim
 from yogcfg.claims.standing import ClaimDecision
 from yogcfg.claims.views import Held, cited, detailed, evidence_for, held_in
 from yogcfg.claims.words import stem
-from yogcfg.text import counted
 
 
 class _Finding(NamedTuple):

@@ -9,7 +9,7 @@ from yogcfg.claims.index import ClaimIndex, Name, Use
 from yogcfg.claims.record import Claim, fold
 from yogcfg.claims.staleness import Staleness
 from yogcfg.claims.standing import Standing
-from yogcfg.tree import Snapshot
+from yogcfg.snapshot.tree import Snapshot
 
 
 class Surroundings(Protocol):

@@ -14,9 +14,9 @@ from typing import Annotated, Any, Self
 import msgspec
 import rfc8785
 
-from yogcfg import records
+from yogcfg.base.project import Binding
 from yogcfg.errors import InvalidInputError
-from yogcfg.sources import Binding
+from yogcfg.snapshot import records
 
 DEPENDS_ON = "depends_on"
 GRANTS = "grants"

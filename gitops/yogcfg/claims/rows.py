@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from yogcfg import edit
+from yogcfg.base.text import decode
 from yogcfg.errors import InvalidInputError, YogcfgError
-from yogcfg.text import decode
 
 MAX_FILE_BYTES = 128 << 20
 

@@ -8,8 +8,8 @@ import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from yogcfg.base.project import Freshness, Project, freshness
 from yogcfg.claims.record import Claim
-from yogcfg.sources import Freshness, Project, freshness
 
 _FAILED = (Freshness.CHANGED, Freshness.MISSING)
 

@@ -5,7 +5,7 @@ The text must end in a line break, so that the last line is like any other.
 
 from collections.abc import Collection, Sequence
 
-from yogcfg.edit.nodes import Entry, Kind, Node, walk
+from yogcfg.edit.nodes import Kind, Member, Node, walk
 from yogcfg.edit.source import BREAK, Source, Splice
 
 
@@ -32,14 +32,14 @@ def after_continuation(source: Source, at: int, column: int) -> int:
     return len(source.text)
 
 
-def dash_of(source: Source, item: Entry) -> str:
+def dash_of(source: Source, item: Member) -> str:
     """The item's dash with the spacing after it."""
     dash = source.text[item.start : item.node.start]
     return dash if len(dash) > 1 and not dash[1:].strip(" \t") else "- "
 
 
 def change(
-    source: Source, node: Node, removed: Collection[Entry], model: Entry, lines: Sequence[str]
+    source: Source, node: Node, removed: Collection[Member], model: Member, lines: Sequence[str]
 ) -> list[Splice]:
     """Remove entries, and add `lines` after the model. At least one entry must result."""
     column = source.column(model.start)
@@ -71,12 +71,12 @@ def _is_note(line: str) -> bool:
     return line.lstrip(" \t")[:1] in "#\r\n"
 
 
-def _cut(source: Source, entry: Entry) -> Splice:
+def _cut(source: Source, entry: Member) -> Splice:
     notes = notes_within(source, entry.start, entry.end, entry.key, entry.node)
     return Splice(source.line_start(entry.start), source.next_line(entry.end), notes)
 
 
-def _close_up(source: Source, first: Entry, splices: list[Splice]) -> list[Splice]:
+def _close_up(source: Source, first: Member, splices: list[Splice]) -> list[Splice]:
     """Spare the dash that shares a line with the removed first entry, as in `- a: 1`.
 
     The next entry moves up beside it, unless a comment or a blank line is in the way.

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from yogcfg.base.text import decode
 from yogcfg.edit.json_reader import json_tree, read_json
 from yogcfg.edit.limits import MAX_BYTES
 from yogcfg.edit.nodes import Kind, Node, expand, members, trail, walk
 from yogcfg.edit.source import Source
 from yogcfg.edit.values import KeyPath, lookup
 from yogcfg.errors import InvalidInputError
-from yogcfg.text import decode
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from yogcfg.edit.document import Document
-from yogcfg.edit.nodes import Entry, Kind, Node, Style, expand, trail
+from yogcfg.edit.nodes import Kind, Member, Node, Style, expand, trail
 from yogcfg.edit.source import Splice
 from yogcfg.edit.spelling import writable
 from yogcfg.edit.splicer import Splicer
@@ -88,7 +88,7 @@ def delete_key(doc: Document, keys: KeyPath) -> bytes:
     return _apply(doc, splicer, splices, keys, MISSING, lost)
 
 
-def _follow(doc: Document, keys: KeyPath) -> list[tuple[Entry | None, Node]]:
+def _follow(doc: Document, keys: KeyPath) -> list[tuple[Member | None, Node]]:
     """The root, then each entry on the way to `keys` with the node that it stands for."""
     return [(None, doc.root), *((entry, entry.node.resolved) for entry in trail(doc.root, keys))]
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from yogcfg.edit.block_layout import after_continuation, notes_within
-from yogcfg.edit.nodes import Entry, Node
+from yogcfg.edit.nodes import Member, Node
 from yogcfg.edit.source import BREAK, Source, Splice
 
 _COMMA_OR_COMMENT = re.compile(r",|#[^\r\n]*")
@@ -18,8 +18,8 @@ _COMMA_OR_COMMENT = re.compile(r",|#[^\r\n]*")
 def change(
     source: Source,
     node: Node,
-    removed: Collection[Entry],
-    model: Entry | None,
+    removed: Collection[Member],
+    model: Member | None,
     added: Sequence[str],
 ) -> list[Splice]:
     """Remove entries, and put the `added` ones after the model."""
@@ -28,7 +28,7 @@ def change(
     edges = [node.body + 1, *(at for e in node.entries for at in (e.start, e.end)), node.end - 1]
     gaps = [source.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
     has_trailing_comma = bool(_commas(gaps[-1]))
-    items: list[Entry | str] = list(node.entries)
+    items: list[Member | str] = list(node.entries)
     if added:
         index, new_gaps = _make_room(source, node, model, gaps, len(added))
         items[index + 1 : index + 1] = added
@@ -37,7 +37,7 @@ def change(
     splices, start, written = [], node.body + 1, ""
     gap, is_opening = gaps[0], True
     for number, (item, after) in enumerate(zip(items, gaps[1:], strict=True), 1):
-        if isinstance(item, Entry) and item in removed:
+        if isinstance(item, Member) and item in removed:
             notes = notes_within(source, item.start, item.end, item.key, item.node)
             gap = _join(gap, notes, after, is_opening, is_last=number == len(items))
             continue
@@ -63,7 +63,7 @@ def _first_entries(source: Source, node: Node, added: Sequence[str]) -> Splice:
 
 
 def _make_room(
-    source: Source, node: Node, model: Entry, gaps: list[str], count: int
+    source: Source, node: Node, model: Member, gaps: list[str], count: int
 ) -> tuple[int, list[str]]:
     """The entry that new ones follow, and the gaps that replace the one after it."""
     index = node.entries.index(model)

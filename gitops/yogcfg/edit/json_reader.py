@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from yogcfg.edit.limits import MAX_DEPTH, MAX_DIGITS
-from yogcfg.edit.nodes import Entry, Kind, Node, Style
+from yogcfg.edit.nodes import Kind, Member, Node, Style
 from yogcfg.edit.source import Source
 from yogcfg.errors import InvalidInputError
 
@@ -56,11 +56,11 @@ def json_tree(source: Source) -> Node:
             style, text = (Style.DOUBLE, value) if token[0] == '"' else (Style.PLAIN, token)
             node = Node(Kind.SCALAR, style, start, start, end, text=text, value=value)
         if parent.kind is Kind.LIST:
-            parent.entries.append(Entry(start, len(parent.entries), None, node))
+            parent.entries.append(Member(start, len(parent.entries), None, node))
         elif key is None:
             key = node
         else:
-            parent.entries.append(Entry(key.start, key.text, key, node))
+            parent.entries.append(Member(key.start, key.text, key, node))
             key = None
     return top.entries[0].node
 

@@ -40,7 +40,7 @@ class Node:
     tag: str | None = None
     tag_span: tuple[int, int] | None = None
     target: "Node | None" = None  # what an alias stands for
-    entries: list["Entry"] = field(default_factory=list)
+    entries: list["Member"] = field(default_factory=list)
 
     @property
     def resolved(self) -> "Node":
@@ -53,7 +53,7 @@ class Node:
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class Member:
     """An item of a list or a row of a mapping."""
 
     start: int  # of its dash, `?` or key, else of its value
@@ -68,13 +68,13 @@ class Entry:
         return self.node.end
 
 
-def merged(entry: Entry) -> list[Node]:
+def merged(entry: Member) -> list[Node]:
     """The mappings, or their aliases, that a `<<` row brings in. The first has precedence."""
     source = entry.node.resolved
     return [item.node for item in source.entries] if source.kind is Kind.LIST else [entry.node]
 
 
-def members(node: Node) -> list[Entry]:
+def members(node: Node) -> list[Member]:
     """A collection's entries, with each `<<` replaced by the rows that are not overridden."""
     entries = node.resolved.entries
     if not any(entry.is_merge for entry in entries):
@@ -92,7 +92,7 @@ def members(node: Node) -> list[Entry]:
     return rows
 
 
-def trail(root: Node, keys: KeyPath) -> list[Entry]:
+def trail(root: Node, keys: KeyPath) -> list[Member]:
     """The entry for each of `keys`, as far as they exist. Of duplicates, the last counts."""
     found, node = [], root
     for key in keys:

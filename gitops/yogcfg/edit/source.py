@@ -10,10 +10,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from yogcfg.base.text import one_line
 from yogcfg.edit.limits import MAX_DEPTH, MAX_DIGITS
 from yogcfg.edit.values import KeyPath, dotted
 from yogcfg.errors import InvalidInputError
-from yogcfg.text import one_line
 
 BREAK = re.compile(r"\r\n?|\n")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)?")

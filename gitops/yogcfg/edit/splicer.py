@@ -9,7 +9,7 @@ from typing import Any
 
 from yogcfg.edit import block_layout, flow_layout, spelling
 from yogcfg.edit.document import Document
-from yogcfg.edit.nodes import Entry, Kind, Node, Style, expand, members, walk
+from yogcfg.edit.nodes import Kind, Member, Node, Style, expand, members, walk
 from yogcfg.edit.source import BREAK, Source, Splice
 from yogcfg.edit.values import same
 
@@ -28,8 +28,8 @@ class Splicer:
     def change(
         self,
         node: Node,
-        owner: Entry | None,
-        removed: Collection[Entry],
+        owner: Member | None,
+        removed: Collection[Member],
         added: Sequence[Any] | Mapping[str, Any] = (),
     ) -> list[Splice]:
         """Remove entries from a collection, and add items or rows to it."""
@@ -53,7 +53,7 @@ class Splicer:
             return [Splice(node.body, node.body, "{"), Splice(node.end, node.end, closing)]
         return flow_layout.change(self.source, node, removed, model, texts)
 
-    def assign(self, parent: Node | None, owner: Entry | None, value: Any) -> list[Splice]:
+    def assign(self, parent: Node | None, owner: Member | None, value: Any) -> list[Splice]:
         """Give an entry, or the root, a value. Whatever is right already stays as it is."""
         node = owner.node if owner else self.root
         if same(expand(node), value):
@@ -64,7 +64,7 @@ class Splicer:
             return self._assign_rows(node, owner, value)
         return self._untag(node) + self._replace(parent, owner, node, value)
 
-    def _assign_items(self, node: Node, owner: Entry | None, items: list[Any]) -> list[Splice]:
+    def _assign_items(self, node: Node, owner: Member | None, items: list[Any]) -> list[Splice]:
         kept, removed = 0, set()
         for entry in node.entries:
             if kept < len(items) and same(expand(entry.node), items[kept]):
@@ -73,7 +73,7 @@ class Splicer:
                 removed.add(entry)
         return self.change(node, owner, removed, items[kept:])
 
-    def _assign_rows(self, node: Node, owner: Entry | None, rows: dict[str, Any]) -> list[Splice]:
+    def _assign_rows(self, node: Node, owner: Member | None, rows: dict[str, Any]) -> list[Splice]:
         own = {entry.name: entry for entry in node.entries if not entry.is_merge}
         inherited = {entry.name: entry for entry in members(node) if entry.name not in own}
         removed = {entry for entry in node.entries if not (entry.is_merge or entry.name in rows)}
@@ -86,7 +86,7 @@ class Splicer:
         return splices + self.change(node, owner, removed, added)
 
     def _replace(
-        self, parent: Node | None, owner: Entry | None, node: Node, value: Any
+        self, parent: Node | None, owner: Member | None, node: Node, value: Any
     ) -> list[Splice]:
         source = self.source
         in_flow = self.is_json or (parent is not None and parent.style is not Style.BLOCK)
@@ -128,7 +128,7 @@ class Splicer:
             start, end = source.line_start(start), source.next_line(end)
         return [Splice(start, end, text), rest]
 
-    def _lines_below(self, owner: Entry | None, node: Node, value: Any) -> Splice:
+    def _lines_below(self, owner: Member | None, node: Node, value: Any) -> Splice:
         """Write `value` as a block under its key, or at the end of a document that is null."""
         source = self.source
         if spelling.wants_lines(value):
@@ -155,7 +155,7 @@ class Splicer:
             return [Splice(len(text[:start].rstrip(" \t")), end)]
         return [Splice(start, len(text) - len(text[end:].lstrip(" \t")))]
 
-    def _block_entries(self, model: Entry, added: Sequence[Any] | Mapping[str, Any]) -> list[str]:
+    def _block_entries(self, model: Member, added: Sequence[Any] | Mapping[str, Any]) -> list[str]:
         if isinstance(added, Mapping):
             quotes = self._quotes(model.key, None)
             rows = (
@@ -172,8 +172,8 @@ class Splicer:
     def _flow_entries(
         self,
         node: Node,
-        owner: Entry | None,
-        model: Entry | None,
+        owner: Member | None,
+        model: Member | None,
         added: Sequence[Any] | Mapping[str, Any],
     ) -> list[str]:
         if not isinstance(added, Mapping):
@@ -191,7 +191,7 @@ class Splicer:
             ]
         return [spelling.inline_row(key, value, quotes, quotes) for key, value in added.items()]
 
-    def _json(self, parent: Node, beside: Entry, value: Any) -> str:
+    def _json(self, parent: Node, beside: Member, value: Any) -> str:
         """`value` as JSON: over several lines if the entry beside it has a line to itself."""
         source = self.source
         indent = source.indent(beside.start)
@@ -200,7 +200,7 @@ class Splicer:
             return spelling.inline(value, Style.DOUBLE, in_flow=True)
         return (source.newline(beside.start) + indent).join(spelling.indented_json(value, step))
 
-    def _quotes(self, model: Node | None, owner: Entry | None) -> Style:
+    def _quotes(self, model: Node | None, owner: Member | None) -> Style:
         """The model's quotes. With no string to go by, a double-quoted key suggests JSON."""
         if self.is_json:
             return Style.DOUBLE
@@ -211,7 +211,7 @@ class Splicer:
             return Style.DOUBLE
         return Style.PLAIN
 
-    def _must_stay_last(self, entry: Entry) -> bool:
+    def _must_stay_last(self, entry: Member) -> bool:
         """Whether a line break after the entry would become part of a block scalar's value."""
         if not self.padding or entry.end < len(self.source.text) - len(self.padding):
             return False
@@ -222,7 +222,7 @@ class Splicer:
         return node.style is Style.BLOCK and "-" not in header
 
     def _insert_before(
-        self, node: Node, removed: Collection[Entry], last: Entry, lines: list[str]
+        self, node: Node, removed: Collection[Member], last: Member, lines: list[str]
     ) -> list[Splice]:
         if last in removed:
             return block_layout.change(self.source, node, removed, last, lines)

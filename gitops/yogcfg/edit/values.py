@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from enum import Enum
 from typing import Any, Final
 
-from yogcfg.text import one_line
+from yogcfg.base.text import one_line
 
 KeyPath = Sequence[str | int]
 

@@ -7,11 +7,11 @@ explain a failure, so one that has no effect on the edit is never in the way.
 from collections.abc import Iterator
 from typing import Any
 
+from yogcfg.base.text import one_line
 from yogcfg.edit.document import Document, load
-from yogcfg.edit.nodes import Entry, Node, members, merged, trail, walk
+from yogcfg.edit.nodes import Member, Node, members, merged, trail, walk
 from yogcfg.edit.values import KeyPath, dotted, same
 from yogcfg.errors import InvalidInputError, RefusedError
-from yogcfg.text import one_line
 
 _LIMIT_CODES = ("too-large", "too-deep", "alias-expansion")
 
@@ -78,7 +78,7 @@ def _causes(
             yield "shared-merge", f"merge: {dotted(paths[node])} would still inherit it through <<"
 
 
-def _merged_from(mapping: Node, row: Entry) -> Node | None:
+def _merged_from(mapping: Node, row: Member) -> Node | None:
     sources = (source for entry in mapping.entries if entry.is_merge for source in merged(entry))
     return next((source for source in sources if row in members(source)), None)
 

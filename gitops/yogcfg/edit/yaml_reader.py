@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 from ruamel.yaml import events, tokens
 from ruamel.yaml.error import MarkedYAMLError
 
+from yogcfg.base.text import one_line
 from yogcfg.edit import limits
 from yogcfg.edit.core_schema import plain_value, tagged_value
-from yogcfg.edit.nodes import Entry, Kind, Node, Style, merged
+from yogcfg.edit.nodes import Kind, Member, Node, Style, merged
 from yogcfg.edit.source import Source
 from yogcfg.edit.yaml_parser import EventParser
-from yogcfg.text import one_line
 
 _STYLES = {None: Style.PLAIN, "'": Style.SINGLE, '"': Style.DOUBLE}
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
@@ -210,12 +210,12 @@ class _Composer:
             self.advance()
         node.end = self.end
 
-    def item(self) -> Entry:
+    def item(self) -> Member:
         dash = self.spans.get(tokens.BlockEntryToken)
         node = self.node()
-        return Entry(dash[0] if dash else node.start, self.keys[-1], None, node)
+        return Member(dash[0] if dash else node.start, self.keys[-1], None, node)
 
-    def row(self, seen: dict[tuple[str, bool], int]) -> Entry:
+    def row(self, seen: dict[tuple[str, bool], int]) -> Member:
         opener = self.spans.get(tokens.KeyToken)
         key = self.node()
         start = opener[0] if opener else self.event.start_mark.at if key.is_blank else key.start
@@ -230,7 +230,7 @@ class _Composer:
         seen[name, is_merge] = start
         self.advance()
         has_colon = tokens.ValueToken in self.spans
-        entry = Entry(start, name, key, self.node(), is_merge, has_colon)
+        entry = Member(start, name, key, self.node(), is_merge, has_colon)
         if is_merge and any(node.resolved.kind is not Kind.MAPPING for node in merged(entry)):
             raise self.source.invalid(start, "YAML", "<< takes a mapping or a list of mappings")
         return entry

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from yogcfg import layout
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.providers import Grants, grants_of
-from yogcfg.tree import Snapshot
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import Snapshot
 
 
 @dataclass(frozen=True)

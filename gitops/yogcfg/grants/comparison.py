@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from yogcfg import edit, layout
+from yogcfg import edit
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import GrantChange, compare_grants, readable_grants
 from yogcfg.grants.providers import read_document
-from yogcfg.tree import EXECUTABLE, SUBMODULE, SYMLINK, Difference, Entry, Snapshot
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import EXECUTABLE, SUBMODULE, SYMLINK, Difference, Entry, Snapshot
 
 PARSED = (".yaml", ".yml", ".json")
 _UNORDERED = ("required", "enum", "type")

@@ -7,8 +7,9 @@ the same plan. A problem never blocks the other fixes.
 import functools
 from dataclasses import dataclass, replace
 
-from yogcfg import edit, layout
+from yogcfg import edit
 from yogcfg.errors import InvalidInputError
+from yogcfg.grants.catalog import Availability, Catalog
 from yogcfg.grants.changes import compare_grants
 from yogcfg.grants.descriptions import Schema, description, is_described, is_tool_name
 from yogcfg.grants.engine_checks import engine_findings
@@ -16,9 +17,9 @@ from yogcfg.grants.findings import Finding, FindingKind, note, problem
 from yogcfg.grants.policy import Policy, RolePolicy, Rule
 from yogcfg.grants.providers import Providers, grant_keys, parse_providers, read_document
 from yogcfg.grants.rules import apply_rule, describe_rule, fitted_rule, is_list_rule
-from yogcfg.grants.standard import Standard, Standing
-from yogcfg.plan import Plan
-from yogcfg.tree import Blob, Snapshot
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.plan import Plan
+from yogcfg.snapshot.tree import Blob, Snapshot
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,10 @@ class Convergence:
         return Plan("converge", self.summary, self.files, self.reasons, self.policy)
 
 
-def plan_convergence(snapshot: Snapshot, standard: Standard) -> Convergence:
+def plan_convergence(snapshot: Snapshot, catalog: Catalog) -> Convergence:
     """The edits that remove a tree's drift, and what is left for a person."""
-    planned = _Pass(snapshot, standard).run()
-    if planned.files and (again := _Pass(snapshot.changed(planned.files), standard).run()).files:
+    planned = _Pass(snapshot, catalog).run()
+    if planned.files and (again := _Pass(snapshot.changed(planned.files), catalog).run()).files:
         raise InvalidInputError(
             "policy-conflict",
             f"the policy {planned.policy} undoes its own edits: {'; '.join(again.reasons)}",
@@ -56,10 +57,10 @@ def paths_read(policy: Policy) -> tuple[str, ...]:
 
 
 class _Pass:
-    def __init__(self, snapshot: Snapshot, standard: Standard) -> None:
+    def __init__(self, snapshot: Snapshot, catalog: Catalog) -> None:
         self._snapshot = snapshot
-        self._standard = standard
-        self._policy = standard.policy
+        self._catalog = catalog
+        self._policy = catalog.policy
         # Findings point into the committed files, which are the ones that a reader has.
         self._committed = functools.cache(functools.partial(read_document, snapshot))
         self._edited: dict[str, edit.Document] = {}
@@ -147,12 +148,15 @@ class _Pass:
 
         remove = []
         for tool in dict.fromkeys(tools) if wanted.prune else ():
-            standing, at = self._standard.standing(tool, self._snapshot), committed.line(name, tool)
-            if standing.is_pruned:
-                why = self._standard.why_pruned(tool)
+            availability, at = (
+                self._catalog.availability(tool, self._snapshot),
+                committed.line(name, tool),
+            )
+            if availability.is_pruned:
+                why = self._catalog.why_pruned(tool)
                 self._change("prune", tool, f"prune {tool} from {name}: {why}", file, at)
                 remove.append(tool)
-            elif standing is Standing.DESCRIBED:
+            elif availability is Availability.DESCRIBED:
                 message = f"{name} keeps {tool} only because this commit describes it"
                 self._findings.append(note("kept-by-description", message, file, at))
         add = []
@@ -173,7 +177,7 @@ class _Pass:
         """Why a required tool cannot be granted."""
         if not self._can_describe(tool):
             return problem("no-schema", "there is no schema for it; add one to the policy's tools")
-        if wanted.prune and self._standard.standing(tool, self._snapshot).is_pruned:
+        if wanted.prune and self._catalog.availability(tool, self._snapshot).is_pruned:
             return problem("not-callable", "nothing provides it; add it to the policy's tools")
         return None
 

@@ -10,10 +10,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from yogcfg import edit, layout
+from yogcfg import edit
 from yogcfg.errors import InvalidInputError, RefusedError, YogcfgError
 from yogcfg.grants.providers import Grants, grants_of
-from yogcfg.tree import Snapshot
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import Snapshot
 
 _TOOL_NAME = re.compile(r"(?!\.)[^/\\\x00-\x1f\x7f\ud800-\udfff]+")
 _MAX_NAME_BYTES = 200

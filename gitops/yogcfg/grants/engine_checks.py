@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from yogcfg import layout
 from yogcfg.grants.engines import Engine
 from yogcfg.grants.findings import Finding, note, problem
 from yogcfg.grants.providers import Providers
-from yogcfg.tree import Snapshot
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import Snapshot
 
 _YOG_GRANT = re.compile(rb"    tools: \[[^\]\"'*&!]*\]\r?")
 

@@ -5,16 +5,17 @@ Only what a change touches is judged, so a broken workspace can be mended one fi
 
 from collections.abc import Sequence
 
-from yogcfg import edit, layout
+from yogcfg import edit
 from yogcfg.errors import InvalidInputError, RefusedError
+from yogcfg.grants.catalog import Catalog
 from yogcfg.grants.comparison import PARSED, described_tool
 from yogcfg.grants.convergence import plan_convergence
 from yogcfg.grants.descriptions import parse_schema
 from yogcfg.grants.policy_file import built_in_policy, committed_policy
 from yogcfg.grants.providers import read_document, read_providers
-from yogcfg.grants.standard import Standard
-from yogcfg.paths import folded_name
-from yogcfg.tree import SYMLINK, Difference, Snapshot
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.paths import folded_name
+from yogcfg.snapshot.tree import SYMLINK, Difference, Snapshot
 
 _MALFORMED = ("invalid-json", "invalid-yaml", "not-utf8")
 _ENGINE_FILES = (layout.PROVIDERS, layout.CAPABILITY, "workflow.yaml", "manifest.yaml")
@@ -48,7 +49,7 @@ def check_files(
     if before.entry(layout.PROVIDERS) != after.entry(layout.PROVIDERS):
         read_providers(after)
     if before.entry(layout.CAPABILITY) != after.entry(layout.CAPABILITY):
-        Standard(built_in_policy("yog"), lambda: after).vouchers  # noqa: B018
+        Catalog(built_in_policy("yog"), lambda: after).vouchers  # noqa: B018
     if differences and workspace == layout.DEFAULT:
         _check_policy(before, after)
     return warnings
@@ -86,7 +87,7 @@ def _policy_fault(default: Snapshot) -> InvalidInputError | None:
         return error
     try:
         if policy:
-            plan_convergence(default, Standard(policy, lambda: default))
+            plan_convergence(default, Catalog(policy, lambda: default))
     except (InvalidInputError, RefusedError) as error:
         if isinstance(error, InvalidInputError) and error.code == "policy-conflict":
             return error

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from yogcfg import edit, layout
+from yogcfg import edit
 from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError, near_matches
 from yogcfg.grants.convergence import Convergence
 from yogcfg.grants.descriptions import Schema, checked_schema, description
 from yogcfg.grants.findings import FindingKind
 from yogcfg.grants.policy import Policy
 from yogcfg.grants.providers import Providers, grant_keys, grants_of, read_providers
-from yogcfg.tree import Blob, Snapshot
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import Blob, Snapshot
 
 
 def given_schema(data: bytes, path: str) -> Schema:

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from yogcfg import edit, layout
+from yogcfg import edit
 from yogcfg.grants.descriptions import Schema
 from yogcfg.grants.engines import Engine
+from yogcfg.snapshot import layout
 
 
 @dataclass(frozen=True)

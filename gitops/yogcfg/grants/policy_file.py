@@ -3,16 +3,17 @@
 import functools
 from typing import Any
 
-from yogcfg import edit, layout
-from yogcfg.disk import Disk
+from yogcfg import edit
+from yogcfg.base.disk import Disk
+from yogcfg.edit.validation import validate
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants import engines
 from yogcfg.grants.descriptions import Schema, checked_schema, checked_tool_name
 from yogcfg.grants.policy import Policy, RolePolicy, Rule, callable_tools
 from yogcfg.grants.tool_sources import Files, committed_files, disk_files, read_source
-from yogcfg.paths import checked_path
-from yogcfg.tree import Snapshot
-from yogcfg.validation import validate
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.paths import checked_path
+from yogcfg.snapshot.tree import Snapshot
 from yogcfg_templates import ROOT
 
 BUILT_IN = ("yog", "litany")

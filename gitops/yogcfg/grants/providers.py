@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from yogcfg import edit, layout
+from yogcfg import edit
 from yogcfg.errors import InvalidInputError
-from yogcfg.tree import Snapshot
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import Snapshot
 
 Grants = Mapping[str, tuple[str, ...]]
 

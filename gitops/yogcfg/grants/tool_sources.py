@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from yogcfg import edit
-from yogcfg.disk import Disk
+from yogcfg.base.disk import Disk
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.descriptions import Schema, checked_schema, checked_tool_name, parse_schema
-from yogcfg.tree import Snapshot
+from yogcfg.snapshot.tree import Snapshot
 
 _MAX_REPLY_BYTES = 16 * edit.MAX_BYTES
 _WHERE = "a source is relative to the policy; a committed one lies in .yogcfg/ and reads its commit"

@@ -7,11 +7,11 @@ import re
 from codecs import BOM_UTF8
 
 from yogcfg import edit
+from yogcfg.base.text import decode
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.hooks import setups
-from yogcfg.hooks.seals import around_seal, edited
+from yogcfg.hooks.markers import around_markers, edited
 from yogcfg.hooks.setups import Invocation
-from yogcfg.text import decode
 
 _JOB = "yogcfg-drift"
 _CONTINUED = re.compile(r"(?:[ \t]*(?:#.*)?\r?\n)* +[^\s#]")  # an indented line extends our job
@@ -19,7 +19,7 @@ _CONTINUED = re.compile(r"(?:[ \t]*(?:#.*)?\r?\n)* +[^\s#]")  # an indented line
 
 def with_workflow(data: bytes | None, path: str, call: Invocation | None) -> bytes | None:
     text = decode(data or b"", path)
-    around = around_seal(text, path)
+    around = around_markers(text, path)
     if around is None and call is None:
         return data
     if around is None and text.strip():
@@ -32,7 +32,7 @@ def with_workflow(data: bytes | None, path: str, call: Invocation | None) -> byt
 
 def with_job(data: bytes | None, path: str, call: Invocation | None) -> bytes | None:
     text = decode(data or b"", path)
-    around = around_seal(text, path)
+    around = around_markers(text, path)
     if around is None and call is None:
         return data
     before, after = around or (text, "")

@@ -5,9 +5,9 @@ import stat
 from pathlib import Path
 
 from yogcfg import edit
-from yogcfg.atomic import replace_file
+from yogcfg.base.atomic_file import replace_file
 from yogcfg.errors import InvalidInputError, RefusedError, StoreError
-from yogcfg.hooks.seals import around_seal, edited
+from yogcfg.hooks.markers import around_markers, edited
 
 
 def read(path: Path) -> bytes | None:
@@ -82,7 +82,7 @@ class GitHook:
             return None
         with self.path.open("rb") as file:
             text = file.read(edit.MAX_BYTES).decode(errors="surrogateescape")
-        around = around_seal(text, str(self.path))
+        around = around_markers(text, str(self.path))
         if around and "".join(around).strip() != "#!/bin/sh":
             raise edited(str(self.path))
         return text if around else None

@@ -6,9 +6,9 @@ import re
 import shlex
 from dataclasses import dataclass
 
+from yogcfg.base.text import one_line
 from yogcfg.errors import InvalidInputError
-from yogcfg.hooks.seals import sealed
-from yogcfg.text import one_line
+from yogcfg.hooks.markers import marked
 from yogcfg_templates import ROOT
 
 _PLAIN = re.compile(r"[\w/.,:=+@-]+", re.ASCII)
@@ -70,19 +70,19 @@ def systemd(call: Invocation) -> str:
 def git_hook(kind: HookKind, call: Invocation) -> str:
     start = _filled("git-hook.sh", KIND=kind, PROGRAM=shlex.quote(call.program))
     end = _filled(f"{kind}.sh", ARGUMENTS=shlex.join(["hook", "run", kind, *call.policy_option]))
-    return "#!/bin/sh\n" + sealed(start + end)
+    return "#!/bin/sh\n" + marked(start + end)
 
 
 def github(call: Invocation) -> str:
     requirement = call.requirement or "${{ vars.YOGCFG_REQUIREMENT }}"
     steps = _ci_steps(call, "GITHUB_BASE_REF", "--format", "github")
-    return sealed(_filled("github.yml", REQUIREMENT=_yaml(requirement), **steps))
+    return marked(_filled("github.yml", REQUIREMENT=_yaml(requirement), **steps))
 
 
 def gitlab(call: Invocation, stage: str = "test") -> str:
     variables = {"YOGCFG_REQUIREMENT": call.requirement} if call.requirement else {}
     steps = _ci_steps(call, "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
-    return sealed(_filled("gitlab.yml", STAGE=_yaml(stage), VARIABLES=_yaml(variables), **steps))
+    return marked(_filled("gitlab.yml", STAGE=_yaml(stage), VARIABLES=_yaml(variables), **steps))
 
 
 def _ci_steps(call: Invocation, target: str, *options: str) -> dict[str, str]:

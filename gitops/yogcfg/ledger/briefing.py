@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
 
+from yogcfg.base.text import counted, one_line
 from yogcfg.errors import InvalidInputError
 from yogcfg.ledger.record import KEEPS_LAST, ContextUse, Mark
-from yogcfg.ledger.serving import ItemStanding, ServedFact, ServedLedger, ServedNote
-from yogcfg.text import counted, one_line
+from yogcfg.ledger.views import ItemStanding, ServedFact, ServedLedger, ServedNote
 
 DEFAULT_BUDGET = 6_000
 MIN_BUDGET = 100
@@ -39,7 +39,7 @@ _NOUNS = {"next_steps": "next step"}
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class Extras:
     """What the briefing says that is not in the ledger, as lines."""
 
     canon: Sequence[str] = ()
@@ -60,7 +60,7 @@ def require_budget(budget: int) -> None:
 def brief(
     ledger: ServedLedger | None,
     workspace: str,
-    around: Surroundings,
+    around: Extras,
     budget: int,
     overruled: Collection[int] = (),
 ) -> Briefing:

@@ -9,13 +9,13 @@ from typing import Any
 
 import msgspec
 
-from yogcfg import layout, records
+from yogcfg.base.project import Binding, Project, content_digest
+from yogcfg.base.secrets import refuse_secrets
 from yogcfg.errors import InvalidInputError
 from yogcfg.ledger.record import CAPS, Ledger, Stored, capped, sealed
 from yogcfg.ledger.request import Request, request_digest
-from yogcfg.secrets import refuse_secrets
-from yogcfg.sources import Binding, Project, content_digest
-from yogcfg.tree import Snapshot
+from yogcfg.snapshot import layout, records
+from yogcfg.snapshot.tree import Snapshot
 
 EXCERPT_LINES = 20
 EXCERPT_CHARACTERS = 2_000

@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from yogcfg import layout, records
 from yogcfg.errors import InvalidInputError, NotFoundError, YogcfgError
-from yogcfg.ledger import filing
+from yogcfg.ledger import index
 from yogcfg.ledger.record import MAX_LEDGER_BYTES, Stored, verified
-from yogcfg.tree import Snapshot
+from yogcfg.snapshot import layout, records
+from yogcfg.snapshot.tree import Snapshot
 
 LATEST = "latest"
 _SHOWN_MATCHES = 5
@@ -34,7 +34,7 @@ def read(snapshot: Snapshot, path: str) -> Stored:
         stored = verified(record, records.id_in(path))
     except ValueError as error:
         raise records.damaged(path, str(error)) from None
-    if filing.record_path(filing.project_folder(stored.ledger.project), stored.id) != path:
+    if index.record_path(index.project_folder(stored.ledger.project), stored.id) != path:
         raise records.damaged(path, "it lies in another project's folder")
     return stored
 
@@ -48,7 +48,7 @@ def newest_first(
 ) -> Iterator[Filed]:
     """Each ledger once, at a cost that follows how many are taken."""
     lines = [
-        _timeline(snapshot, folder, filing.timeline(folder, agent=agent, owner=owner))
+        _timeline(snapshot, folder, index.timeline(folder, agent=agent, owner=owner))
         for folder in _folders(snapshot, project_id)
     ]
     seen = set()
@@ -99,7 +99,7 @@ def find(snapshot: Snapshot, project_id: str | None, name: str) -> Stored:
 
 def holds(snapshot: Snapshot, stored: Stored) -> bool:
     """Whether the snapshot has this ledger, intact."""
-    path = filing.record_path(filing.project_folder(stored.ledger.project), stored.id)
+    path = index.record_path(index.project_folder(stored.ledger.project), stored.id)
     return snapshot.entry(path) is not None and read(snapshot, path).id == stored.id
 
 
@@ -107,8 +107,8 @@ def keyed(
     snapshot: Snapshot, project_id: str, workspace: str, agent: str | None, request_id: str
 ) -> list[Stored]:
     """The ledgers made with a request key, oldest first: several if clones used it apart."""
-    folder = filing.project_folder(project_id)
-    pointers = snapshot.walk(filing.key_folder(folder, workspace, agent, request_id))
+    folder = index.project_folder(project_id)
+    pointers = snapshot.walk(index.key_folder(folder, workspace, agent, request_id))
     paths = filter(None, (_target(snapshot, folder, path) for path, _ in pointers))
     return sorted((read(snapshot, path) for path in paths), key=lambda s: s.ledger.created_at)
 
@@ -125,7 +125,7 @@ def all_ledgers(
                     continue
                 _target(snapshot, folder, path)
                 if not layout.is_under(path, f"{folder}/requests"):
-                    filing.filed_at(path)
+                    index.filed_at(path)
             except YogcfgError as error:
                 yield error
 
@@ -138,7 +138,7 @@ def ledgers_bound_to(snapshot: Snapshot, project_id: str, path: str) -> list[str
 
 def _folders(snapshot: Snapshot, project_id: str | None) -> list[str]:
     if project_id is not None:
-        return [filing.project_folder(project_id)]
+        return [index.project_folder(project_id)]
     fans = (f"{layout.LEDGERS}/{name}" for name in snapshot.list(layout.LEDGERS))
     return [f"{fan}/{name}" for fan in fans for name in snapshot.list(fan)]
 
@@ -149,14 +149,14 @@ def _timeline(snapshot: Snapshot, folder: str, line: str) -> Iterator[Filed]:
         if entry.is_folder:
             yield from _timeline(snapshot, folder, path)
         elif target := _target(snapshot, folder, path):
-            yield Filed(filing.filed_at(path), records.id_in(target), target)
+            yield Filed(index.filed_at(path), records.id_in(target), target)
 
 
 def _target(snapshot: Snapshot, folder: str, path: str) -> str | None:
     """The path of the record that a pointer names, if it is there."""
     id = records.parse_record(snapshot.read(path, MAX_LEDGER_BYTES) or b"", path).get("ledger")
     named = isinstance(id, str) and re.fullmatch("[0-9a-f]{64}", id)
-    if not named or named[0][: filing.POINTER_DIGITS] != filing.short_id(path):
+    if not named or named[0][: index.POINTER_DIGITS] != index.short_id(path):
         raise records.damaged(path, "it does not point to the ledger in its name")
-    target = filing.record_path(folder, named[0])
+    target = index.record_path(folder, named[0])
     return target if snapshot.entry(target) else None

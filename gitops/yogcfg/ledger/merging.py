@@ -11,7 +11,6 @@ from datetime import UTC, datetime, timedelta
 from itertools import zip_longest
 from typing import Any
 
-from yogcfg import records
 from yogcfg.claims.record import fold, plain
 from yogcfg.edit.values import fingerprint
 from yogcfg.errors import InvalidInputError
@@ -26,6 +25,7 @@ from yogcfg.ledger.record import (
     ToolCalls,
     sealed,
 )
+from yogcfg.snapshot import records
 
 MIN_INPUTS, MAX_INPUTS = 2, 8
 _KEPT_IF_AGREED = ("task", "snapshot", "workflow", "intent", "context")

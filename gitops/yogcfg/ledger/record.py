@@ -17,9 +17,9 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, TypeVar
 import msgspec
 from msgspec import Meta
 
-from yogcfg import records
+from yogcfg.base.project import MAX_SOURCES, Binding
 from yogcfg.errors import InvalidInputError
-from yogcfg.sources import MAX_SOURCES, Binding
+from yogcfg.snapshot import records
 
 T = TypeVar("T")
 

@@ -9,10 +9,11 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from yogcfg import edit, records
+from yogcfg import edit
+from yogcfg.base.secrets import redacted, refuse_secret_fields
+from yogcfg.edit.validation import validate
 from yogcfg.errors import InvalidInputError
-from yogcfg.secrets import redacted, refuse_secret_fields
-from yogcfg.validation import validate
+from yogcfg.snapshot import records
 
 Request = dict[str, Any]
 Given = Mapping[str, Any] | edit.Document

@@ -12,7 +12,8 @@ from typing import Any
 
 import msgspec
 
-from yogcfg import edit, records
+from yogcfg import edit
+from yogcfg.base.secrets import redacted, refuse_secret_fields
 from yogcfg.errors import InvalidInputError
 from yogcfg.ledger.record import (
     MAX_LEDGER_BYTES,
@@ -31,7 +32,7 @@ from yogcfg.ledger.record import (
     verified,
 )
 from yogcfg.ledger.request import load_input
-from yogcfg.secrets import redacted, refuse_secret_fields
+from yogcfg.snapshot import records
 
 # An export is the stored record, indented once more and with all but ASCII escaped.
 MAX_IMPORT_BYTES = 4 * MAX_LEDGER_BYTES

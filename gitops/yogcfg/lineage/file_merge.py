@@ -7,13 +7,14 @@ must not inherit its edits. A conflict changes nothing, so no marker is ever wri
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from yogcfg import edit, layout
+from yogcfg import edit
 from yogcfg.errors import ConflictError, InvalidInputError
 from yogcfg.grants.descriptions import is_tool_name
 from yogcfg.grants.providers import grants_of, parse_providers
 from yogcfg.lineage.grant_merge import GrantMerge
 from yogcfg.lineage.row_merge import TextMerge
-from yogcfg.tree import Blob, Change, Entry, Snapshot
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import Blob, Change, Entry, Snapshot
 
 UNMERGED = (*layout.RECORDS, layout.LINEAGE)
 _PARSED = (".yaml", ".yml", ".json")

@@ -8,13 +8,14 @@ import contextlib
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 
-from yogcfg import edit, layout
+from yogcfg import edit
 from yogcfg.edit.nodes import trail
 from yogcfg.edit.source import Splice
 from yogcfg.edit.splicer import Splicer
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.grants.providers import Providers, grant_keys, parse_providers
 from yogcfg.lineage.row_merge import TextMerge, merge_rows
+from yogcfg.snapshot import layout
 
 
 class GrantMerge:

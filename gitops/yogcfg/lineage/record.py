@@ -7,9 +7,9 @@ it is still what was written there.
 import re
 from dataclasses import asdict, dataclass
 
-from yogcfg import layout, records
 from yogcfg.errors import InvalidInputError
-from yogcfg.tree import Blob, Snapshot
+from yogcfg.snapshot import layout, records
+from yogcfg.snapshot.tree import Blob, Snapshot
 
 _MAX_BYTES = 16 * 1024
 _COMMIT = re.compile(r"[0-9a-f]{40}")

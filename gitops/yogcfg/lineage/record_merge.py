@@ -6,9 +6,9 @@ one merge leaves out is judged afresh by the next. A path that both sides hold k
 
 from collections.abc import Iterator, Sequence
 
-from yogcfg import layout
-from yogcfg.records import tombstones
-from yogcfg.tree import Change, Entry, Snapshot
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.records import tombstones
+from yogcfg.snapshot.tree import Change, Entry, Snapshot
 
 
 def new_records(ours: Snapshot, theirs: Snapshot, folders: Sequence[str]) -> dict[str, Entry]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 
 from yogcfg.edit import Document
-from yogcfg.edit.nodes import Entry, Kind, Node, Style
+from yogcfg.edit.nodes import Kind, Member, Node, Style
 from yogcfg.edit.source import Source
 
 TextMerge = Callable[[bytes, bytes, bytes], bytes | None]  # of the base, ours and theirs
@@ -52,13 +52,13 @@ def _whole(document: Document, padding: str) -> _Lines:
     return _Lines(data, lines.parts | {_Around.COMMENTS: bom}, lines.column)
 
 
-def _rows(node: Node, name: Hashable) -> dict[Hashable, Entry]:
+def _rows(node: Node, name: Hashable) -> dict[Hashable, Member]:
     """A grant is a set, so its items are rows that are matched by the tool that they name."""
     if node.style is not Style.BLOCK:
         return {}
     if node.kind is Kind.MAPPING:
         return {row.name: row for row in node.entries}
-    tools: dict[Hashable, Entry] = {item.node.resolved.text: item for item in node.entries}
+    tools: dict[Hashable, Member] = {item.node.resolved.text: item for item in node.entries}
     return tools if name == "tools" and len(tools) == len(node.entries) else {}
 
 

@@ -5,8 +5,8 @@ import tempfile
 from collections.abc import Sequence
 
 from yogcfg.errors import StoreError
+from yogcfg.snapshot.tree import RawObject, Snapshot
 from yogcfg.store.repository import Store
-from yogcfg.tree import RawObject, Snapshot
 
 _FALLBACK_IDENTITY = {"user.name": "yogcfg", "user.email": "yogcfg@localhost"}
 

@@ -10,8 +10,8 @@ import stat
 from collections.abc import Iterator, Mapping
 
 from yogcfg.errors import ConflictError, InvalidInputError, RefusedError
-from yogcfg.paths import MAX_PARTS, checked_path
-from yogcfg.tree import EXECUTABLE, FILE, SYMLINK, Blob, Entry, Snapshot
+from yogcfg.snapshot.paths import MAX_PARTS, checked_path
+from yogcfg.snapshot.tree import EXECUTABLE, FILE, SYMLINK, Blob, Entry, Snapshot
 
 MAX_FILE_BYTES = 16 << 20
 MAX_PUT_BYTES = 64 << 20

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import pygit2
 
 from yogcfg.errors import NotFoundError, near_matches
-from yogcfg.plan import OPERATION_TRAILER
+from yogcfg.snapshot.plan import OPERATION_TRAILER
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches, workspace_name
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from yogcfg.errors import InvalidInputError, StoreError, YogcfgError
-from yogcfg.paths import MAX_PARTS
+from yogcfg.snapshot.paths import MAX_PARTS
+from yogcfg.snapshot.tree import FOLDER, SUBMODULE, Entry, Snapshot
 from yogcfg.store.repository import Store
-from yogcfg.tree import FOLDER, SUBMODULE, Entry, Snapshot
 
 
 class Unpacked(NamedTuple):

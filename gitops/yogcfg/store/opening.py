@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pygit2
 
-from yogcfg import layout
-from yogcfg.disk import Disk
+from yogcfg.base.disk import Disk
 from yogcfg.errors import NotFoundError, StoreError
+from yogcfg.snapshot import layout
 from yogcfg.store.git import run_git
 from yogcfg.store.repository import Store
 

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from yogcfg.base.project import Project
 from yogcfg.errors import InvalidInputError
-from yogcfg.sources import Project
 from yogcfg.store.git import run_git
 
 

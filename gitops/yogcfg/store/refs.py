@@ -7,7 +7,7 @@ the files also lets the verdict cache keep exactly the bytes that a tip was take
 import re
 from collections.abc import Iterator
 
-from yogcfg.disk import Disk
+from yogcfg.base.disk import Disk
 from yogcfg.errors import StoreError
 
 _ID = re.compile(r"[0-9a-f]{40}")

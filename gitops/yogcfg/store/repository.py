@@ -9,11 +9,11 @@ from datetime import UTC, datetime
 
 import pygit2
 
-from yogcfg.disk import Disk
+from yogcfg.base.disk import Disk
 from yogcfg.errors import StoreError
+from yogcfg.snapshot.tree import Entry, Snapshot, parse_tree
 from yogcfg.store.git import Run, run_git
 from yogcfg.store.refs import Refs
-from yogcfg.tree import Entry, Snapshot, parse_tree
 
 _TRAILER = re.compile(r"^([\w-]+): (.*)$", re.MULTILINE)
 

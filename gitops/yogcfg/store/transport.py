@@ -8,8 +8,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from yogcfg import layout
 from yogcfg.errors import NotFoundError, StoreError, near_matches
+from yogcfg.snapshot import layout
 from yogcfg.store.git import Run
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import tracking_prefix

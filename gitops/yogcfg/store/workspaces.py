@@ -8,8 +8,8 @@ import shlex
 import unicodedata
 from dataclasses import dataclass
 
-from yogcfg import layout
 from yogcfg.errors import ConflictError, NotFoundError, StoreError, near_matches
+from yogcfg.snapshot import layout
 from yogcfg.store.repository import Store
 
 _CONFIG_HEADS = layout.BRANCHES + "*"

@@ -5,8 +5,8 @@ import os
 import pygit2
 
 from yogcfg.errors import ConflictError
+from yogcfg.snapshot.tree import Entry, Snapshot
 from yogcfg.store.repository import Store
-from yogcfg.tree import Entry, Snapshot
 
 # A rebase or bisection detaches HEAD, but will return to its branch.
 _CLAIMS = ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")

@@ -14,10 +14,10 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from yogcfg.errors import ConflictError, StoreError
+from yogcfg.snapshot.tree import RawObject
 from yogcfg.store.git import Run, git_dialogue, run_git_apart, signals_deferred
 from yogcfg.store.locks import STALE_SECONDS, Lock, lock_at, stale_lock
 from yogcfg.store.repository import Store
-from yogcfg.tree import RawObject
 
 _BUSY_SECONDS = 60
 _TURN_SECONDS = 30

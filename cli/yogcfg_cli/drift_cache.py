@@ -1,0 +1,92 @@
+"""Remember a clean verdict of `drift`, with the content of everything that it rested on.
+
+A replay imports neither typer nor pygit2, and parses no argument: the whole command line is part
+of the key. No timestamp is consulted, and any trouble with the cache means a normal run.
+"""
+
+import marshal
+import os
+import sys
+import zlib
+
+from yogcfg.base.disk import Disk, look
+from yogcfg.version import __version__
+
+# A key takes over its slot from any other, which bounds the folder without any clean-up.
+_SLOTS = 1024
+_ENVIRONMENT = (
+    "GIT_CEILING_DIRECTORIES",
+    "GIT_DIR",
+    "GIT_QUARANTINE_PATH",
+    "HOME",
+    "LITANY_HOME",
+    "NO_COLOR",
+    "TERM",
+    "XDG_DATA_HOME",
+)
+
+
+def key_of(arguments: list[str]) -> str:
+    """Everything about a run that is not in a file."""
+    names = sorted(name for name in os.environ if name in _ENVIRONMENT or name[:7] == "YOGCFG_")
+    environment = [(name, os.environ[name]) for name in names]
+    program = (__version__, __file__, sys.version)
+    return ascii((program, arguments, os.getcwd(), environment, os.geteuid(), os.isatty(1)))
+
+
+def recall(key: str) -> str | None:
+    """What the run printed, if it was clean and all that it rested on is as it was."""
+    try:
+        with open(_slot(key), "rb") as file:
+            checksum, payload = file.read(4), file.read()
+            is_ours = os.fstat(file.fileno()).st_uid == os.geteuid()
+        if not is_ours or checksum != _checksum(payload):
+            return None
+        stored_key, seen, output = marshal.loads(payload)
+        if stored_key == key and all(look(probe) == sight for probe, sight in seen.items()):
+            return str(output)
+    except (OSError, ValueError, EOFError, TypeError):
+        pass
+    return None
+
+
+def remember(key: str, disk: Disk, output: str) -> None:
+    try:
+        _look_at_program(disk)
+        if disk.seen is None:
+            return
+        slot, payload = _slot(key), marshal.dumps((key, disk.seen, output))
+        os.makedirs(os.path.dirname(slot), 0o700, exist_ok=True)
+        # Written in place: the checksum tells a reader when it has met half a write.
+        with open(slot, "wb") as file:
+            file.write(_checksum(payload) + payload)
+    except OSError:
+        pass
+
+
+def _look_at_program(disk: Disk) -> None:
+    """An install from Git changes the program, and its libraries, without changing its version."""
+    import msgspec
+
+    from yogcfg_templates import ROOT
+
+    libraries = os.path.dirname(os.path.dirname(msgspec.__file__))
+    installed = disk.list(libraries) or ()
+    manifest = f"yogcfg-{__version__}.dist-info/"
+    if manifest in installed and __file__.startswith(libraries + os.sep):
+        disk.read(f"{libraries}/{manifest}RECORD")  # it holds a digest of each of our files
+        return
+    modules = [module for name, module in sys.modules.items() if name.startswith("yogcfg")]
+    for path in (*(module.__file__ for module in modules), *ROOT.glob("policies/*")):
+        disk.read(str(path))
+
+
+def _slot(key: str) -> str:
+    cache = os.environ.get("XDG_CACHE_HOME", "")
+    if not os.path.isabs(cache):
+        cache = os.path.expanduser("~/.cache")
+    return f"{cache}/yogcfg/verdicts/{zlib.crc32(key.encode()) % _SLOTS}"
+
+
+def _checksum(payload: bytes) -> bytes:
+    return zlib.crc32(payload).to_bytes(4)

@@ -1,0 +1,1 @@
+"""What knows neither Git nor agents: text, files on disk, secrets and results."""

@@ -1,0 +1,1 @@
+"""Find drift, commit its mending, and run both from hooks."""

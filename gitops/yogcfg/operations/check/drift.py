@@ -1,0 +1,136 @@
+"""Compare workspaces with their policy. Nothing is written."""
+
+import re
+from collections.abc import Iterable
+
+from yogcfg.errors import InvalidInputError, YogcfgError
+from yogcfg.grants.results import DriftReport, WorkspaceDrift, overall
+from yogcfg.lineage.record import legible_record
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import Snapshot
+from yogcfg.store import history, worktrees
+from yogcfg.workspace.checker import Checker
+from yogcfg.workspace.fleet import Fleet, Progress
+from yogcfg.workspace.selection import Names, listed, select
+from yogcfg.workspace.session import Session
+
+_CONFIG_REF = re.compile(r"(?:refs/)?(?:remotes/)?[^/]+/config/([^@]+)")
+
+
+def drift(
+    session: Session,
+    workspaces: Names = (),
+    *,
+    exclude: Names = (),
+    remote: str | None = None,
+    rev: str | None = None,
+    staged: bool = False,
+    diff: bool = False,
+    progress: Progress | None = None,
+) -> DriftReport:
+    """Report what `converge` would change in the named workspaces, or in all of them.
+
+    `rev` checks that commit, and `staged` the index, in place of a workspace's tip. A workspace
+    that cannot be checked gets the status `error`, and hides no other.
+    """
+    checker = Checker(session, remote, diff=diff)
+    if rev is not None or staged:
+        names = listed(workspaces)
+        if len(names) > 1 or exclude or (staged and rev is not None):
+            cause = "--rev and --staged each check one tree, as the content of one workspace"
+            raise InvalidInputError("usage", cause)
+        name, snapshot = _staged(checker, names) if rev is None else _revision(checker, names, rev)
+        return report_of([check_tree(checker, name, snapshot)])
+
+    names = select(checker.branches, workspaces, exclude)
+    checker.policies.require()
+    rows = []
+    for done, name in enumerate(names, 1):
+        rows.append(check_tip(checker, name))
+        if progress:
+            progress(done, len(names))
+    return report_of(rows)
+
+
+def drift_fleet(
+    fleet: Fleet,
+    workspaces: Names = (),
+    *,
+    exclude: Names = (),
+    remote: str | None = None,
+    diff: bool = False,
+    progress: Progress | None = None,
+) -> DriftReport:
+    """`drift` in every repository. One that is broken gets a row without a name."""
+
+    def one(session: Session, names: list[str]) -> DriftReport:
+        return drift(session, names, remote=remote, diff=diff)
+
+    rows: list[WorkspaceDrift] = []
+    for folder, outcome in fleet.each_selection(one, workspaces, exclude, progress, remote):
+        if isinstance(outcome, YogcfgError):
+            rows.append(WorkspaceDrift.failed(None, folder, None, outcome))
+        else:
+            rows += outcome.workspaces
+    return report_of(rows)
+
+
+def report_of(rows: Iterable[WorkspaceDrift]) -> DriftReport:
+    rows = tuple(rows)
+    return DriftReport(*overall(rows), rows)
+
+
+def check_tip(checker: Checker, name: str) -> WorkspaceDrift:
+    tip = None
+    try:
+        tip = checker.branches.tip(name)
+        return checker.row(WorkspaceDrift, name, checker.store.snapshot(tip.commit), tip)
+    except YogcfgError as error:
+        return WorkspaceDrift.failed(name, checker.store.root, tip.commit if tip else None, error)
+
+
+def check_tree(checker: Checker, name: str, snapshot: Snapshot) -> WorkspaceDrift:
+    """The report on a tree that is proposed for a workspace."""
+    try:
+        return checker.row(WorkspaceDrift, name, snapshot)
+    except YogcfgError as error:
+        return WorkspaceDrift.failed(name, checker.store.root, snapshot.commit, error)
+
+
+def _staged(checker: Checker, names: list[str]) -> tuple[str, Snapshot]:
+    branch = worktrees.current_branch(checker.store) or ""
+    name = branch.removeprefix(layout.BRANCHES)
+    if not names and name != branch:
+        names = [name]
+    if not names or checker.store.pygit2.is_bare:
+        raise InvalidInputError(
+            "not-checked-out",
+            "--staged needs a work tree with a config/* branch checked out",
+            "in a work tree on another branch, name the workspace: yogcfg drift --staged NAME",
+        )
+    return names[0], worktrees.staged(checker.store)
+
+
+def _revision(checker: Checker, names: list[str], rev: str) -> tuple[str, Snapshot]:
+    # The checker's branches, so that with `remote` a workspace's name is that remote's tip.
+    if name := history.workspace_in(checker.store, rev, checker.branches):
+        names = names or [name]
+    elif branch := _CONFIG_REF.fullmatch(re.split("[~^]", rev)[0]):
+        names = names or [branch[1]]
+    commit = history.resolve(checker.store, rev, checker.branches)
+    return names[0] if names else _holder(checker, commit), checker.store.snapshot(commit)
+
+
+def _holder(checker: Checker, commit: str) -> str:
+    """The workspace whose history holds a commit, or else the one that it is proposed for."""
+    for name in checker.branches.names():
+        if history.is_ancestor(checker.store, commit, checker.branches.tip(name).commit):
+            return name
+    # As `default`, a child's commit would be judged by the child's old copy of the policy.
+    record = legible_record(checker.store.snapshot(commit))
+    default = checker.branches.find(layout.DEFAULT)
+    if record is None or (
+        default and record == legible_record(checker.store.snapshot(default.commit))
+    ):
+        return layout.DEFAULT
+    return record.workspace

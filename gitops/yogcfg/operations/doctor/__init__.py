@@ -1,0 +1,1 @@
+"""Find damage in a repository, and say what mends it."""

@@ -1,0 +1,1 @@
+"""Change a workspace's grants and files, with no checkout."""

@@ -1,0 +1,134 @@
+"""List, read and export a workspace's files, with no checkout."""
+
+import base64
+import os
+from dataclasses import dataclass
+
+from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
+from yogcfg.grants.comparison import EntryKind
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.paths import checked_path
+from yogcfg.snapshot.tree import SUBMODULE, Entry, Snapshot
+from yogcfg.store import folders, history
+from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.session import Session, StrPath
+
+
+@dataclass(frozen=True)
+class ListedFile:
+    path: str
+    kind: EntryKind
+    size: int | None  # null for a submodule
+    id: str
+
+
+@dataclass(frozen=True)
+class FileListing:
+    commit: str
+    files: tuple[ListedFile, ...]
+
+
+@dataclass(frozen=True)
+class FileContent:
+    """`content` is the text if `encoding` is `utf-8`, and otherwise the bytes in `base64`."""
+
+    commit: str
+    path: str
+    kind: EntryKind
+    encoding: str
+    content: str
+
+    @property
+    def data(self) -> bytes:
+        """The exact bytes."""
+        return self.content.encode() if self.encoding == "utf-8" else base64.b64decode(self.content)
+
+
+@dataclass(frozen=True)
+class FileExport:
+    """`written` counts the files that the folder lacked, in a dry run too."""
+
+    commit: str
+    folder: str
+    written: int
+    unchanged: int
+    dry_run: bool
+    warnings: tuple[str, ...]
+
+
+def file_ls(
+    session: Session, path: str = "", *, workspace: str = layout.DEFAULT, rev: str | None = None
+) -> FileListing:
+    """Every file at or below `path`, at the workspace's tip or at the commit `rev`."""
+    commit, snapshot = _source(session, workspace, rev)
+    path = tree_path(path)
+    existing(snapshot, path)
+    files = tuple(
+        ListedFile(name, EntryKind.of(e), None if e.mode == SUBMODULE else snapshot.size(e), e.id)
+        for name, e in folders.bounded_walk(snapshot, path).items()
+    )
+    return FileListing(commit, files)
+
+
+def file_cat(
+    session: Session, path: str, *, workspace: str = layout.DEFAULT, rev: str | None = None
+) -> FileContent:
+    """A file's content, or a symlink's target."""
+    commit, snapshot = _source(session, workspace, rev)
+    path = checked_path(path)
+    entry = existing(snapshot, path)
+    if entry.is_folder or entry.mode == SUBMODULE:
+        cause = f"is a {'folder' if entry.is_folder else 'submodule'}"
+        raise InvalidInputError("not-a-file", cause, "yogcfg file ls lists the files", path=path)
+    data = snapshot.data(entry)
+    try:
+        encoding, content = "utf-8", data.decode()
+    except UnicodeDecodeError:
+        encoding, content = "base64", base64.b64encode(data).decode()
+    return FileContent(commit, path, EntryKind.of(entry), encoding, content)
+
+
+def file_export(
+    session: Session,
+    folder: StrPath,
+    *,
+    workspace: str = layout.DEFAULT,
+    rev: str | None = None,
+    force: bool = False,
+    dry_run: bool = False,
+) -> FileExport:
+    """Write the tree into `folder`. A file there with other content is replaced only by `force`."""
+    commit, snapshot = _source(session, workspace, rev)
+    folder, entries = os.fspath(folder), folders.bounded_walk(snapshot)
+    if not folder:  # as an unset shell variable gives
+        raise InvalidInputError("usage", "the folder's name is empty", "`.` is the current one")
+    files = {path: entry for path, entry in entries.items() if entry.mode != SUBMODULE}
+    needed = folders.plan_export(snapshot, files, folder, session.store.git_dir, force=force)
+    if not dry_run:
+        folders.write_files(snapshot, needed, folder, force=force)
+    warnings = tuple(
+        f"{path} is a submodule, and is left out" for path in entries if path not in files
+    )
+    unchanged = len(files) - len(needed)
+    return FileExport(commit, os.path.abspath(folder), len(needed), unchanged, dry_run, warnings)
+
+
+def tree_path(path: str) -> str:
+    """A checked path, or the empty one for the root."""
+    return "" if path in ("", ".", "./") else checked_path(path)
+
+
+def existing(snapshot: Snapshot, path: str) -> Entry:
+    entry = snapshot.entry(path)
+    if entry is None:
+        folder, slash, _ = path.rpartition("/")
+        beside = (folder + slash + name for name in snapshot.list(folder))
+        hint = near_matches(path, beside) or "yogcfg file ls lists the files"
+        raise NotFoundError("unknown-path", "there is no such file", hint, path=path)
+    return entry
+
+
+def _source(session: Session, workspace: str, rev: str | None) -> tuple[str, Snapshot]:
+    store = session.store
+    commit = Branches(store).tip(workspace).commit if rev is None else history.resolve(store, rev)
+    return commit, store.snapshot(commit)

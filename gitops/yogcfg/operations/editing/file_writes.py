@@ -1,0 +1,225 @@
+"""Put, remove and edit a workspace's files, with no checkout.
+
+None of these needs a readable policy or `providers.yaml`, since they are how those get mended.
+"""
+
+import contextlib
+import os
+import posixpath
+import shlex
+import shutil
+import tempfile
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from yogcfg.base.results import WriteResult
+from yogcfg.base.text import counted
+from yogcfg.errors import ConflictError, InvalidInputError, StoreError, YogcfgError
+from yogcfg.grants.changes import GrantChange, shown_changes
+from yogcfg.grants.comparison import ChangeKind
+from yogcfg.grants.file_checks import check_files, refuse_protected
+from yogcfg.grants.findings import Finding, FindingKind
+from yogcfg.grants.results import WorkspaceDrift
+from yogcfg.operations.editing.file_reads import existing, tree_path
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.paths import checked_path
+from yogcfg.snapshot.plan import Plan
+from yogcfg.snapshot.tree import EXECUTABLE, Blob, Changes, Snapshot
+from yogcfg.store import folders
+from yogcfg.store.workspaces import Branches, Tip
+from yogcfg.workspace.checker import Checker
+from yogcfg.workspace.session import Session, StrPath
+from yogcfg.write.writer import Writer, Written
+
+
+@dataclass(frozen=True)
+class WrittenFile:
+    path: str
+    change: ChangeKind
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileWrite(WriteResult):
+    """The files that changed, and every grant that they added or removed."""
+
+    files: tuple[WrittenFile, ...]
+    grants: tuple[GrantChange, ...]
+
+
+def file_put(
+    session: Session,
+    source: StrPath | bytes,
+    path: str | None = None,
+    *,
+    workspace: str = layout.DEFAULT,
+    message: str | None = None,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+) -> FileWrite:
+    """Commit a file, a folder's files or bytes at `path`, which is the source's name by default.
+
+    A file goes inside `path` if that is a folder or ends in `/`. Nothing is ever removed.
+    """
+    writer = Writer(session, allow=allow, dry_run=dry_run)
+    if isinstance(source, bytes):
+        if path is None:
+            raise InvalidInputError(
+                "usage", "the content has no name", "give the PATH to put it at"
+            )
+        folders.refuse_large(len(source), path)
+        files = {checked_path(path): Blob(source)}
+        return _commit(session, writer, workspace, "file-put", lambda _: files, message)
+
+    source = os.fspath(source)
+    name = os.path.basename(source.rstrip("/"))
+    place = tree_path(name if path is None else path)
+    if path is not None and not folders.is_folder(source):
+        there = session.read(workspace)[1].entry(place)
+        if path.endswith("/") or (there and there.is_folder):
+            place = posixpath.join(place, name)
+    files = folders.read_files(source, place)
+    return _commit(session, writer, workspace, "file-put", lambda _: files, message)
+
+
+def file_rm(
+    session: Session,
+    paths: str | Sequence[str],
+    *,
+    recursive: bool = False,
+    workspace: str = layout.DEFAULT,
+    message: str | None = None,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+) -> FileWrite:
+    """Remove files, and with `recursive` folders."""
+    named = [checked_path(path) for path in ([paths] if isinstance(paths, str) else paths)]
+
+    def removals(snapshot: Snapshot) -> Changes:
+        for path in named:
+            if existing(snapshot, path).is_folder and not recursive:
+                hint = "pass --recursive to remove all that it holds"
+                raise InvalidInputError("not-a-file", "is a folder", hint, path=path)
+        return {file: None for path in named for file in folders.bounded_walk(snapshot, path)}
+
+    writer = Writer(session, allow=allow, dry_run=dry_run)
+    return _commit(session, writer, workspace, "file-rm", removals, message)
+
+
+def file_edit(
+    session: Session,
+    path: str,
+    editor: Callable[[Path], object],
+    *,
+    workspace: str = layout.DEFAULT,
+    message: str | None = None,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+) -> FileWrite:
+    """Let `editor` change a copy of a file, which may be new, and commit the result.
+
+    Changed text that is not committed stays in that copy, which the hint or a warning names.
+    """
+    writer = Writer(session, allow=allow, dry_run=dry_run)
+    path = checked_path(path)
+    name, opened = session.read(workspace)
+    refuse_protected(name, path)
+    entry, original = opened.entry(path), opened.read(path, folders.MAX_FILE_BYTES) or b""
+    draft = Path(tempfile.mkdtemp(prefix="yogcfg-edit-"), posixpath.basename(path))
+    draft.write_bytes(original)
+    draft.chmod(0o700 if entry and entry.mode == EXECUTABLE else 0o600)
+    put = shlex.join(["yogcfg", "file", "put", "-w", name, str(draft), path])
+    kept = f"your text is kept in {draft}; to commit it: {put}"
+
+    def edited(snapshot: Snapshot) -> Changes:
+        if text == original:
+            return {}
+        if snapshot.entry(path) != entry:
+            look = shlex.join(["yogcfg", "diff", str(opened.commit)[:12], name, "--diff"])
+            cause = "someone else changed it while you were editing"
+            raise ConflictError("edit-conflict", cause, f"take in their change ({look})", path=path)
+        return {path: Blob(text)}
+
+    try:
+        try:
+            editor(draft)
+            folders.refuse_large(draft.stat().st_size, path)
+            text = draft.read_bytes()
+            result = _commit(session, writer, name, "file-edit", edited, message)
+        except OSError as error:
+            raise StoreError("io-error", str(error)) from None
+    except YogcfgError as error:
+        if _is_changed(draft, original):
+            error.hint = f"{error.hint}; {kept}" if error.hint else kept
+        else:
+            shutil.rmtree(draft.parent, ignore_errors=True)
+        raise
+    if result.changed and not result.commit:
+        return replace(result, warnings=(*result.warnings, kept))
+    shutil.rmtree(draft.parent, ignore_errors=True)
+    return result
+
+
+def _is_changed(draft: Path, original: bytes) -> bool:
+    return draft.is_file() and (
+        draft.stat().st_size != len(original) or draft.read_bytes() != original
+    )
+
+
+def _commit(
+    session: Session,
+    writer: Writer,
+    workspace: str,
+    operation: str,
+    wanted: Callable[[Snapshot], Changes],
+    message: str | None,
+) -> FileWrite:
+    name = Branches(session.store).tip(workspace).name
+
+    def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
+        changes = wanted(snapshot)
+        after = snapshot.changed(changes)
+        differences = list(snapshot.diff(after))
+        warnings = check_files(name, snapshot, after, differences)
+        paths = [difference.path for difference in differences]
+        summary = " ".join(paths) if len(paths) <= 3 else counted(len(paths), "file")
+        reasons = [message] if message else []
+        reasons += map(str, shown_changes(snapshot, after)[0])
+        return Plan(operation, summary, {path: changes[path] for path in paths}, reasons), warnings
+
+    return FileWrite(**file_fields(session, writer.transact(name, planner)))
+
+
+def file_fields(session: Session, written: Written[list[str]]) -> dict[str, Any]:
+    """The fields of a `FileWrite`, for a planner whose value is its warnings."""
+    grants, unknown = shown_changes(written.before, written.after)
+    warnings = (*written.warnings, *written.value, *unknown, *_new_drift(session, written))
+    differences = written.before.diff(written.after)
+    files = tuple(WrittenFile(each.path, ChangeKind.of(each)) for each in differences)
+    return written.fields() | {"warnings": warnings, "files": files, "grants": grants}
+
+
+def _new_drift(session: Session, written: Written[list[str]]) -> list[str]:
+    """What `drift` will say of the workspace that it did not say before."""
+    if not written.changed:
+        return []
+    checker, name = Checker(session), written.workspace
+
+    def findings(snapshot: Snapshot) -> tuple[Finding, ...]:
+        tip = Tip(name, snapshot.commit or written.before.commit or "", local=True)
+        return checker.row(WorkspaceDrift, name, snapshot, tip).findings
+
+    old: set[str] = set()
+    with contextlib.suppress(YogcfgError):
+        old = {found.message for found in findings(written.before)}
+    try:
+        now = findings(written.after)
+    except YogcfgError as error:
+        return [f"drift cannot check this workspace: {error.message}"]
+    lead = {FindingKind.CHANGE: "the next converge will ", FindingKind.PROBLEM: "new problem: "}
+    return [
+        lead[found.kind] + found.message
+        for found in now
+        if found.kind in lead and found.message not in old
+    ]

@@ -1,0 +1,114 @@
+"""Undo one commit with a new one.
+
+The undo is the merge that `join` makes, with the commit as the base and its parent as the other
+side. So what was done since is kept, and grants merge as sets.
+"""
+
+import shlex
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from yogcfg.base.text import one_line
+from yogcfg.errors import ConflictError, RefusedError, StoreError
+from yogcfg.grants.changes import shown_changes
+from yogcfg.grants.file_checks import check_files
+from yogcfg.lineage.file_merge import Choices, merge_files
+from yogcfg.operations.editing.file_writes import FileWrite, file_fields
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.plan import Allow, Plan
+from yogcfg.snapshot.tree import Changes, Snapshot
+from yogcfg.store import history
+from yogcfg.store.repository import Commit, Store
+from yogcfg.store.text_merge import merge_text
+from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.session import Session
+from yogcfg.write.writer import Writer
+
+REVERTS_TRAILER = "Yogcfg-Reverts"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reversion(FileWrite):
+    """`reverted` is the commit that was undone."""
+
+    reverted: str
+
+
+def revert(
+    session: Session,
+    commit: str,
+    *,
+    workspace: str = layout.DEFAULT,
+    message: str | None = None,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+) -> Reversion:
+    """Undo what a commit did against its first parent. Changing a grant needs `control` allowed."""
+    store, writer = session.store, Writer(session, allow=allow, dry_run=dry_run)
+    name = Branches(store).tip(workspace).name
+    target = store.commit(history.resolve(store, commit))
+
+    def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
+        _require_in_history(store, target, snapshot, history.workspace_in(store, commit))
+        changes, warnings = _undo(store, target, snapshot, name)
+        after = snapshot.changed(changes)
+        warnings += check_files(name, snapshot, after, list(snapshot.diff(after)))
+        grants, unknown = shown_changes(snapshot, after)
+        if (grants or unknown) and Allow.CONTROL not in writer.allow:
+            lines = [f"undoing {target.id[:7]} changes grants", *unknown, *map(str, grants)]
+            raise RefusedError(
+                "control", "\n".join(lines), "if that is meant, pass --allow control"
+            )
+        summary = f"{target.id[:7]} {target.subject}"
+        reasons = [*([message] if message else []), *map(str, grants)]
+        trailers = {REVERTS_TRAILER: target.id}
+        return Plan("revert", summary, changes, reasons, trailers=trailers), warnings
+
+    return Reversion(**file_fields(session, writer.transact(name, planner)), reverted=target.id)
+
+
+def _require_in_history(store: Store, target: Commit, tip: Snapshot, named: str | None) -> None:
+    contained = history.is_ancestor(store, target.id, tip.commit or "")
+    if contained is None or (target.parents and not store.has(target.parents[0])):
+        cause = f"this shallow clone lacks the history around {target.id[:7]}"
+        raise StoreError("shallow-clone", cause, "git fetch --unshallow")
+    if not contained:
+        hint = f"name its workspace: -w {shlex.quote(named) if named else 'NAME'}"
+        cause = f"{target.id[:7]} is not in this workspace's history"
+        raise RefusedError("not-in-workspace", cause, hint)
+
+
+def _undo(store: Store, target: Commit, tip: Snapshot, name: str) -> tuple[Changes, list[str]]:
+    short = target.id[:7]
+    if not target.parents:
+        cause = f"{short} is the root commit, and undoing it would leave no workspace"
+        raise RefusedError("irreversible", cause, "remove single files: yogcfg file rm PATH")
+    done, parent = store.snapshot(target.id), store.snapshot(target.parents[0])
+    by_hand = (
+        f"see what it did (yogcfg diff {short}~ {short} --diff), "
+        f"and undo that with yogcfg file edit -w {shlex.quote(name)} PATH"
+    )
+    if done.entry(layout.LINEAGE) != parent.entry(layout.LINEAGE):
+        cause = f"{short} wrote the lineage record, which ancestry must bear out"
+        raise RefusedError("irreversible", cause, "to be rid of a fork: yogcfg retire NAME")
+    if folders := [path for path in layout.RECORDS if done.entry(path) != parent.entry(path)]:
+        cause = f"{short} changed records in {', '.join(folders)}, and records are immutable"
+        hint = f"answer a record with a newer one; for other files, {by_hand}"
+        raise RefusedError("irreversible", cause, hint)
+
+    # A leftover description is harmless, so one that was edited since does not stop the undo.
+    described = [path for path, old, _ in parent.diff(done, layout.DESCRIPTIONS) if old is None]
+    merge = merge_files(done, tip, parent, merge_text, Choices(ours=described))
+    if merge.conflicts:
+        lines = [f"later commits stand in the way of undoing {short}"]
+        lines += [f"{one_line(path)}: {why}" for path, why in merge.conflicts.items()]
+        raise ConflictError("revert-conflict", "\n".join(lines), by_hand)
+    after = tip.changed(merge.changes)
+    warnings = [
+        f"{path} stays, since it is still granted or was changed later"
+        for path in described
+        if after.entry(path)
+    ]
+    if len(target.parents) > 1:
+        warnings.append(f"{short} is a merge, and merging again will not bring back what it took")
+    return merge.changes, warnings

@@ -1,0 +1,1 @@
+"""Leave, read and move handoffs, and brief the next agent."""

@@ -1,0 +1,177 @@
+"""Leave a handoff on a workspace's branch, and clear old ones.
+
+The agent that hands off is about to stop, and may not get to try again. So a refused handoff is
+saved to a file that the hint names, unless it holds a secret.
+"""
+
+import json
+import os
+import shlex
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from yogcfg.base.project import Project
+from yogcfg.base.results import WriteResult
+from yogcfg.base.secrets import refuse_secret_fields
+from yogcfg.base.text import counted
+from yogcfg.errors import ConflictError, InvalidInputError, RefusedError, YogcfgError
+from yogcfg.ledger import drafting, index, lookup
+from yogcfg.ledger.record import Mark, Stored
+from yogcfg.ledger.request import Given, Request, is_empty, read_request, request_digest
+from yogcfg.operations.handoff._storing import claims_of, described, land
+from yogcfg.snapshot import layout, records
+from yogcfg.snapshot.plan import Allow, Plan
+from yogcfg.snapshot.tree import Snapshot
+from yogcfg.store.projects import find_project
+from yogcfg.store.workspaces import workspace_name
+from yogcfg.workspace.session import Session, StrPath
+from yogcfg.write.writer import Writer
+
+
+@dataclass(frozen=True, kw_only=True)
+class HandoffCreated(WriteResult):
+    """`replayed` means that the request key had made this ledger before."""
+
+    id: str
+    project: str
+    mark: Mark
+    replayed: bool
+    dropped: dict[str, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class HandoffsCleared(WriteResult):
+    """How many of the project's ledgers left the workspace's tree, and how many stay."""
+
+    project: str
+    cleared: int
+    kept: int
+
+
+def handoff_create(
+    session: Session,
+    handoff: Given | None = None,
+    *,
+    task: str | None = None,
+    decisions: Sequence[str] | None = None,
+    findings: Sequence[str] | None = None,
+    next_steps: Sequence[str] | None = None,
+    refs: Sequence[str] | None = None,
+    agent: str | None = None,
+    client: str | None = None,
+    request_id: str | None = None,
+    workspace: str = layout.DEFAULT,
+    project: StrPath | None = None,
+    project_id: str | None = None,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+) -> HandoffCreated:
+    """Store a ledger, and its facts as claims, in one commit.
+
+    `handoff` is a mapping in the format of `yogcfg schema handoff-input`. The keywords add to it.
+    """
+    writer = Writer(session, allow=allow, dry_run=dry_run)
+    allow_secret = Allow.SECRET in writer.allow
+    flags = {"task": task, "decisions": decisions, "findings": findings, "next_steps": next_steps}
+    flags |= {"refs": refs, "agent": agent, "client": client, "request_id": request_id}
+    request = read_request(handoff, flags, allow_secret=allow_secret)
+    found = None
+    try:
+        here = found = find_project(project, project_id)
+        name, _ = session.read(workspace)
+
+        def plan(snapshot: Snapshot) -> tuple[Plan | None, Stored]:
+            if earlier := _replay(snapshot, request, here.id, name):
+                return None, earlier
+            now = datetime.now(UTC)
+            stored = drafting.draft(request, here, name, snapshot, now, allow_secret=allow_secret)
+            files = index.files_of(stored, name, lookup.next_time(snapshot, here.id, now))
+            claims = claims_of(session, name, snapshot, stored, here)
+            return Plan("handoff-create", described(stored), {**files, **claims}), stored
+
+        empty = ["the handoff is empty"] if is_empty(request) else []
+        stored, written = land(writer, name, plan, empty)
+    except YogcfgError as error:
+        if not dry_run and error.code != "secret":
+            again = ["-C", session.store.root, "-w", workspace_name(workspace)]
+            again += [f"--allow={guard}" for guard in sorted(writer.allow)]
+            saved = _save(request, found, again)
+            mend = error.hint and error.hint + ("" if error.hint.endswith("?") else ";")
+            error.hint = f"{mend} {saved}" if mend else saved
+        raise
+    return HandoffCreated(
+        **written,
+        id=stored.id,
+        project=here.id,
+        mark=stored.ledger.mark,
+        replayed=not written["changed"],
+        dropped=stored.ledger.dropped,
+    )
+
+
+def handoff_clear(
+    session: Session,
+    *,
+    keep: int = 0,
+    workspace: str = layout.DEFAULT,
+    project: StrPath | None = None,
+    project_id: str | None = None,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+) -> HandoffsCleared:
+    """Drop all but the newest `keep` of the project's ledgers from one workspace.
+
+    History retains them, and no merge brings them back. None is read, so a damaged one goes too.
+    """
+    if keep < 0:
+        raise InvalidInputError("usage", "--keep cannot be negative")
+    here, (name, _) = find_project(project, project_id), session.read(workspace)
+    folder = index.project_folder(here.id)
+
+    def plan(snapshot: Snapshot) -> tuple[Plan | None, tuple[int, int]]:
+        newest = lookup.first(keep, lookup.newest_first(snapshot, here.id))
+        kept = {index.short_id(filed.path) for filed in newest}
+        paths = [path for path, _ in snapshot.walk(folder) if index.short_id(path) not in kept]
+        counts = sum(layout.is_under(path, f"{folder}/ids") for path in paths), len(kept)
+        summary = f"drop {counted(counts[0], 'ledger')}, keep {len(kept)}"
+        return Plan("handoff-clear", summary, records.bury(name, paths)) if paths else None, counts
+
+    written = Writer(session, allow=allow, dry_run=dry_run).transact(name, plan)
+    cleared, kept = written.value
+    return HandoffsCleared(**written.fields(), project=here.id, cleared=cleared, kept=kept)
+
+
+def _replay(snapshot: Snapshot, request: Request, project_id: str, workspace: str) -> Stored | None:
+    if "request_id" not in request:
+        return None
+    key, digest = request["request_id"], request_digest(request)
+    earlier = lookup.keyed(snapshot, project_id, workspace, request.get("agent"), key)
+    for stored in earlier:
+        if stored.ledger.request and stored.ledger.request.digest == digest:
+            return stored
+    if earlier:
+        cause = f"this request id made the ledger {earlier[0].id[:12]} from a different request"
+        raise ConflictError("request-conflict", cause, "give a new request a new --request-id")
+    return None
+
+
+def _save(request: Request, project: Project | None, options: list[str]) -> str:
+    """Keep a refused request in the user's state folder. Returns what to tell them."""
+    try:
+        refuse_secret_fields(request, "")
+    except RefusedError:
+        return "the handoff holds a secret, so it was not saved"
+    if project:
+        request = drafting.pinned(request, project)
+        options = [*options, "--project", str(project.root), "--project-id", project.id]
+    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    path = Path(state, "yogcfg", "refused", f"handoff-{records.record_id(request)[:12]}.json")
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.write_text(json.dumps(request, ensure_ascii=False) + "\n", encoding="utf-8")
+    except OSError as error:
+        return f"the handoff could not be saved in {path.parent}: {error.strerror}"
+    command = shlex.join(["yogcfg", "handoff", "create", "--from", str(path), *options])
+    return f"the handoff is saved, so mend that and run: {command}"

@@ -1,0 +1,116 @@
+"""List, show and export a workspace's ledgers. Each read verifies, and checks the sources again."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from yogcfg.base.project import Project
+from yogcfg.base.results import Failure
+from yogcfg.errors import InvalidInputError, YogcfgError
+from yogcfg.ledger import lookup
+from yogcfg.ledger.record import Stored
+from yogcfg.ledger.views import LedgerSummary, ServedLedger, serve, summarise
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import Snapshot
+from yogcfg.store.projects import find_project
+from yogcfg.workspace.policies import policy_in_force
+from yogcfg.workspace.session import Session, StrPath
+
+DEFAULT_LIMIT = 20
+
+
+@dataclass(frozen=True)
+class HandoffList:
+    """Newest first. `errors` are the ledgers in that range that could not be verified."""
+
+    workspace: str
+    project: str | None
+    ledgers: tuple[LedgerSummary, ...]
+    truncated: bool
+    errors: tuple[Failure, ...]
+
+
+@dataclass(frozen=True)
+class HandoffExport:
+    """A whole stored record, stale items included, and the id that verifies it."""
+
+    id: str
+    ledger: dict[str, Any]
+
+
+def handoff_list(
+    session: Session,
+    *,
+    agent: str | None = None,
+    limit: int = DEFAULT_LIMIT,
+    all_projects: bool = False,
+    workspace: str = layout.DEFAULT,
+    project: StrPath | None = None,
+    project_id: str | None = None,
+) -> HandoffList:
+    """The project's ledgers in a workspace, newest first."""
+    if limit < 1:
+        raise InvalidInputError("usage", "--limit must be at least 1")
+    name, snapshot = session.read(workspace)
+    here = _project_if_known(project, project_id, optional=all_projects)
+    scope = here.id if here and not all_projects else None
+    strict = is_strict(session, name, snapshot)
+    try:
+        newest = lookup.first(limit + 1, lookup.newest_first(snapshot, scope, agent=agent))
+    except YogcfgError as error:
+        raise error.within(name) from None
+    ledgers, errors = [], []
+    for filed in newest[:limit]:
+        try:
+            ledgers.append(summarise(lookup.read(snapshot, filed.path), here, strict=strict))
+        except YogcfgError as error:
+            errors.append(Failure.of(error.within(name)))
+    return HandoffList(name, scope, tuple(ledgers), len(newest) > limit, tuple(errors))
+
+
+def handoff_show(
+    session: Session,
+    id: str = lookup.LATEST,
+    *,
+    strict: bool = False,
+    workspace: str = layout.DEFAULT,
+    project: StrPath | None = None,
+    project_id: str | None = None,
+) -> ServedLedger:
+    """One ledger, by a unique prefix of its id or `latest`, without what has gone stale."""
+    name, snapshot = session.read(workspace)
+    here = find_project(project, project_id)
+    stored = held_by(name, snapshot, here, id)
+    return serve(stored, here, strict=strict or is_strict(session, name, snapshot))
+
+
+def handoff_export(
+    session: Session,
+    id: str = lookup.LATEST,
+    *,
+    workspace: str = layout.DEFAULT,
+    project: StrPath | None = None,
+    project_id: str | None = None,
+) -> HandoffExport:
+    """A ledger for `handoff_import`. Nothing is withheld, or its id could not be verified."""
+    stored = held_by(*session.read(workspace), find_project(project, project_id), id)
+    return HandoffExport(stored.id, stored.ledger.record())
+
+
+def held_by(workspace: str, snapshot: Snapshot, project: Project, id: str) -> Stored:
+    try:
+        return lookup.find(snapshot, project.id, id)
+    except YogcfgError as error:
+        raise error.within(workspace) from None
+
+
+def is_strict(session: Session, workspace: str, snapshot: Snapshot) -> bool:
+    return policy_in_force(session, workspace, snapshot).strict_ledgers
+
+
+def _project_if_known(folder: StrPath | None, id: str | None, *, optional: bool) -> Project | None:
+    try:
+        return find_project(folder, id)
+    except InvalidInputError as error:
+        if optional and error.code == "project-id-needed":
+            return None
+        raise

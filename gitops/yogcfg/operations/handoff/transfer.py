@@ -1,0 +1,187 @@
+"""Combine ledgers, and move them between workspaces and repositories.
+
+None of these binds anything anew, so what was stale before is stale afterwards.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from yogcfg.base.results import WriteResult
+from yogcfg.errors import RefusedError
+from yogcfg.ledger import index, lookup, merging
+from yogcfg.ledger.record import Mark, Stored
+from yogcfg.ledger.request import Given, as_document
+from yogcfg.ledger.transfer import MAX_IMPORT_BYTES, take_in
+from yogcfg.ledger.views import ServedFact, objection, serve_fact
+from yogcfg.operations.handoff._storing import claims_of, described, land
+from yogcfg.operations.handoff.read import HandoffExport, held_by, is_strict
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.plan import Allow, Plan
+from yogcfg.snapshot.tree import Changes, Snapshot
+from yogcfg.store.projects import find_project
+from yogcfg.workspace.ancestry import ancestor_names
+from yogcfg.workspace.policies import policy_in_force
+from yogcfg.workspace.session import Session, StrPath
+from yogcfg.write.writer import Writer
+
+
+@dataclass(frozen=True)
+class FactConflict:
+    """Facts that give one subject and predicate different values."""
+
+    facts: tuple[ServedFact, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class HandoffsMerged(WriteResult):
+    """`dropped` counts items past a cap, and the tasks and such that did not agree."""
+
+    id: str
+    mark: Mark
+    merged_from: tuple[str, ...]
+    conflicts: tuple[FactConflict, ...]
+    dropped: dict[str, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class HandoffPulled(WriteResult):
+    """`source` is the workspace that the ledger was copied from."""
+
+    id: str
+    source: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class HandoffImported(WriteResult):
+    """`id` is the exported one only if the project's id is the same."""
+
+    id: str
+    project: str
+    mark: Mark
+    dropped: dict[str, int]
+
+
+def handoff_merge(
+    session: Session,
+    ids: Sequence[str],
+    *,
+    workspace: str = layout.DEFAULT,
+    project: StrPath | None = None,
+    project_id: str | None = None,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+) -> HandoffsMerged:
+    """Store one ledger that holds what 2 to 8 others do. Their order does not matter."""
+    # Imported here, so that the other handoff commands start without it.
+    from yogcfg.claims.stating import multi_valued
+
+    merging.require_inputs(1 if isinstance(ids, str) else len(set(ids)))
+    here, (name, tip) = find_project(project, project_id), session.read(workspace)
+    policy = policy_in_force(session, name, tip)
+    several = multi_valued(policy)
+
+    def plan(snapshot: Snapshot) -> tuple[Plan, Stored]:
+        stored = merging.merge((held_by(name, snapshot, here, id) for id in ids), several)
+        # It is dated by its inputs, and filed as of now, so that it is the one to resume from.
+        time = lookup.next_time(snapshot, here.id, datetime.now(UTC))
+        reasons = [f"from {id}" for id in stored.ledger.merged_from]
+        files = _unless_held(snapshot, stored, name, time)
+        return Plan("handoff-merge", described(stored), files, reasons), stored
+
+    stored, written = land(Writer(session, allow=allow, dry_run=dry_run), name, plan)
+    ledger, whole = stored.ledger, bool(policy.strict_ledgers and objection(stored, here))
+    conflicts = tuple(
+        FactConflict(tuple(serve_fact(fact, here.id, here, withhold=whole) for fact in facts))
+        for facts in merging.disagreements(ledger.facts, several)
+    )
+    return HandoffsMerged(
+        **written,
+        id=stored.id,
+        mark=ledger.mark,
+        merged_from=ledger.merged_from,
+        conflicts=conflicts,
+        dropped=ledger.dropped,
+    )
+
+
+def handoff_pull(
+    session: Session,
+    id: str,
+    *,
+    source: str,
+    workspace: str = layout.DEFAULT,
+    project: StrPath | None = None,
+    project_id: str | None = None,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+) -> HandoffPulled:
+    """Copy a ledger from the workspace `source`, with its facts as claims.
+
+    Work goes down or sideways freely, and upward only from a direct child.
+    """
+    here, (name, tip) = find_project(project, project_id), session.read(workspace)
+    source, theirs = session.read(source)
+    above = ancestor_names(session, source, theirs)
+    if name in above[1:]:
+        raise RefusedError(
+            "unauthorized-pull",
+            f"{source} is its descendant, but not its direct child",
+            f"hand it up a step at a time: yogcfg handoff pull {id} --from {source} -w {above[0]}",
+        ).within(name)
+    stored = held_by(source, theirs, here, id)
+    # As claims, these facts would lose the mark that the policy withholds them by.
+    unchecked = stored.ledger.mark is Mark.UNCHECKED and stored.ledger.facts
+    unclaimed = bool(unchecked) and is_strict(session, name, tip)
+
+    def plan(snapshot: Snapshot) -> tuple[Plan, Stored]:
+        files = _unless_held(snapshot, stored, stored.ledger.workspace, _dated(stored))
+        changes = (
+            files if unclaimed else {**files, **claims_of(session, name, snapshot, stored, here)}
+        )
+        return Plan("handoff-pull", described(stored), changes, [f"from config/{source}"]), stored
+
+    warnings = [
+        "the ledger is unchecked and the policy is strict, so it adds no claims"
+    ] * unclaimed
+    _, written = land(Writer(session, allow=allow, dry_run=dry_run), name, plan, warnings)
+    return HandoffPulled(**written, id=stored.id, source=source)
+
+
+def handoff_import(
+    session: Session,
+    exported: HandoffExport | Given,
+    *,
+    workspace: str = layout.DEFAULT,
+    project: StrPath | None = None,
+    project_id: str | None = None,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+) -> HandoffImported:
+    """Store an exported ledger, verified, in this project, or adopt a lean-ctx v1 ledger."""
+    writer = Writer(session, allow=allow, dry_run=dry_run)
+    here, (name, _) = find_project(project, project_id), session.read(workspace)
+    if isinstance(exported, HandoffExport):
+        exported = vars(exported)
+    document, secret = as_document(exported, MAX_IMPORT_BYTES), Allow.SECRET in writer.allow
+    now = datetime.now(UTC)
+    stored = take_in(document.value, document.path, here.id, name, now, allow_secret=secret)
+
+    def plan(snapshot: Snapshot) -> tuple[Plan, Stored]:
+        files = _unless_held(snapshot, stored, name, _dated(stored))
+        return Plan("handoff-import", described(stored), files), stored
+
+    _, written = land(writer, name, plan)
+    ledger = stored.ledger
+    return HandoffImported(
+        **written, id=stored.id, project=here.id, mark=ledger.mark, dropped=ledger.dropped
+    )
+
+
+def _unless_held(snapshot: Snapshot, stored: Stored, owner: str | None, time: datetime) -> Changes:
+    return {} if lookup.holds(snapshot, stored) else index.files_of(stored, owner, time)
+
+
+def _dated(stored: Stored) -> datetime:
+    """When to file another's ledger. A date in the future would keep it the newest for ever."""
+    return min(stored.ledger.time, datetime.now(UTC))

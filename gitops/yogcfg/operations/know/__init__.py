@@ -1,0 +1,1 @@
+"""State claims, ask about them, and approve terms."""

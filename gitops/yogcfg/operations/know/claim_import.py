@@ -1,0 +1,78 @@
+"""Import claims from a file, in one commit."""
+
+import functools
+import json
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from yogcfg.base.results import WriteResult
+from yogcfg.base.secrets import refuse_secrets
+from yogcfg.base.text import counted
+from yogcfg.claims.importing import Incoming, new_claims, read_claims
+from yogcfg.claims.index import claim_files
+from yogcfg.claims.rows import read_rows
+from yogcfg.errors import RefusedError
+from yogcfg.snapshot.plan import Plan
+from yogcfg.snapshot.tree import Snapshot
+from yogcfg.store.projects import find_project
+from yogcfg.workspace.knowledge import knowledge_of, staleness_in
+from yogcfg.workspace.session import Session, StrPath
+from yogcfg.write.writer import Writer
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClaimsImported(WriteResult):
+    """`known` counts the rows that were imported before, or that the file repeats."""
+
+    rows: int
+    added: int
+    known: int
+
+
+def claim_import(
+    session: Session,
+    data: bytes | str,
+    *,
+    name: str = "-",
+    workspace: str = "default",
+    project: StrPath | None = None,
+    project_id: str | None = None,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+) -> ClaimsImported:
+    """Store all the claims in a JSON Lines, JSON or YAML text, or none. `name` is its file's."""
+    writer = Writer(session, allow=allow, dry_run=dry_run)
+    workspace, staleness = session.read(workspace)[0], staleness_in(project, project_id)
+    rows = read_rows(data, name, "claims")
+    incoming = read_claims(rows, functools.cache(lambda: find_project(project, project_id)))
+
+    def plan(snapshot: Snapshot) -> tuple[Plan, int]:
+        added = list(new_claims(knowledge_of(session, workspace, snapshot, staleness), incoming))
+        return Plan("claim-import", counted(len(added), "claim"), claim_files(added)), len(added)
+
+    try:
+        written = writer.transact(workspace, plan)
+    except RefusedError as error:
+        if error.code == "secret":
+            _blame_secret(incoming)
+        raise
+    warnings = list(written.warnings)
+    if not incoming:
+        warnings.append(f"{name} holds no claims")
+    if signed := sum(each.claims_approval for each in incoming):
+        cause = "a file approves nothing"
+        warnings.append(f"{cause}, so {counted(signed, 'row')} marked approved came in as draft")
+    return ClaimsImported(
+        **replace(written, warnings=tuple(warnings)).fields(),
+        rows=len(incoming),
+        added=written.value,
+        known=len(incoming) - written.value,
+    )
+
+
+def _blame_secret(incoming: list[Incoming]) -> None:
+    """The guard knows only the record that would have been stored, and not the line."""
+    for each in incoming:
+        with each.row.blamed():
+            for field, value in each.claim.record().items():
+                refuse_secrets(json.dumps(value, ensure_ascii=False), f"the field {field}")

@@ -1,0 +1,130 @@
+"""List claims, fetch one, and tell how a predicate's values came and went."""
+
+import enum
+from dataclasses import dataclass
+from typing import TypeVar
+
+from yogcfg.claims.derived import OF_ROLES
+from yogcfg.claims.record import fold, plain
+from yogcfg.claims.standing import ClaimState
+from yogcfg.claims.views import ClaimDetail, Held, detailed, held_in
+from yogcfg.errors import InvalidInputError
+from yogcfg.workspace.knowledge import knowledge_at, staleness_in
+from yogcfg.workspace.session import Session, StrPath
+
+E = TypeVar("E", bound=enum.StrEnum)
+
+
+@dataclass(frozen=True)
+class ClaimListing:
+    """Stored claims, by subject and predicate, and then oldest first."""
+
+    workspace: str
+    claims: tuple[ClaimDetail, ...]
+
+
+@dataclass(frozen=True)
+class ShownClaim:
+    workspace: str
+    claim: ClaimDetail
+    superseded_by: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Every claim on a subject and predicate, oldest first."""
+
+    workspace: str
+    subject: str
+    predicate: str
+    claims: tuple[ClaimDetail, ...]
+
+
+def claim_list(
+    session: Session,
+    subject: str | None = None,
+    predicate: str | None = None,
+    *,
+    state: str | None = None,
+    term: str | None = None,
+    include_stale: bool = False,
+    workspace: str = "default",
+    rev: str | None = None,
+    project: StrPath | None = None,
+    project_id: str | None = None,
+) -> ClaimListing:
+    """The stored claims with their states: all, or those of one subject, predicate or term."""
+    wanted = one_of(ClaimState, state)
+    staleness = staleness_in(project, project_id, include_stale)
+    knowledge = knowledge_at(session, workspace, staleness, rev)
+    if term is not None:
+        if subject is not None:
+            raise InvalidInputError("usage", "give a subject or a term, and not both")
+        like = knowledge.index.find_term(term)
+        found = held_in([knowledge.stored(like.subject, like.predicate)])
+        found = [held for held in found if held.claim.window == like.window]
+    elif subject is not None:
+        found = [
+            held
+            for entity in knowledge.entities(plain(subject))
+            for held in held_in(knowledge.about(entity))
+            if held.claim.subject == entity
+        ]
+    else:
+        found = held_in(knowledge.everything())
+    claims = [
+        detailed(held, staleness)
+        for held in found
+        if predicate is None or fold(held.claim.predicate) == fold(plain(predicate))
+        if wanted in (None, held.standing.state(held.claim))
+    ]
+    claims.sort(key=lambda claim: (claim.subject, claim.predicate))
+    return ClaimListing(knowledge.workspace, tuple(claims))
+
+
+def claim_show(
+    session: Session,
+    id: str,
+    *,
+    include_stale: bool = False,
+    workspace: str = "default",
+    rev: str | None = None,
+    project: StrPath | None = None,
+    project_id: str | None = None,
+) -> ShownClaim:
+    """One stored claim, by its id or a unique start of it, with its sources checked."""
+    staleness = staleness_in(project, project_id, include_stale)
+    knowledge = knowledge_at(session, workspace, staleness, rev)
+    claim = knowledge.index.find(id)
+    standing = knowledge.stored(claim.subject, claim.predicate)
+    later = tuple(each.id for each in standing.successors(claim))
+    return ShownClaim(knowledge.workspace, detailed(Held(claim, standing), staleness), later)
+
+
+def timeline(
+    session: Session,
+    subject: str,
+    predicate: str,
+    *,
+    include_stale: bool = False,
+    workspace: str = "default",
+    rev: str | None = None,
+    project: StrPath | None = None,
+    project_id: str | None = None,
+) -> Timeline:
+    """The revisions of a subject's predicate, oldest first. A role that is gone has them too."""
+    staleness = staleness_in(project, project_id, include_stale)
+    knowledge = knowledge_at(session, workspace, staleness, rev)
+    subject, predicate = plain(subject), plain(predicate)
+    found = [s for entity in knowledge.entities(subject) for s in knowledge.on(entity, predicate)]
+    if not found and fold(predicate) in OF_ROLES:
+        found = knowledge.from_config(subject, predicate)
+    claims = tuple(detailed(held, staleness) for held in held_in(found))
+    return Timeline(knowledge.workspace, subject, predicate, claims)
+
+
+def one_of(choices: type[E], given: str | None) -> E | None:
+    try:
+        return None if given is None else choices(given)
+    except ValueError:
+        raise InvalidInputError("usage", f"{given} is none of {', '.join(choices)}") from None

@@ -1,0 +1,301 @@
+"""State, revise and withdraw claims."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from yogcfg.base.project import Freshness
+from yogcfg.base.results import WriteResult
+from yogcfg.base.text import counted
+from yogcfg.claims import stating
+from yogcfg.claims.derived import refuse_derived
+from yogcfg.claims.index import claim_files, term_id
+from yogcfg.claims.knowledge import Knowledge
+from yogcfg.claims.record import Claim, checked, claim_status
+from yogcfg.claims.staleness import Staleness
+from yogcfg.claims.standing import ClaimDecision, ClaimState, Standing
+from yogcfg.claims.stating import Stated
+from yogcfg.errors import RefusedError
+from yogcfg.snapshot.plan import Plan
+from yogcfg.snapshot.records import timestamp
+from yogcfg.snapshot.tree import Snapshot
+from yogcfg.store.projects import find_project
+from yogcfg.workspace.knowledge import knowledge_of, staleness_in
+from yogcfg.workspace.session import Session, StrPath, listed_paths
+from yogcfg.write.writer import Writer
+
+Texts = str | Sequence[str]
+Sources = StrPath | Sequence[StrPath]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClaimWritten(WriteResult):
+    """`id` is the new claim or, if nothing changed, the one that says so already."""
+
+    id: str
+    term: str
+    subject: str
+    predicate: str
+    state: ClaimState
+    supersedes: tuple[str, ...]  # what this call superseded
+
+
+def claim_add(
+    session: Session,
+    subject: str,
+    predicate: str,
+    value: str,
+    *,
+    quotes: Texts = (),
+    sources: Sources = (),
+    agent: str | None = None,
+    confidence: float | None = None,
+    kind: str | None = None,
+    aliases: Texts = (),
+    entity: bool = False,
+    value_kind: str | None = None,
+    origin: str = "mined",
+    status: str = "auto",
+    since: int = 0,
+    until: int = 0,
+    workspace: str = "default",
+    project: StrPath | None = None,
+    project_id: str | None = None,
+    confined: bool = False,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+) -> ClaimWritten:
+    """State a value. What is live already makes no commit, unless it cites a new source.
+
+    `kind` and `aliases` describe the subject. `entity` or `value_kind` makes the value an entity.
+    `confined` refuses to supersede a claim that is bound to another project.
+    """
+    author = _Author(session, workspace, project, project_id, quotes, sources, agent, confined)
+    given = Claim(
+        subject=subject,
+        predicate=predicate,
+        value=value,
+        confidence=confidence,
+        kind=kind,
+        aliases=_listed(aliases),
+        value_entity=value if entity else None,
+        value_kind=value_kind,
+        origin=origin,
+        status=claim_status(status),
+        since=since,
+        until=until,
+    )
+
+    def add(knowledge: Knowledge, warn: Callable[[str], None]) -> Stated:
+        new = author.signed(given, knowledge)
+        standing = knowledge.stored(new.subject, new.predicate)
+        stated = stating.state(standing, new, knowledge.staleness, multi=standing.multi)
+        said = stated.claim
+        more = {*new.quotes, *new.aliases, new.kind, new.value_entity, None}
+        if more - {*said.quotes, *said.aliases, said.kind, said.value_entity, None}:
+            how = f"yogcfg claim revise {said.id[:12]} VALUE"
+            warn(f"it is stated already, so its new details were not stored; to add them: {how}")
+        return stated
+
+    return author.write("claim-add", add, Writer(session, allow=allow, dry_run=dry_run))
+
+
+def claim_revise(
+    session: Session,
+    id: str,
+    value: str,
+    *,
+    quotes: Texts = (),
+    sources: Sources = (),
+    agent: str | None = None,
+    confidence: float | None = None,
+    kind: str | None = None,
+    aliases: Texts = (),
+    entity: bool = False,
+    value_kind: str | None = None,
+    origin: str = "mined",
+    status: str = "auto",
+    since: int | None = None,
+    until: int | None = None,
+    workspace: str = "default",
+    project: StrPath | None = None,
+    project_id: str | None = None,
+    confined: bool = False,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+) -> ClaimWritten:
+    """Supersede a claim with a new value. Its window, kinds and aliases carry over.
+
+    So does its evidence, if that is not stale, the value is the same and no source is given.
+    """
+    author = _Author(session, workspace, project, project_id, quotes, sources, agent, confined)
+
+    def revise(knowledge: Knowledge, warn: Callable[[str], None]) -> Stated:
+        old = knowledge.index.find(id)
+        given = Claim(
+            subject=old.subject,
+            predicate=old.predicate,
+            value=value,
+            confidence=confidence,
+            kind=kind or old.kind,
+            aliases=(*old.aliases, *_listed(aliases)),
+            value_entity=value if entity or old.value_entity else None,
+            value_kind=value_kind or old.value_kind,
+            origin=origin,
+            status=claim_status(status),
+            since=old.since if since is None else since,
+            until=old.until if until is None else until,
+        )
+        new, standing = author.signed(given, knowledge), knowledge.stored(*_topic(old))
+        if not new.sources and new.value == old.value and not knowledge.staleness.is_stale(old):
+            new = checked(_with_evidence(new, old))
+        if old.sources and not new.sources:
+            warn(f"{old.id[:12]} had a source and this has none, so it will never be seen as stale")
+        return stating.revise(standing, old, new, knowledge.staleness, multi=standing.multi)
+
+    return author.write("claim-revise", revise, Writer(session, allow=allow, dry_run=dry_run))
+
+
+def claim_withdraw(
+    session: Session,
+    id: str,
+    *,
+    quotes: Texts = (),
+    sources: Sources = (),
+    agent: str | None = None,
+    workspace: str = "default",
+    project: StrPath | None = None,
+    project_id: str | None = None,
+    confined: bool = False,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+) -> ClaimWritten:
+    """Take a claim back, with every live claim that says the same."""
+    author = _Author(session, workspace, project, project_id, quotes, sources, agent, confined)
+
+    def withdraw(knowledge: Knowledge, warn: Callable[[str], None]) -> Stated:
+        old = knowledge.index.find(id)
+        given = Claim(
+            subject=old.subject, predicate=old.predicate, value="", since=old.since, until=old.until
+        )
+        withdrawal = author.signed(given, knowledge, withdrawal=True)
+        stated = stating.withdraw(knowledge.stored(*_topic(old)), old, withdrawal)
+        if stated.claim.value:
+            warn(f"{old.id[:12]} was superseded already, and {stated.claim.id[:12]} is still live")
+        return stated
+
+    return author.write("claim-withdraw", withdraw, Writer(session, allow=allow, dry_run=dry_run))
+
+
+@dataclass
+class _Author:
+    """Who makes a claim, where, and on what evidence."""
+
+    session: Session
+    workspace: str
+    project: StrPath | None
+    project_id: str | None
+    quotes: Texts
+    sources: Sources
+    agent: str | None
+    confined: bool
+
+    def __post_init__(self) -> None:
+        paths = listed_paths(self.sources)
+        self._found = find_project(self.project, self.project_id) if paths else None
+        self._bindings = tuple(self._found.bind(paths).values()) if self._found else ()
+
+    def signed(self, given: Claim, knowledge: Knowledge, *, withdrawal: bool = False) -> Claim:
+        claim = given.but(
+            quotes=_listed(self.quotes),
+            sources=self._bindings,
+            project=self._found and self._found.id,
+            agent=self.agent,
+            workspace=knowledge.workspace,
+            time=timestamp(),
+        )
+        claim = checked(claim, withdrawal=withdrawal)
+        refuse_derived(claim, knowledge.is_derived)
+        return claim
+
+    def write(
+        self,
+        operation: str,
+        decide: Callable[[Knowledge, Callable[[str], None]], Stated],
+        writer: Writer,
+    ) -> ClaimWritten:
+        name = self.session.read(self.workspace)[0]
+        found = self._found
+        staleness = (
+            Staleness(lambda: found) if found else staleness_in(self.project, self.project_id)
+        )
+
+        def plan(snapshot: Snapshot) -> tuple[Plan | None, tuple[Stated, ClaimState, list[str]]]:
+            knowledge, warnings = knowledge_of(self.session, name, snapshot, staleness), list[str]()
+            stated = decide(knowledge, warnings.append)
+            claim, before = stated.claim, knowledge.stored(*_topic(stated.claim))
+            if self.confined and stated.is_new:
+                _refuse_foreign((c for c in before.ordered if c.id in claim.supersedes), staleness)
+            after = Standing([*before.ordered, claim], before.decisions, multi=before.multi)
+            outcome = stated, after.state(claim), [*warnings, *_cautions(after, claim)]
+            return _plan(operation, claim) if stated.is_new else None, outcome
+
+        written = writer.transact(name, plan)
+        (claim, is_new), state, warnings = written.value
+        return ClaimWritten(
+            **replace(written, warnings=(*written.warnings, *warnings)).fields(),
+            id=claim.id,
+            term=term_id(*_topic(claim), *claim.window),
+            subject=claim.subject,
+            predicate=claim.predicate,
+            state=state,
+            supersedes=claim.supersedes if is_new else (),
+        )
+
+
+def _with_evidence(new: Claim, old: Claim) -> Claim:
+    return new.but(
+        quotes=tuple(dict.fromkeys((*old.quotes, *new.quotes))),
+        sources=old.sources,
+        project=old.project,
+        confidence=old.confidence if new.confidence is None else new.confidence,
+    )
+
+
+def _refuse_foreign(replaced: Iterable[Claim], staleness: Staleness) -> None:
+    for claim in replaced:
+        if any(source.state is Freshness.UNVERIFIED for source in staleness.sources(claim)):
+            cause = f"the claim {claim.id[:12]} is bound to the files of another project"
+            raise RefusedError("other-project", cause, "leave it to that project, or the operator")
+
+
+def _plan(operation: str, claim: Claim) -> Plan:
+    # A commit's message cannot be withheld when a source changes, so a bound value stays out of it.
+    value = "" if claim.sources else claim.value
+    reasons = [
+        *(f"supersedes {id}" for id in claim.supersedes),
+        *(f"from {binding.path}" for binding in claim.sources),
+        *([f"stated by {claim.agent}"] if claim.agent else []),
+    ]
+    summary = f"{claim.subject} {claim.predicate} {value}".strip()
+    trailers = {"Yogcfg-Claim": claim.id}
+    return Plan(operation, summary, claim_files([claim]), reasons, trailers=trailers)
+
+
+def _cautions(standing: Standing, claim: Claim) -> list[str]:
+    """Why a claim that was just made will not be the answer."""
+    decision = standing.decision(claim)
+    if decision in (ClaimDecision.DECLINED, ClaimDecision.SET_ASIDE):
+        return [f"the operator has {decision.replace('-', ' ')} this value, so it does not count"]
+    if standing.state(claim) is not ClaimState.CONTRADICTED:
+        return []
+    rivals = [c for c in standing.counting if c.value != claim.value and c.overlaps(claim)]
+    ids = ", ".join(rival.id[:12] for rival in rivals[:5]) + ", ..." * (len(rivals) > 5)
+    return [f"it contradicts {counted(len(rivals), 'live claim')}: {ids}"]
+
+
+def _topic(claim: Claim) -> tuple[str, str]:
+    return claim.subject, claim.predicate
+
+
+def _listed(texts: Texts) -> tuple[str, ...]:
+    return (texts,) if isinstance(texts, str) else tuple(texts)

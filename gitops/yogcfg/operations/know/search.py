@@ -1,0 +1,218 @@
+"""Find claims and ledgers by their words, and fetch one by its id.
+
+Words are matched against the served views, and never against the records. So withheld text is not
+shown, and cannot be guessed from what is found either.
+"""
+
+import enum
+import heapq
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from yogcfg.base.project import Project
+from yogcfg.base.results import Failure
+from yogcfg.claims.knowledge import Knowledge
+from yogcfg.claims.staleness import Staleness
+from yogcfg.claims.standing import ClaimState
+from yogcfg.claims.views import ClaimDetail, detailed, held_in
+from yogcfg.claims.words import FILLER, stem, words_in
+from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError, YogcfgError
+from yogcfg.ledger import lookup
+from yogcfg.ledger.views import ItemStanding, ServedLedger, serve
+from yogcfg.operations.handoff.read import handoff_show, is_strict
+from yogcfg.operations.know.claim_reads import claim_show
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import Snapshot
+from yogcfg.store.projects import find_project
+from yogcfg.workspace.knowledge import knowledge_of
+from yogcfg.workspace.session import Session, StrPath
+
+DEFAULT_LIMIT = 20
+MAX_QUERY = 1000
+_EXCERPT = 300
+
+
+class RecordKind(enum.StrEnum):
+    CLAIM = "claim"
+    LEDGER = "ledger"
+
+
+@dataclass(frozen=True)
+class Hit:
+    """`text` is an excerpt of the line that matches best. `state` is null for a ledger.
+
+    `stale` says that the claim's value, or some of the ledger, is withheld.
+    """
+
+    id: str
+    kind: RecordKind
+    title: str
+    text: str
+    time: str | None
+    state: ClaimState | None
+    stale: bool
+
+
+@dataclass(frozen=True)
+class SearchResults:
+    """`total` counts all that match. `errors` are the records that could not be searched."""
+
+    workspace: str
+    results: tuple[Hit, ...]
+    total: int
+    errors: tuple[Failure, ...]
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """One of `claim` and `ledger` is null."""
+
+    id: str
+    kind: RecordKind
+    claim: ClaimDetail | None
+    superseded_by: tuple[str, ...]
+    ledger: ServedLedger | None
+
+
+class _Searchable(NamedTuple):
+    view: ClaimDetail | ServedLedger
+    title: str
+    lines: Sequence[str]
+
+
+def search(
+    session: Session,
+    query: str,
+    *,
+    limit: int = DEFAULT_LIMIT,
+    workspace: str = layout.DEFAULT,
+    project: StrPath | None = None,
+    project_id: str | None = None,
+) -> SearchResults:
+    """The stored claims and the project's ledgers that have the most of the query's words.
+
+    Among equals, what is superseded comes last, and the newest first.
+    """
+    wanted = _stems(query)
+    if limit < 1:
+        raise InvalidInputError("usage", "the limit must be at least 1")
+    name, snapshot = session.read(workspace)
+    here = find_project(project, project_id)
+    knowledge = knowledge_of(session, name, snapshot, Staleness(lambda: here))
+    strict = is_strict(session, name, snapshot)
+    ranked, errors = [], []
+    for records in (_claims(knowledge), _ledgers(snapshot, here, strict)):
+        for record in records:
+            if isinstance(record, YogcfgError):
+                errors.append(Failure.of(record.within(name)))
+            elif score := len(_matches(wanted, "\n".join(record.lines))):
+                hit = _hit(record, wanted)
+                is_current = hit.state is not ClaimState.HISTORICAL
+                ranked.append(((score, is_current, hit.time or "", hit.id), hit))
+    best = tuple(hit for _, hit in heapq.nlargest(limit, ranked, key=lambda pair: pair[0]))
+    return SearchResults(name, best, len(ranked), tuple(errors))
+
+
+def fetch(
+    session: Session,
+    id: str,
+    *,
+    workspace: str = layout.DEFAULT,
+    project: StrPath | None = None,
+    project_id: str | None = None,
+) -> Fetched:
+    """The claim, or the project's ledger, that has this id or the one id that starts so."""
+    found = []
+    for kind in RecordKind:
+        try:
+            if kind is RecordKind.CLAIM:
+                shown = claim_show(
+                    session, id, workspace=workspace, project=project, project_id=project_id
+                )
+                found.append(Fetched(shown.claim.id, kind, shown.claim, shown.superseded_by, None))
+            else:
+                ledger = handoff_show(
+                    session, id.strip(), workspace=workspace, project=project, project_id=project_id
+                )
+                found.append(Fetched(ledger.id, kind, None, (), ledger))
+        except NotFoundError as error:
+            if error.code != f"unknown-{kind}":
+                raise
+    if len(found) > 1:
+        cause = f"{id} starts the ids of both a claim and a ledger"
+        raise InvalidInputError("ambiguous-id", cause, "give more of the id")
+    if not found:
+        cause = f"no claim, and no ledger of this project, has the id {id[:80]}"
+        raise NotFoundError("unknown-record", cause, "search gives the ids")
+    return found[0]
+
+
+def _claims(knowledge: Knowledge) -> Iterator[_Searchable | YogcfgError]:
+    for folder in knowledge.index.folders():
+        try:
+            for held in held_in(knowledge.grouped(knowledge.index.claims_in(folder))):
+                claim = detailed(held, knowledge.staleness)
+                title = f"{claim.subject} {claim.predicate}"
+                said = f"{title}: {claim.value}" if claim.value else title
+                yield _Searchable(claim, title, [said, *claim.quotes, *claim.aliases])
+        except YogcfgError as error:
+            yield error
+
+
+def _ledgers(
+    snapshot: Snapshot, project: Project, strict: bool
+) -> Iterator[_Searchable | YogcfgError]:
+    for stored in lookup.all_ledgers(snapshot, project.id):
+        if isinstance(stored, YogcfgError):
+            yield stored
+            continue
+        try:
+            ledger = serve(stored, project, strict=strict)
+        except RefusedError:
+            continue  # it is withheld whole
+        notes = [note.text for note in (*ledger.decisions, *ledger.findings, *ledger.next_steps)]
+        facts = [fact.text for fact in ledger.facts if fact.standing is not ItemStanding.WITHHELD]
+        refs = [f"{ref.path}: {ref.text}" if ref.text else ref.path for ref in ledger.refs]
+        lines = [*filter(None, (ledger.task, *notes, *facts, *refs, ledger.agent))]
+        yield _Searchable(ledger, ledger.task or "", lines)
+
+
+def _hit(record: _Searchable, wanted: set[str]) -> Hit:
+    view, title = record.view, _excerpt(record.title, set())
+    text = _excerpt(max(record.lines, key=lambda line: len(_matches(wanted, line))), wanted)
+    if isinstance(view, ClaimDetail):
+        return Hit(view.id, RecordKind.CLAIM, title, text, view.time, view.state, view.stale)
+    return Hit(view.id, RecordKind.LEDGER, title, text, view.created_at, None, view.withheld > 0)
+
+
+def _stems(query: str) -> set[str]:
+    if len(query) > MAX_QUERY:
+        cause = f"the query has {len(query):,} characters, and the limit is {MAX_QUERY:,}"
+        raise InvalidInputError("too-large", cause)
+    words = set(words_in(unicodedata.normalize("NFC", query).casefold()))
+    if not words:
+        raise InvalidInputError("usage", "the query has no word to look for")
+    return set(map(stem, words - FILLER or words))
+
+
+def _matches(wanted: set[str], text: str) -> set[str]:
+    """A word outside ASCII may match inside another, since some scripts have no spaces."""
+    text = unicodedata.normalize("NFC", text)
+    folded = text.casefold()
+    inside = {each for each in wanted if each in folded}
+    if not inside:
+        return inside
+    # Both with and without its humps, so that `github` finds `GitHub`, and `date` `launchDate`.
+    stems = set(map(stem, {*words_in(text), *words_in(folded)}))
+    return {each for each in inside if each in stems or not each.isascii()}
+
+
+def _excerpt(line: str, wanted: set[str]) -> str:
+    if len(line) <= _EXCERPT:
+        return line
+    first = min((line.casefold().find(each) for each in _matches(wanted, line)), default=0)
+    start = min(max(first - _EXCERPT // 3, 0), len(line) - _EXCERPT)
+    end = start + _EXCERPT
+    return "..." * (start > 0) + line[start:end] + "..." * (end < len(line))

@@ -1,0 +1,1 @@
+"""Fork, join, inherit, retire and sync workspaces."""

@@ -1,0 +1,148 @@
+"""Decide which retirements may travel between this repository and a remote.
+
+A branch is removed, on either side, only if a retired tip contains it and no living workspace is
+its child. Otherwise both sides stay as they are, and the workspace is reported.
+"""
+
+import shlex
+from dataclasses import dataclass
+
+from yogcfg.errors import ConflictError, YogcfgError
+from yogcfg.lineage.record import own_record
+from yogcfg.operations.lineage._sync_plan import different_lineage
+from yogcfg.operations.lineage.retire import refuse_needed
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.plan import Plan
+from yogcfg.store import graph
+from yogcfg.store.authoring import Author
+from yogcfg.store.repository import Store
+from yogcfg.store.transport import RemoteRefs
+from yogcfg.store.writing import Move, swap, write_objects
+from yogcfg.workspace.ancestry import intact_record
+
+
+@dataclass(frozen=True)
+class Retirement:
+    """One name's branch and retired tip, here and on the remote."""
+
+    name: str
+    branch: str | None
+    kept: str | None
+    remote_branch: str | None
+    remote_kept: str | None
+
+    @property
+    def tips(self) -> list[str]:
+        return [tip for tip in dict.fromkeys((self.kept, self.remote_kept)) if tip]
+
+
+class Retirements:
+    """`due` has children before their parents."""
+
+    def __init__(self, store: Store, remote: str, here: RemoteRefs, there: RemoteRefs) -> None:
+        self.names = {*here.retired, *there.retired}
+        self.refused: dict[str, YogcfgError] = {}
+        self._store = store
+        self._remote = remote
+        self._parents: dict[str, str] = {}
+        due = {}
+        for name in sorted(self.names):
+            ids = (
+                side.get(name) for refs in (here, there) for side in (refs.branches, refs.retired)
+            )
+            each = Retirement(name, *ids)
+            if each.branch or each.remote_branch or each.kept != each.remote_kept:
+                try:
+                    self._refuse_unseen_work(each)
+                    due[name] = each
+                except YogcfgError as error:
+                    self.refused[name] = error
+        if any(each.branch or each.remote_branch for each in due.values()):
+            for name, tip in (*here.branches.items(), *there.branches.items()):
+                if record := intact_record(store, name, store.snapshot(tip)):
+                    self._parents[name] = record.parent
+        self.due = sorted(due.values(), key=lambda each: -len(self._above(each.name)))
+        for each in self.due:
+            try:
+                self.refuse_if_needed(each)
+            except YogcfgError as error:
+                self.refused[each.name] = error
+        self.due = [each for each in self.due if each.name not in self.refused]
+
+    def refuse_if_needed(self, each: Retirement) -> None:
+        """Refuse to remove `default`, or the parent of a workspace that stays."""
+        children = [
+            name
+            for name, parent in self._parents.items()
+            if parent == each.name and (name not in self.names or name in self.refused)
+        ]
+        try:
+            refuse_needed(each.name, children if each.branch or each.remote_branch else ())
+        except YogcfgError as error:
+            if each.kept and not each.branch:
+                error.hint = f"{_revival(each.name)}, sync, and retire its children first"
+            raise
+
+    def heir(self, name: str) -> str | None:
+        """The nearest ancestor that stays: the one that a join before the retirement went to."""
+        return next((above for above in self._above(name) if above not in self.names), None)
+
+    def _above(self, name: str) -> list[str]:
+        chain = [name]
+        while (parent := self._parents.get(chain[-1])) and parent not in chain:
+            chain.append(parent)
+        return chain[1:]
+
+    def _refuse_unseen_work(self, each: Retirement) -> None:
+        store, name, remote = self._store, each.name, self._remote
+
+        def is_kept(tip: str | None) -> bool:
+            return tip is None or any(graph.contains(store, kept, tip) for kept in each.tips)
+
+        if not is_kept(each.branch):
+            sides = [store.snapshot(tip) for tip in (each.branch or "", each.tips[-1])]
+            if own_record(sides[0], name) != own_record(sides[1], name):
+                raise different_lineage(name, remote)
+            cause = "it was retired, but the local branch has commits that the retired tip lacks"
+            hint = (
+                f"yogcfg join {name} --retire hands them back, and yogcfg retire {name} files them"
+            )
+        elif not is_kept(each.remote_branch):
+            cause = (
+                f"it was retired, but the branch on {remote} has commits that the retired tip lacks"
+            )
+            hint = f"{_revival(name)}, sync, and retire it again"
+            if each.remote_kept:
+                start = f"{remote}/config/{name}"
+                hint = f"git branch -f config/{name} {start}, then yogcfg join {name} --retire"
+        elif each.branch and each.kept not in (None, each.branch):
+            cause = "it was retired, but an older copy of its branch is back"
+            hint = shlex.join(["git", "branch", "-D", f"config/{name}"])
+            raise ConflictError("lineage-conflict", cause, hint)
+        else:
+            return
+        raise ConflictError("unseen-work", cause, hint)
+
+
+def keep_both(store: Store, each: Retirement) -> str:
+    """Make the local retired ref contain both sides' retired tips, and return where it points."""
+    ref = layout.RETIRED + each.name
+    while True:
+        old = store.refs.get(ref)
+        new = each.remote_kept or old or each.tips[0]
+        if old and graph.contains(store, old, new):
+            return old
+        if old and not graph.contains(store, new, old):
+            # Retired on two machines, each with commits of its own. The tree is never used again.
+            message = Plan("sync", "keep both retired tips").message(each.name)
+            raw = Author(store).commit(store.snapshot(old), [old, new], message)
+            write_objects(store, {raw.id: raw})
+            new = raw.id
+        if swap(store, [Move(ref, old, new)], "sync"):
+            return new
+
+
+def _revival(name: str) -> str:
+    ref = layout.RETIRED + name
+    steps = (["git", "branch", f"config/{name}", ref], ["git", "update-ref", "-d", ref])
+    return f"bring it back ({' && '.join(map(shlex.join, steps))})"

@@ -1,0 +1,165 @@
+"""Give a workspace its parent: by forking it, or by adopting a branch that git made."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from yogcfg.base.results import WriteResult
+from yogcfg.errors import ConflictError, InvalidInputError, RefusedError
+from yogcfg.lineage.names import checked_name, rival
+from yogcfg.lineage.record import LineageRecord, own_record, read_record
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.plan import Plan
+from yogcfg.snapshot.tree import Snapshot
+from yogcfg.store import graph, history
+from yogcfg.store.repository import Store
+from yogcfg.store.workspaces import Branches, workspace_name
+from yogcfg.workspace.ancestry import ADOPT, Lineages, too_shallow, unrelated
+from yogcfg.workspace.session import Session
+from yogcfg.write.writer import Writer
+
+MAX_KEY_BYTES = 128
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forked(WriteResult):
+    """`replayed` says that an earlier request with this key made the child."""
+
+    parent: str
+    fork_commit: str
+    replayed: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Adopted(WriteResult):
+    parent: str
+    fork_commit: str
+
+
+def fork(
+    session: Session,
+    parent: str,
+    child: str,
+    *,
+    at: str | None = None,
+    request_id: str | None = None,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+) -> Forked:
+    """Create the workspace `child` from the tip of `parent`, or from its commit `at`.
+
+    A retry with the same `request_id` returns the same child, and writes nothing.
+    """
+    store, name = session.store, checked_name(workspace_name(child))
+    if request_id is not None and not _is_key(request_id):
+        cause = f"a request id is 1 to {MAX_KEY_BYTES} bytes of UTF-8"
+        raise InvalidInputError("invalid-request-id", cause)
+    writer = Writer(session, allow=allow, dry_run=dry_run)
+    tip = Branches(store).tip(parent)
+    point = tip.commit if at is None else history.resolve(store, at)
+    wanted = LineageRecord(name, tip.name, point, request_id, at)
+    start = store.snapshot(point)
+
+    def plan(snapshot: Snapshot) -> tuple[Plan | None, str]:
+        if snapshot is not start:
+            return None, _replay(store, wanted, snapshot)
+        _refuse_taken(store, name)
+        _refuse_foreign_point(store, wanted, start)
+        summary = f"start from {tip.name} at {point[:7]}"
+        return Plan("fork", summary, {layout.LINEAGE: wanted.blob()}), point
+
+    written = writer.transact(name, plan, start=start)
+    if store.is_litany and written.changed and point == tip.commit:
+        warning = (
+            f"config/{tip.name}: litany will hold any agent that starts before its next commit, "
+            f"because config/{name} shares its tip"
+        )
+        written = replace(written, warnings=(*written.warnings, warning))
+    return Forked(
+        **written.fields(), parent=tip.name, fork_commit=written.value, replayed=not written.changed
+    )
+
+
+def lineage_adopt(
+    session: Session,
+    child: str,
+    *,
+    parent: str,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+) -> Adopted:
+    """Record `parent` as the parent of a branch that has none, if the two share history."""
+    store = session.store
+    name, parent = Branches(store).tip(child).name, Branches(store).tip(parent).name
+
+    def plan(snapshot: Snapshot) -> tuple[Plan | None, str]:
+        lineages = Lineages(store)
+        if known := lineages.parentage(name, snapshot):
+            if known.parent == parent:
+                return None, known.fork_commit
+            cause = f"it has the parent {known.parent} already"
+            raise ConflictError("lineage-conflict", cause, f"yogcfg fork {parent} NEW")
+        _refuse_newer_record(snapshot)
+        if name == layout.DEFAULT:
+            raise RefusedError("lineage-conflict", "it holds the policy, and is always a root")
+        if name in (parent, *(step.parent for step in lineages.ancestors(parent))):
+            raise RefusedError("traversal-limit", f"under {parent}, it would be its own ancestor")
+        tip = snapshot.commit or ""
+        bases = history.merge_bases(store, tip, Branches(store).tip(parent).commit)
+        if not bases:
+            raise unrelated(store, parent)
+        record = LineageRecord(name, parent, bases[0], adopted_at=tip)
+        summary = f"record the parent {parent}, forked at {bases[0][:7]}"
+        return Plan(ADOPT, summary, {layout.LINEAGE: record.blob()}), bases[0]
+
+    written = Writer(session, allow=allow, dry_run=dry_run).transact(name, plan)
+    return Adopted(**written.fields(), parent=parent, fork_commit=written.value)
+
+
+def _is_key(text: str) -> bool:
+    data = text.encode(errors="replace")
+    return 0 < len(data) <= MAX_KEY_BYTES and data.decode() == text
+
+
+def _replay(store: Store, wanted: LineageRecord, snapshot: Snapshot) -> str:
+    """The fork point of the child that is there, if this very request made it."""
+    found = own_record(snapshot, wanted.workspace)
+    cause = "the name is taken"
+    if found and wanted.request_id and found.request_id == wanted.request_id:
+        same_point = found.at == wanted.at or found.fork_commit == wanted.fork_commit
+        if found.parent != wanted.parent or not same_point:
+            cause += f", by a fork of {found.parent} at {found.fork_commit[:7]} with this key"
+        elif Lineages(store).parentage(wanted.workspace, snapshot):
+            return found.fork_commit
+    hint = "choose another name; a fork can be retried only with its --request-id"
+    raise ConflictError("lineage-conflict", cause, hint)
+
+
+def _refuse_taken(store: Store, name: str) -> None:
+    retired = store.refs.scan(layout.RETIRED)
+    if other := rival(name, [*retired, *Branches(store).names()]):
+        if other == name:
+            cause = "the name is that of a retired workspace, and is not used again"
+        else:
+            cause = f"the name is too like {other}: Git could not keep both on every file system"
+        raise ConflictError("lineage-conflict", cause, "choose another name")
+
+
+def _refuse_foreign_point(store: Store, wanted: LineageRecord, start: Snapshot) -> None:
+    point, parent = wanted.fork_commit, wanted.parent
+    held = graph.contains(store, Branches(store).tip(parent).commit, point)
+    if held is None:
+        raise too_shallow(f"find {point[:7]} in the history of {parent}")
+    if not held:
+        cause = f"{point[:7]} is not in the history of {parent}"
+        raise InvalidInputError("invalid-fork-point", cause, f"choose from: yogcfg log -w {parent}")
+    if own_record(start, wanted.workspace):
+        cause = f"{point[:7]} belongs to an earlier workspace of this name"
+        raise ConflictError("lineage-conflict", cause, "choose another name")
+
+
+def _refuse_newer_record(snapshot: Snapshot) -> None:
+    try:
+        read_record(snapshot)
+    except InvalidInputError as error:
+        if error.code == "unknown-version":
+            raise

@@ -1,0 +1,162 @@
+"""Bring a child up to date with its parent, or carry a change down a whole subtree.
+
+A parent does not sign for its child: a decision or tombstone in the child's name is left out.
+"""
+
+from collections import deque
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from yogcfg.base.results import Failure, WriteResult
+from yogcfg.base.text import counted
+from yogcfg.errors import YogcfgError
+from yogcfg.grants.changes import GrantChange
+from yogcfg.lineage.file_merge import Choices
+from yogcfg.lineage.record_merge import folder_of, new_records, owner_folder, unburied
+from yogcfg.operations.lineage import _merging
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.plan import Plan
+from yogcfg.snapshot.tree import Snapshot
+from yogcfg.store import graph
+from yogcfg.workspace.ancestry import Lineages, cycle
+from yogcfg.workspace.session import Session
+from yogcfg.write.writer import Writer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inheritance:
+    """What one workspace took from its parent. With an `error`, it took nothing."""
+
+    name: str
+    parent: str
+    changed: bool = False
+    commit: str | None = None
+    grants: tuple[GrantChange, ...] = ()
+    settled: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    error: Failure | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inherited(WriteResult):
+    """`commit` and `grants` are those of `workspace`. `changed` speaks for all `workspaces`."""
+
+    grants: tuple[GrantChange, ...]
+    workspaces: tuple[Inheritance, ...]
+
+
+def inherit(
+    session: Session,
+    child: str,
+    *,
+    recursive: bool = False,
+    ours: _merging.Paths = (),
+    theirs: _merging.Paths = (),
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+) -> Inherited:
+    """Merge the parent of `child` into it and, with `recursive`, carry on into its descendants.
+
+    With `recursive`, `child` may be a root. A descendant that is refused gets an `error`, the
+    workspaces below it are skipped, and the others go on.
+    """
+    name, snapshot = session.read(child)
+    lineages = Lineages(session.store)
+    heirs = _Heirs(session, Writer(session, allow=allow, dry_run=dry_run), ours, theirs)
+    own = Inheritance(name=name, parent="")
+    rows = []
+    if not recursive or lineages.parentage(name, snapshot):
+        own = heirs.inherit(name, lineages.required_parent(name, snapshot, "no-parent"))
+        rows.append(own)
+
+    pending = deque([(name, own.error)] if recursive else [])
+    while pending:
+        parent, failure = pending.popleft()
+        for heir in lineages.children(parent):
+            if heir == name:
+                raise cycle(name)
+            row = _skipped(heir, parent) if failure else heirs.attempt(heir, parent)
+            rows.append(row)
+            pending.append((heir, row.error))
+    unused = _merging.unused_choices(heirs.choices, (path for row in rows for path in row.settled))
+    return Inherited(
+        workspace=name,
+        changed=any(row.changed for row in rows),
+        commit=own.commit,
+        warnings=(*heirs.warnings, *unused),
+        grants=own.grants,
+        workspaces=tuple(rows),
+    )
+
+
+def _skipped(name: str, parent: str) -> Inheritance:
+    message = f"config/{name}: skipped, because its parent {parent} could not inherit"
+    return Inheritance(name=name, parent=parent, error=Failure("parent-refused", message, None))
+
+
+class _Heirs:
+    def __init__(
+        self, session: Session, writer: Writer, ours: _merging.Paths, theirs: _merging.Paths
+    ) -> None:
+        self.choices: Choices = _merging.choices_of(ours, theirs)
+        self.warnings: list[str] = []
+        self._session = session
+        self._writer = writer
+        # In a dry run: what each workspace would hold, and the commits that it would contain.
+        self._foreseen: dict[str, tuple[Snapshot, tuple[str, ...]]] = {}
+
+    def attempt(self, name: str, parent: str) -> Inheritance:
+        try:
+            return self.inherit(name, parent)
+        except YogcfgError as error:
+            return Inheritance(name=name, parent=parent, error=Failure.of(error.within(name)))
+
+    def inherit(self, name: str, parent: str) -> Inheritance:
+        written = self._writer.transact(name, lambda target: self._plan(name, parent, target))
+        merged, left_out = written.value
+        self.warnings += (*written.warnings, *(merged.problems if merged else ()))
+        if left_out:
+            number = counted(len(left_out), "decision or tombstone", "decisions and tombstones")
+            self.warnings.append(f"config/{name}: left out {number} that {parent} made in its name")
+        if written.changed and not written.commit:
+            contained = (written.before.commit or "", *self._source(parent)[1])
+            self._foreseen[name] = written.after, contained
+        return Inheritance(
+            name=name,
+            parent=parent,
+            changed=written.changed,
+            commit=written.commit,
+            grants=_merging.grants_changed(written.before, written.after),
+            settled=merged.settled if merged else (),
+            left_out=left_out,
+        )
+
+    def _source(self, parent: str) -> tuple[Snapshot, tuple[str, ...]]:
+        if parent in self._foreseen:
+            return self._foreseen[parent]
+        _, snapshot = self._session.read(parent)
+        return snapshot, (snapshot.commit or "",)
+
+    def _plan(
+        self, name: str, parent: str, target: Snapshot
+    ) -> tuple[Plan | None, tuple[_merging.Merged | None, tuple[str, ...]]]:
+        store = self._session.store
+        source, commits = self._source(parent)
+        if source.commit and graph.contains(store, target.commit or "", source.commit):
+            return None, (None, ())
+        found = unburied(new_records(target, source, layout.RECORDS), target, name)
+        left_out = tuple(path for path in found if owner_folder(path) == folder_of(name))
+        for path in left_out:
+            del found[path]
+        merged = _merging.merge(
+            self._session,
+            name,
+            target,
+            source,
+            source=parent,
+            bases=_merging.bases_of(store, target, commits, parent),
+            records=found,
+            choices=self.choices,
+        )
+        plan = replace(merged.plan("inherit", f"merge {parent}"), merge=commits[0])
+        return plan, (merged, left_out)

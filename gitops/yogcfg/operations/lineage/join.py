@@ -1,0 +1,233 @@
+"""Hand a child's work to its direct parent.
+
+A child must not change its parent's powers unnoticed, and speaks only for itself and for its own
+descendants: a decision or tombstone in anyone else's name is left out.
+"""
+
+import contextlib
+import os
+import posixpath
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from yogcfg.base.results import WriteResult
+from yogcfg.base.text import counted
+from yogcfg.errors import InvalidInputError, RefusedError
+from yogcfg.grants.changes import GrantChange
+from yogcfg.grants.convergence import plan_convergence
+from yogcfg.lineage.file_merge import UNMERGED, Choices
+from yogcfg.lineage.record_merge import folder_of, new_records, owner_folder, unburied
+from yogcfg.operations.lineage import _merging
+from yogcfg.operations.lineage.retire import retirement
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.plan import Allow, Plan
+from yogcfg.snapshot.tree import SYMLINK, Difference, Entry, Snapshot
+from yogcfg.store import history
+from yogcfg.store.patch import patch
+from yogcfg.store.repository import Store
+from yogcfg.store.workspaces import Branches, workspace_name
+from yogcfg.workspace.ancestry import Lineages
+from yogcfg.workspace.policies import Policies
+from yogcfg.workspace.session import Session
+from yogcfg.write.writer import Writer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Joined(WriteResult):
+    """`workspace` is the parent. `records` counts the record files that it gained."""
+
+    child: str
+    child_tip: str
+    retired: bool
+    grants: tuple[GrantChange, ...]
+    files: tuple[str, ...]
+    records: int
+    settled: tuple[str, ...]
+    left_out: tuple[str, ...]
+
+
+@dataclass
+class _Taken:
+    child_tip: str
+    records: dict[str, Entry] = field(default_factory=dict)
+    left_out: list[str] = field(default_factory=list)
+    merged: _merging.Merged | None = None
+
+
+def join(
+    session: Session,
+    child: str,
+    *,
+    into: str | None = None,
+    records_only: bool = False,
+    retire: bool = False,
+    ours: _merging.Paths = (),
+    theirs: _merging.Paths = (),
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+) -> Joined:
+    """Merge `child` into its direct parent, which `into` must be if it is given.
+
+    `records_only` takes just ledgers and claims, in a commit with one parent. `retire` removes the
+    child in the same step. A conflict at a path in `ours` keeps the parent's version, and one in
+    `theirs` takes the child's.
+    """
+    store, choices = session.store, _merging.choices_of(ours, theirs)
+    writer = Writer(session, allow=allow, dry_run=dry_run)
+    name, snapshot = session.read(child)
+    parent = _authorized_parent(store, name, snapshot, into)
+
+    def plan(target: Snapshot) -> tuple[Plan, _Taken]:
+        _, source = session.read(name)
+        _authorized_parent(store, name, source, parent)
+        taken = _Taken(source.commit or "")
+        retires = retirement(store, name, taken.child_tip) if retire else {}
+        if records_only:
+            found = new_records(target, source, (layout.LEDGERS, layout.CLAIMS))
+            taken.records = unburied(found, target, parent)
+            summary = f"take {counted(len(taken.records), 'record')} from {name}"
+            reasons = [f"{name} was at {taken.child_tip}"]
+            return Plan("join", summary, taken.records, reasons, retires=retires), taken
+        merged = _merge(session, parent, target, name, source, choices, taken)
+        if merged is None or (not retire and _is_an_echo(store, target, merged)):
+            return Plan("join", "", retires=retires), taken
+        if Allow.CONTROL not in writer.allow:
+            _refuse_control(session, parent, target, name, merged)
+        taken.merged = merged
+        summary = f"merge {name}" + " and retire it" * retire
+        return merged.plan("join", summary, retires), taken
+
+    written = writer.transact(parent, plan)
+    taken = written.value
+    settled = taken.merged.settled if taken.merged else ()
+    warnings = [*written.warnings, *(taken.merged.problems if taken.merged else ())]
+    if taken.left_out:
+        number = counted(len(taken.left_out), "decision or tombstone", "decisions and tombstones")
+        warnings.append(f"left out {number}: {name} speaks only for itself and its descendants")
+    warnings += _merging.unused_choices(choices, settled)
+    return Joined(
+        **replace(written, warnings=tuple(warnings)).fields(),
+        child=name,
+        child_tip=taken.child_tip,
+        retired=retire,
+        grants=_merging.grants_changed(written.before, written.after),
+        files=tuple(changed.path for changed in _files_changed(written.before, written.after)),
+        records=len(taken.records),
+        settled=settled,
+        left_out=tuple(taken.left_out),
+    )
+
+
+def _authorized_parent(store: Store, child: str, snapshot: Snapshot, into: str | None) -> str:
+    lineages = Lineages(store)
+    parent = lineages.required_parent(child, snapshot, "unauthorized-join")
+    named = parent if into is None else workspace_name(into)
+    if parent not in (named, unicodedata.normalize("NFC", named)):
+        cause = f"it may join only its direct parent {parent}, and not {named}"
+        raise RefusedError("unauthorized-join", cause, f"yogcfg join {child}").within(child)
+    return parent
+
+
+def _merge(
+    session: Session,
+    parent: str,
+    target: Snapshot,
+    child: str,
+    source: Snapshot,
+    choices: Choices,
+    taken: _Taken,
+) -> _merging.Merged | None:
+    """None if the parent contains the child already."""
+    bases = _merging.bases_of(session.store, target, [taken.child_tip], child)
+    if bases == [source.commit]:
+        return None
+    found = unburied(new_records(target, source, layout.RECORDS), target, parent)
+    owners = {owner for path in found if (owner := owner_folder(path)) is not None}
+    foreign = owners - _speaks_for(session.store, child, owners)
+    taken.left_out = [path for path in found if owner_folder(path) in foreign]
+    taken.records = {path: e for path, e in found.items() if owner_folder(path) not in foreign}
+    return _merging.merge(
+        session,
+        parent,
+        target,
+        source,
+        source=child,
+        bases=bases,
+        records=taken.records,
+        choices=choices,
+    )
+
+
+def _speaks_for(store: Store, child: str, owners: set[str]) -> set[str]:
+    """Those of `owners` that are the child, or a descendant of it, living or retired."""
+    own = {folder_of(child)}
+    if owners <= own:
+        return own
+    lineages = Lineages(store)
+    above = {step.parent for step in lineages.ancestors(child)}
+    for name in {*Branches(store).names(), *store.refs.scan(layout.RETIRED)} - above:
+        if folder_of(name) in owners and child in (up.parent for up in lineages.ancestors(name)):
+            own.add(folder_of(name))
+    return own
+
+
+def _is_an_echo(store: Store, target: Snapshot, merged: _merging.Merged) -> bool:
+    """Whether the child has done nothing but inherit. Merging that back would never end."""
+    source = store.snapshot(merged.source)
+    if merged.after.tree != target.tree or any(
+        _files_changed(store.snapshot(base), source) for base in merged.bases
+    ):
+        return False
+    return history.adds_only_merges(store, merged.source, target.commit or "")
+
+
+def _files_changed(before: Snapshot, after: Snapshot) -> list[Difference]:
+    old, new = (side.changed(dict.fromkeys(UNMERGED)) for side in (before, after))
+    return list(old.diff(new))
+
+
+def _with_link_targets(snapshot: Snapshot, paths: list[str]) -> set[str]:
+    """`paths`, and whatever a symlink at or under one of them leads to in a work tree."""
+    links = {
+        path: posixpath.normpath(f"/{posixpath.dirname(path)}/{os.fsdecode(snapshot.data(entry))}")
+        for name in snapshot.list().keys() - {layout.OURS}
+        for path, entry in snapshot.walk(name)
+        if entry.mode == SYMLINK
+    }
+    found = set(paths)
+    while near := [
+        link
+        for link in links
+        if layout.is_under(link, *found) or any(layout.is_under(path, link) for path in found)
+    ]:
+        found.update(links.pop(link).lstrip("/") for link in near)
+    return found
+
+
+def _refuse_control(
+    session: Session, parent: str, before: Snapshot, child: str, merged: _merging.Merged
+) -> None:
+    """Refuse what converging the parent, under the policy that it has now, would not do."""
+    policies, expected = [merged.policy], before
+    # If the parent cannot be converged as it is, the child's mending of it is the child's change.
+    with contextlib.suppress(InvalidInputError, RefusedError):
+        catalog = Policies(session).of(parent, before)
+        policies.append(catalog.policy)
+        expected = before.changed(plan_convergence(before, catalog).files)
+    after = merged.after
+    control = _with_link_targets(after, [path for policy in policies for path in policy.control])
+    beyond = [
+        changed
+        for changed in _files_changed(before, after)
+        if layout.is_under(changed.path, *control)
+        and after.entry(changed.path) != expected.entry(changed.path)
+    ]
+    if beyond:
+        grants = "".join(f"{change}\n" for change in _merging.grants_changed(before, after))
+        raise RefusedError(
+            "control",
+            f"joining {child} would change {counted(len(beyond), 'control file')}:\n"
+            f"{grants}{patch(before, after, beyond)}",
+            "accept it with --allow control, or take only ledgers and claims with --records-only",
+        )

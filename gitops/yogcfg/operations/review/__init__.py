@@ -1,0 +1,1 @@
+"""See what changed, and between which commits."""

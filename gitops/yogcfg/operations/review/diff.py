@@ -1,0 +1,17 @@
+"""Compare two workspaces or commits."""
+
+from dataclasses import replace
+
+from yogcfg.grants.comparison import Comparison, compare
+from yogcfg.store import folders, history
+from yogcfg.store.patch import patch
+from yogcfg.workspace.session import Session
+
+
+def diff(session: Session, old: str, new: str, *, diff: bool = False) -> Comparison:
+    """What `new` has that `old` has not, by meaning. `diff` adds the unified diff of all files."""
+    store = session.store
+    before, after = (store.snapshot(history.resolve(store, side)) for side in (old, new))
+    for side in (before, after):
+        folders.refuse_vast(side)
+    return replace(compare(before, after), diff=patch(before, after) if diff else None)

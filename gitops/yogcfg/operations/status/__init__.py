@@ -1,0 +1,1 @@
+"""One row for each workspace, and what to run next."""

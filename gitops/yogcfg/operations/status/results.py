@@ -1,0 +1,172 @@
+"""The result of `status`: how each workspace stands, and the commands worth running next."""
+
+import enum
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from yogcfg.base.results import Failure
+from yogcfg.base.text import counted
+from yogcfg.grants.results import DriftStatus, FileChange
+from yogcfg.workspace.ancestry import Registration
+from yogcfg.workspace.held_agents import HeldAgent
+
+_NAMED = 3  # more workspaces than this are not spelt out in a command
+
+
+class Concern(enum.StrEnum):
+    """Why a workspace needs attention, the gravest first."""
+
+    ERROR = "error"
+    PROBLEM = "problem"
+    DRIFT = "drift"
+    HELD = "held"
+    LINEAGE = "lineage"
+    CONTRADICTION = "contradiction"
+    STALE = "stale"
+    AWAITING = "awaiting"
+
+
+@dataclass(frozen=True)
+class NewestHandoff:
+    """The ledger that `resume` would serve or, if the project has none, another project's.
+
+    Of another project's, `task` and `stale` are null. `stale` counts the withheld items.
+    """
+
+    id: str
+    project: str
+    created_at: str
+    agent: str | None
+    inherited: bool
+    task: str | None
+    items: int
+    stale: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkspaceStatus:
+    """`name` is null for a fault of a whole repository. A count that is unknown is null."""
+
+    name: str | None
+    repository: str
+    tip: str | None = None
+    concerns: tuple[Concern, ...] = ()
+    drift: DriftStatus = DriftStatus.ERROR
+    changes: tuple[FileChange, ...] = ()
+    problems: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    depth: int = 0
+    registration: Registration | None = None
+    parent: str | None = None
+    ahead: int | None = None
+    behind: int | None = None
+    held_agents: tuple[HeldAgent, ...] = ()
+    handoff: NewestHandoff | None = None
+    contradictions: int | None = None  # subjects and predicates that have one
+    awaiting: int | None = None  # terms that are up for review
+    errors: tuple[Failure, ...] = ()
+
+
+@dataclass(frozen=True)
+class NextStep:
+    command: str
+    reason: str
+    concern: Concern
+
+
+@dataclass(frozen=True)
+class Overview:
+    """Each workspace is followed by its descendants. `status` is `error` if any has `errors`."""
+
+    status: DriftStatus
+    workspaces: tuple[WorkspaceStatus, ...]
+    next_steps: tuple[NextStep, ...]
+
+
+@dataclass(frozen=True)
+class Asked:
+    """The arguments that a suggested command has to repeat, to mean what `status` meant."""
+
+    selection: Sequence[str] = ()
+    fleet: Sequence[str] = ()
+    policy: Sequence[str] = ()
+    project: Sequence[str] = ()
+
+
+def concerns_of(row: WorkspaceStatus) -> tuple[Concern, ...]:
+    signs = {
+        Concern.ERROR: row.errors,
+        Concern.PROBLEM: row.problems,
+        Concern.DRIFT: row.changes,
+        Concern.HELD: row.held_agents,
+        Concern.LINEAGE: row.registration is Registration.DISBELIEVED,
+        Concern.CONTRADICTION: row.contradictions,
+        Concern.STALE: row.handoff and row.handoff.stale,
+        Concern.AWAITING: row.awaiting,
+    }
+    return tuple(concern for concern, sign in signs.items() if sign)
+
+
+def urgency(row: WorkspaceStatus) -> list[bool]:
+    """A sort key that puts the gravest concerns first."""
+    return [concern not in row.concerns for concern in Concern]
+
+
+def overview_of(rows: Sequence[WorkspaceStatus], asked: Asked) -> Overview:
+    states = (DriftStatus.ERROR if row.errors else row.drift for row in rows)
+    worst = max(states, key=list(DriftStatus).index)
+    return Overview(worst, tuple(rows), tuple(_next_steps(rows, asked)))
+
+
+def _next_steps(rows: Sequence[WorkspaceStatus], asked: Asked) -> Iterator[NextStep]:
+    """One for each concern. A command for one workspace takes the first that has it."""
+    given = set()
+    for concern in Concern:
+        if affected := [row for row in rows if concern in row.concerns]:
+            words, reason = _remedy(concern, affected, asked)
+            if (command := shlex.join(["yogcfg", *words])) not in given:
+                given.add(command)
+                yield NextStep(command, f"{reason} in {_where(affected)}", concern)
+
+
+def _remedy(
+    concern: Concern, rows: Sequence[WorkspaceStatus], asked: Asked
+) -> tuple[list[str], str]:
+    first = rows[0]
+    there = ["-C", first.repository] if asked.fleet else []
+    one = ["-w", _spelt(first), *there]
+    each = [*asked.selection, *asked.fleet, *asked.policy]
+    if len(rows) <= _NAMED and all(r.name and r.repository == first.repository for r in rows):
+        each = [*map(_spelt, rows), *there, *asked.policy]
+    match concern:
+        case Concern.ERROR if first.drift is DriftStatus.ERROR and first.name:
+            return ["drift", *each], "see what cannot be checked"
+        case Concern.ERROR:
+            return ["doctor", *there], "find what cannot be read"
+        case Concern.PROBLEM:
+            return ["drift", *each], "read the problems"
+        case Concern.DRIFT:
+            return ["converge", *each], "mend the drift"
+        case Concern.HELD:
+            return ["lineage", "show", *there], "see the held agents"
+        case Concern.LINEAGE:
+            return ["doctor", *there], "see why the lineage is not believed"
+        case Concern.STALE:
+            id = first.handoff.id[:12] if first.handoff else "latest"
+            return ["handoff", "show", id, *one, *asked.project], "see what went stale"
+        case Concern.CONTRADICTION:
+            return ["bank", "review", *one, *asked.project], "settle the contradictions"
+        case Concern.AWAITING:
+            return ["bank", "review", *one, *asked.project], "review the terms"
+
+
+def _spelt(row: WorkspaceStatus) -> str:
+    name = row.name or ""
+    return f"config/{name}" if name.startswith(("-", "config/")) else name
+
+
+def _where(rows: Sequence[WorkspaceStatus]) -> str:
+    if len(rows) > 1:
+        return counted(len(rows), "workspace")
+    return rows[0].name or "the repository"

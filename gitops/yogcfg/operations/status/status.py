@@ -1,0 +1,222 @@
+"""How every workspace stands. A part that cannot be read is an error, and hides no other."""
+
+import contextlib
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from yogcfg.base.project import Project
+from yogcfg.base.results import Failure
+from yogcfg.errors import YogcfgError
+from yogcfg.ledger import lookup
+from yogcfg.ledger.views import summarise
+from yogcfg.operations.check.drift import check_tip
+from yogcfg.operations.lineage.show import LineageNode, lineage_show
+from yogcfg.operations.status.results import (
+    Asked,
+    NewestHandoff,
+    Overview,
+    WorkspaceStatus,
+    concerns_of,
+    overview_of,
+)
+from yogcfg.operations.status.shared_claims import Among, Topic, members, shared_topics
+from yogcfg.snapshot.tree import Snapshot
+from yogcfg.workspace.ancestry import ancestor_names
+from yogcfg.workspace.checker import Checker
+from yogcfg.workspace.fleet import Fleet, Progress
+from yogcfg.workspace.knowledge import staleness_in
+from yogcfg.workspace.selection import Names, listed, select
+from yogcfg.workspace.session import Session, StrPath
+
+
+def status(
+    session: Session,
+    workspaces: Names = (),
+    *,
+    exclude: Names = (),
+    project: StrPath | None = None,
+    project_id: str | None = None,
+) -> Overview:
+    """How the named workspaces, or all, stand: drift, lineage, handoffs and the bank."""
+    here = staleness_in(project, project_id).project
+    rows = Statuses(session, workspaces, exclude, here).rows()
+    return overview_of(rows, asked(session, workspaces, exclude, project, project_id))
+
+
+def status_fleet(
+    fleet: Fleet,
+    workspaces: Names = (),
+    *,
+    exclude: Names = (),
+    project: StrPath | None = None,
+    project_id: str | None = None,
+    progress: Progress | None = None,
+) -> Overview:
+    """`status` in every repository. One that is broken gets a row without a name."""
+    here = staleness_in(project, project_id).project
+
+    def one(session: Session, names: list[str]) -> list[WorkspaceStatus]:
+        return Statuses(session, names, (), here).rows()
+
+    rows = []
+    for folder, outcome in fleet.each_selection(one, workspaces, exclude, progress):
+        rows += [broken(folder, outcome)] if isinstance(outcome, YogcfgError) else outcome
+    return overview_of(rows, asked(fleet, workspaces, exclude, project, project_id))
+
+
+def asked(
+    source: Session | Fleet,
+    workspaces: Names,
+    exclude: Names,
+    project: StrPath | None,
+    project_id: str | None,
+) -> Asked:
+    def flags(name: str, values: Iterable[StrPath | None]) -> list[str]:
+        return [word for value in values if value for word in (name, os.fspath(value))]
+
+    return Asked(
+        selection=[*listed(workspaces), *flags("--exclude", listed(exclude))],
+        fleet=source.arguments if isinstance(source, Fleet) else (),
+        policy=flags("--policy", [source.policy_choice]),
+        project=[*flags("--project", [project]), *flags("--project-id", [project_id])],
+    )
+
+
+def broken(repository: str, error: YogcfgError) -> WorkspaceStatus:
+    row = WorkspaceStatus(name=None, repository=repository, errors=(Failure.of(error),))
+    return replace(row, concerns=concerns_of(row))
+
+
+class Statuses:
+    """One repository's chosen workspaces, in lineage order, each at one commit."""
+
+    def __init__(
+        self,
+        session: Session,
+        workspaces: Names,
+        exclude: Names,
+        project: Callable[[], Project | None],
+        *,
+        diff: bool = False,
+    ) -> None:
+        self.session = session
+        self._project = project
+        self._checker = checker = Checker(session, diff=diff)
+        chosen = select(checker.branches, workspaces, exclude)
+        checker.policies.require()
+        self._faults: list[WorkspaceStatus] = []
+        self._nodes: dict[str, LineageNode] = {}
+        try:
+            self._nodes = {node.name: node for node in lineage_show(session).workspaces}
+        except YogcfgError as error:
+            self._faults.append(broken(session.store.root, error))
+        places = {name: place for place, name in enumerate(self._nodes)}
+        chosen.sort(key=lambda name: places.get(name, len(places)))
+        self.checked = {name: check_tip(checker, name) for name in chosen}
+        self.snapshots: dict[str, Snapshot] = {}
+        self._errors = {
+            name: [row.error] if row.error else [] for name, row in self.checked.items()
+        }
+        for name, row in self.checked.items():
+            with self.blaming(name):
+                if row.tip:
+                    self.snapshots[name] = session.store.snapshot(row.tip)
+
+    @contextlib.contextmanager
+    def blaming(self, *names: str) -> Iterator[None]:
+        """Make a failure an error of these workspaces, and go on."""
+        try:
+            yield
+        except YogcfgError as error:
+            for name in names:
+                self._fail(name, error)
+
+    def _fail(self, name: str, error: YogcfgError) -> None:
+        failure = Failure.of(error)
+        if error.workspace is None:  # several workspaces may share one error
+            failure = replace(failure, message=f"config/{name}: {failure.message}")
+        if failure not in self._errors[name]:
+            self._errors[name].append(failure)
+
+    def is_strict(self, name: str) -> bool:
+        return self._checker.policies.of(name, self.snapshots[name]).policy.strict_ledgers
+
+    def topics(self) -> Iterator[tuple[Among, Topic | YogcfgError]]:
+        """Bit n stands for the nth of `snapshots`."""
+        return shared_topics(self.session, self._checker.policies, self.snapshots, self._ancestors)
+
+    def rows(
+        self, topics: Iterable[tuple[Among, Topic | YogcfgError]] | None = None
+    ) -> list[WorkspaceStatus]:
+        """One for each of `checked`, and then one for a fault of the whole repository."""
+        counts = self._counts(self.topics() if topics is None else topics)
+        return [*(self._row(name, counts.get(name)) for name in self.checked), *self._faults]
+
+    def _row(self, name: str, counts: Counter[str] | None) -> WorkspaceStatus:
+        checked, node, handoff = self.checked[name], self._nodes.get(name), None
+        with self.blaming(name):
+            handoff = self._handoff(name) if name in self.snapshots else None
+        placed = ("depth", "registration", "parent", "ahead", "behind", "held_agents")
+        row = WorkspaceStatus(
+            name=name,
+            repository=checked.repository,
+            tip=checked.tip,
+            drift=checked.status,
+            changes=checked.changes,
+            problems=checked.problems,
+            notes=checked.notes,
+            **{field: getattr(node, field) for field in placed if node},
+            handoff=handoff,
+            contradictions=None if counts is None else counts["contested"],
+            awaiting=None if counts is None else counts["awaiting"],
+            errors=tuple(self._errors[name]),
+        )
+        return replace(row, concerns=concerns_of(row))
+
+    def _handoff(self, name: str) -> NewestHandoff | None:
+        snapshot = self.snapshots[name]
+        if not any(lookup.newest_first(snapshot, None)):
+            return None  # and the project need not be found
+        here = self._project()
+        for scope in (*([here.id] if here else []), None):
+            own = next(lookup.newest_first(snapshot, scope, owner=name), None)
+            if filed := own or next(lookup.newest_first(snapshot, scope), None):
+                seen = summarise(
+                    lookup.read(snapshot, filed.path), here, strict=self.is_strict(name)
+                )
+                withheld = seen.items if seen.withheld_whole else seen.withheld
+                task, stale = (seen.task, withheld) if scope else (None, None)
+                head = (seen.id, seen.project, seen.created_at, seen.agent)
+                return NewestHandoff(*head, own is None, task, seen.items, stale)
+        return None
+
+    def _counts(
+        self, topics: Iterable[tuple[Among, Topic | YogcfgError]]
+    ) -> dict[str, Counter[str]]:
+        """Of the workspaces whose claims could all be read."""
+        names = list(self.snapshots)
+        shared: dict[Among, Counter[str]] = {}
+        counts: dict[str, Counter[str]] = {name: Counter() for name in names}
+        for among, topic in topics:
+            if isinstance(topic, YogcfgError):
+                for index in members(among):
+                    self._fail(names[index], topic)
+                    counts.pop(names[index], None)
+                continue
+            tally = shared.setdefault(among, Counter())
+            tally["contested"] += any(term.contested for term in topic.terms)
+            tally["awaiting"] += sum(term.awaits for term in topic.terms)
+        for among, tally in shared.items():
+            for index in members(among):
+                counts.get(names[index], Counter()).update(tally)
+        return counts
+
+    def _ancestors(self, name: str) -> list[str]:
+        line = [name]
+        while (node := self._nodes.get(line[-1])) and not node.parent_retired:
+            if node.parent is None:
+                return line[1:]
+            line.append(node.parent)
+        return ancestor_names(self.session, name, self.snapshots[name])

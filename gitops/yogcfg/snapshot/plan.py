@@ -1,0 +1,49 @@
+"""A change to one workspace, before it is a commit."""
+
+import enum
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from yogcfg.base.text import one_line
+from yogcfg.snapshot.tree import Changes
+
+OPERATION_TRAILER = "Yogcfg-Operation"
+POLICY_TRAILER = "Yogcfg-Policy"
+_SUBJECT_WIDTH = 100
+
+
+class Allow(enum.StrEnum):
+    """The guards that an operator may overrule."""
+
+    CONTROL = "control"
+    HOLD = "hold"
+    STALE_PROPOSALS = "stale-proposals"
+    SECRET = "secret"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What one operation does to a branch. If it has no effect, it makes no commit."""
+
+    operation: str  # the command, as in `converge` or `handoff-create`
+    summary: str  # what changed
+    changes: Changes = field(default_factory=dict)
+    reasons: Sequence[str] = ()  # why, one to a line of the commit's body
+    policy: str | None = None  # the name of the policy that had a say
+    trailers: Mapping[str, str] = field(default_factory=dict)
+    merge: str | None = None  # a second parent
+    forward: str | None = None  # an existing descendant to move to, in place of a new commit
+    retires: Mapping[str, str] = field(default_factory=dict)  # workspaces to retire, at these tips
+
+    def message(self, workspace: str) -> str:
+        """The commit message. No text of a user's starts a line, so none passes for a trailer."""
+        subject = one_line(f"{self.operation} {workspace}: {self.summary}")
+        if len(subject) > _SUBJECT_WIDTH:
+            subject = subject[: _SUBJECT_WIDTH - 3] + "..."
+        trailers = {OPERATION_TRAILER: self.operation, POLICY_TRAILER: self.policy, **self.trailers}
+        paragraphs = [
+            subject,
+            "\n".join(f"- {one_line(reason)}" for reason in self.reasons),
+            "\n".join(f"{name}: {one_line(text)}" for name, text in trailers.items() if text),
+        ]
+        return "\n\n".join(filter(None, paragraphs)) + "\n"

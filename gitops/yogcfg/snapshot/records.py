@@ -1,0 +1,96 @@
+"""Immutable records: JSON files with a format version, named by the digest of their meaning."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+import rfc8785
+
+from yogcfg.errors import InvalidInputError
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import Blob, Changes, Snapshot
+
+VERSION = 1
+
+
+def record_id(record: Mapping[str, Any]) -> str:
+    """The SHA-256 of a record's RFC 8785 form, in hex."""
+    try:
+        return hashlib.sha256(rfc8785.dumps(dict(record))).hexdigest()
+    except (rfc8785.CanonicalizationError, UnicodeError, RecursionError) as error:
+        raise InvalidInputError("invalid-input", f"cannot be stored as JSON: {error}") from None
+
+
+def record_blob(record: Mapping[str, Any]) -> Blob:
+    """A record as it is stored: sorted and indented, so that `git log -p` reads well."""
+    return Blob(msgspec.json.format(msgspec.json.encode(record, order="sorted"), indent=2) + b"\n")
+
+
+def parse_record(data: bytes, path: str, id: str | None = None) -> dict[str, Any]:
+    """A stored record, if its version is known and its digest starts with `id`."""
+    try:
+        record = json.loads(data)
+    except (ValueError, RecursionError):
+        raise damaged(path, "it is not JSON") from None
+    if not isinstance(record, dict) or type(record.get("version")) is not int:
+        raise damaged(path, "it has no format version")
+    if record["version"] != VERSION:
+        raise InvalidInputError(
+            "unknown-version",
+            f"has format version {record['version']}, and this release reads version {VERSION}",
+            "upgrade yogcfg",
+            path=path,
+        )
+    if id is not None and not _has_id(record, id):
+        raise damaged(path, "its content does not match its id")
+    return record
+
+
+def _has_id(record: Mapping[str, Any], id: str) -> bool:
+    try:
+        return bool(id) and record_id(record).startswith(id)
+    except InvalidInputError:
+        return False
+
+
+def timestamp(moment: datetime | None = None) -> str:
+    """A moment, by default this one, as records hold it."""
+    return (moment or datetime.now(UTC)).astimezone(UTC).isoformat("T", "microseconds")[:-6] + "Z"
+
+
+def damaged(path: str, why: str) -> InvalidInputError:
+    return InvalidInputError(
+        "damaged-record",
+        f"the record was altered or damaged: {why}",
+        f"see what changed it: git log --branches='config/*' -- {path}",
+        path=path,
+    )
+
+
+def bury(workspace: str, paths: Iterable[str]) -> Changes:
+    """Remove records, and leave a tombstone that keeps merges from bringing them back."""
+    removed = sorted(paths)
+    record = {"version": VERSION, "workspace": workspace, "paths": removed}
+    tombstone = f"{layout.owned_by(layout.TOMBSTONES, workspace)}/{record_id(record)}.json"
+    return {**dict.fromkeys(removed), tombstone: record_blob(record)}
+
+
+def tombstones(snapshot: Snapshot, workspace: str) -> Iterator[tuple[str, list[str]]]:
+    """The path of each of a workspace's tombstones, and the paths that it buried."""
+    for path, entry in snapshot.walk(layout.owned_by(layout.TOMBSTONES, workspace)):
+        record = parse_record(snapshot.data(entry), path, id_in(path))
+        paths = record.get("paths")
+        if record.get("workspace") != workspace or not isinstance(paths, list):
+            raise damaged(path, "it is not a tombstone of this workspace")
+        yield (
+            path,
+            [buried for buried in map(str, paths) if layout.is_under(buried, layout.LEDGERS)],
+        )
+
+
+def id_in(path: str) -> str:
+    """The id in a path that ends in `<id>.json`."""
+    return path.rpartition("/")[2].removesuffix(".json")

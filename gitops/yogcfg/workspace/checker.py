@@ -1,0 +1,67 @@
+"""Judge trees against the policy, once for each distinct config."""
+
+from typing import TypeVar
+
+from yogcfg.errors import InvalidInputError, RefusedError
+from yogcfg.grants.convergence import Convergence, paths_read, plan_convergence
+from yogcfg.grants.findings import Finding, note
+from yogcfg.grants.results import WorkspaceDrift
+from yogcfg.snapshot.tree import Snapshot
+from yogcfg.store.history import is_ancestor
+from yogcfg.store.patch import patch
+from yogcfg.store.workspaces import Branches, Tip
+from yogcfg.workspace.held_agents import Holds
+from yogcfg.workspace.policies import Policies
+from yogcfg.workspace.session import Session
+
+Row = TypeVar("Row", bound=WorkspaceDrift)
+
+
+class Checker:
+    """One run's view of the branches and the policy."""
+
+    def __init__(
+        self,
+        session: Session,
+        remote: str | None = None,
+        *,
+        default: Snapshot | None = None,
+        diff: bool = False,
+    ) -> None:
+        self.store = session.store
+        self.branches = Branches(session.store, remote)
+        self.policies = Policies(session, self.branches, default)
+        self._diff = diff
+        self._holds = Holds(session.store)
+        self._planned: dict[object, Convergence] = {}
+
+    def plan(self, name: str, snapshot: Snapshot) -> Convergence:
+        catalog = self.policies.of(name, snapshot)
+        key = (catalog, *map(snapshot.entry, paths_read(catalog.policy)))
+        if key not in self._planned:
+            try:
+                self._planned[key] = plan_convergence(snapshot, catalog)
+            except (InvalidInputError, RefusedError) as error:
+                if error.path and not error.hint:
+                    error.hint = (
+                        f"mend it: yogcfg file edit -w {error.workspace or name} {error.path}"
+                    )
+                raise
+        return self._planned[key]
+
+    def row(self, kind: type[Row], name: str, snapshot: Snapshot, tip: Tip | None = None) -> Row:
+        """The report on `snapshot` as the content of `name`, with what concerns only a `tip`."""
+        planned = self.plan(name, snapshot)
+        findings = [*planned.findings, *(self._branch_findings(tip, snapshot) if tip else ())]
+        diff = patch(snapshot, snapshot.changed(planned.files)) if self._diff else None
+        return kind.of(name, self.store.root, snapshot.commit, planned.policy, findings, diff)
+
+    def _branch_findings(self, tip: Tip, snapshot: Snapshot) -> list[Finding]:
+        findings = [*self._holds.findings(tip.name, tip.commit, snapshot)] if tip.local else []
+        for remote, commit in self.branches.tracked(tip.name).items() if tip.local else ():
+            contained = is_ancestor(self.store, commit, tip.commit)
+            if not contained:
+                verb = "is" if contained is False else "may be"
+                message = f"the local branch {verb} behind {remote}, whose tip was not checked"
+                findings.append(note("behind-remote", f"{message} (see --remote {remote})"))
+        return findings

@@ -1,0 +1,114 @@
+"""Many repositories in one run. One that is broken is reported, and hides no other."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from yogcfg.base.disk import Disk
+from yogcfg.errors import NotFoundError, StoreError, YogcfgError
+from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.selection import Names, listed, matching
+from yogcfg.workspace.session import Session, StrPath, listed_paths
+
+T = TypeVar("T")
+Progress = Callable[[int, int], None]  # how many are done, of how many
+
+# Any of these makes a folder a repository, if perhaps a broken one.
+_MARKS = frozenset({"repo.git/", ".git/", ".git", "HEAD", "packed-refs"})
+
+
+class Fleet:
+    """The repositories directly in some folders, but for half-made ones, named with a dot."""
+
+    def __init__(
+        self,
+        under: StrPath | Sequence[StrPath] = (),
+        *,
+        installed: bool = False,
+        policy: StrPath | None = None,
+        disk: Disk | None = None,
+    ) -> None:
+        self._under = listed_paths(under)
+        self._installed = _install_folders() if installed else []
+        self.policy_choice = policy
+        self._disk = disk or Disk()
+
+    @property
+    def arguments(self) -> list[str]:
+        """This fleet on a command line."""
+        under = [word for folder in self._under for word in ("--under", folder)]
+        return [*under, *["--installed"] * bool(self._installed)]
+
+    def each(
+        self, operation: Callable[[Session], T], progress: Progress | None = None
+    ) -> Iterator[tuple[str, T | YogcfgError]]:
+        """Each repository's folder, with what `operation` returned or raised there."""
+        folders = self._repositories()
+        for done, folder in enumerate(folders, 1):
+            outcome: T | YogcfgError
+            try:
+                outcome = operation(Session.open(folder, self.policy_choice, self._disk))
+            except YogcfgError as error:
+                outcome = error
+            except OSError as error:
+                outcome = StoreError("unreadable-repository", f"cannot read {folder}: {error}")
+            yield folder, outcome
+            if progress:
+                progress(done, len(folders))
+
+    def each_selection(
+        self,
+        operation: Callable[[Session, list[str]], T],
+        workspaces: Names,
+        exclude: Names,
+        progress: Progress | None,
+        remote: str | None = None,
+    ) -> list[tuple[str, T | YogcfgError]]:
+        """`each`, on the chosen workspaces. A name or glob need only match somewhere."""
+        patterns = listed(workspaces) or ["*"]
+        unmatched = set(listed(workspaces))
+
+        def one(session: Session) -> T | None:
+            names = matching(Branches(session.store, remote).require_all(), patterns)
+            unmatched.difference_update([each for each in unmatched if matching(names, [each])])
+            unwanted = set(matching(names, listed(exclude)))
+            kept = [name for name in names if name not in unwanted]
+            return operation(session, kept) if kept else None
+
+        outcomes = [(folder, each) for folder, each in self.each(one, progress) if each is not None]
+        if unmatched:
+            cause = f"no workspace of any repository matches {', '.join(sorted(unmatched))}"
+            everywhere = ", ".join(self._under + self._installed)
+            outcomes.append((everywhere, NotFoundError("unknown-workspace", cause)))
+        if not outcomes:
+            raise NotFoundError("all-excluded", "--exclude leaves no workspace")
+        return outcomes
+
+    def _repositories(self) -> list[str]:
+        found = []
+        for parent in (*self._under, *self._installed):
+            names = self._disk.list(parent)
+            if names is None and parent in self._under:
+                raise NotFoundError("no-repositories", f"{parent} is not a folder")
+            for name in names or ():
+                folder = os.path.join(parent, name)
+                is_child = name.endswith("/") and not name.startswith(".")
+                if is_child and (parent in self._installed or self._may_be_repository(folder)):
+                    found.append(self._disk.real(folder))
+        if not found:
+            places = ", ".join(self._under + self._installed) or "no folder"
+            raise NotFoundError("no-repositories", f"there is no repository directly in {places}")
+        return list(dict.fromkeys(found))
+
+    def _may_be_repository(self, folder: str) -> bool:
+        try:
+            names = set(self._disk.list(folder) or ())
+        except OSError:
+            return not folder.endswith("/lost+found/")
+        return bool(names & _MARKS) or {"objects/", "refs/"} <= names
+
+
+def _install_folders() -> list[str]:
+    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    litany = os.environ.get("LITANY_HOME") or f"{data}/litany"
+    return [f"{home}/workspaces" for home in (litany, f"{data}/yog", f"{data}/yog/world/litany")]

@@ -1,0 +1,136 @@
+"""Open what a workspace knows, with what only the repository and the project can add to it.
+
+History, lineage, the list of workspaces and the project are each read only when a question needs
+them, so that a plain one costs the same in a repository of any size.
+"""
+
+import functools
+from collections.abc import Iterator
+
+from yogcfg.base.project import Project
+from yogcfg.claims.derived import PARENT, Cause, derive, role_values
+from yogcfg.claims.index import Name, Use
+from yogcfg.claims.knowledge import Knowledge
+from yogcfg.claims.record import Claim, fold
+from yogcfg.claims.staleness import Staleness
+from yogcfg.claims.stating import multi_valued
+from yogcfg.errors import InvalidInputError
+from yogcfg.grants.policy import Policy
+from yogcfg.grants.providers import Providers, read_providers
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.records import timestamp
+from yogcfg.snapshot.tree import Entry, Snapshot
+from yogcfg.store import history
+from yogcfg.store.projects import find_project
+from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.ancestry import ancestor_names, believed_parent
+from yogcfg.workspace.policies import policy_in_force
+from yogcfg.workspace.session import Session, StrPath
+
+
+def staleness_in(
+    project: StrPath | None, project_id: str | None, include_stale: bool = False
+) -> Staleness:
+    """Judge bindings by the project that the caller named, if it can be identified."""
+
+    def find() -> Project | None:
+        try:
+            return find_project(project, project_id)
+        except InvalidInputError as error:
+            if error.code != "project-id-needed":
+                raise
+            return None
+
+    return Staleness(find, include_stale)
+
+
+def knowledge_of(
+    session: Session,
+    workspace: str,
+    snapshot: Snapshot,
+    staleness: Staleness,
+    policy: Policy | None = None,
+) -> Knowledge:
+    multi = multi_valued(policy or policy_in_force(session, workspace, snapshot))
+    surroundings = _Repository(session, workspace, snapshot)
+    return Knowledge(workspace, snapshot, surroundings, staleness, multi)
+
+
+def knowledge_at(
+    session: Session, workspace: str, staleness: Staleness, rev: str | None = None
+) -> Knowledge:
+    """At a workspace's tip, or at `rev`, which is read as the workspace that it names, if any."""
+    if rev is None:
+        return knowledge_of(session, *session.read(workspace), staleness)
+    snapshot = session.store.snapshot(history.resolve(session.store, rev))
+    name = history.workspace_in(session.store, rev) or session.read(workspace)[0]
+    return knowledge_of(session, name, snapshot, staleness)
+
+
+class _Repository:
+    def __init__(self, session: Session, workspace: str, snapshot: Snapshot) -> None:
+        self._session = session
+        self._store = session.store
+        self._workspace = workspace
+        self._snapshot = snapshot
+        self._parsed: dict[Entry | None, Providers | None] = {}
+        self._histories: dict[tuple[str, str], list[Claim]] = {}
+
+    def ancestors(self) -> list[str]:
+        return ancestor_names(self._session, self._workspace, self._snapshot)
+
+    def workspaces(self) -> list[str]:
+        return Branches(self._store).names()
+
+    def names(self, name: str) -> list[Name]:
+        return self._names.get(fold(name), [])
+
+    def derived(self, subject: str, predicate: str) -> list[Claim]:
+        if (subject, predicate) not in self._histories:
+            self._histories[subject, predicate] = self._derived(subject, predicate)
+        return self._histories[subject, predicate]
+
+    @functools.cached_property
+    def _names(self) -> dict[str, list[Name]]:
+        providers = self._providers(self._snapshot)
+        found: dict[str, list[Name]] = {}
+        roles = providers.roles if providers else ()
+        for kind, names in (("role", roles), ("workspace", self.workspaces())):
+            for name in names:
+                found.setdefault(fold(name), []).append(Name(name, Use.SUBJECT, name, kind))
+        return found
+
+    def _derived(self, subject: str, predicate: str) -> list[Claim]:
+        kind = "workspace" if predicate == PARENT else "role"
+        known = [use.name for use in self.names(subject) if use.kind == kind]
+        name = subject if subject in known or not known else known[0]
+        if predicate != PARENT:
+            return list(derive(name, predicate, self._role_states(name, predicate)))
+        own = self._snapshot if name == self._workspace else None
+        step = believed_parent(self._session, name, own) if known else None
+        states = [(self._cause(step.commit), (step.parent,))] if step else []
+        return list(derive(name, predicate, states))
+
+    def _role_states(self, role: str, predicate: str) -> Iterator[tuple[Cause, tuple[str, ...]]]:
+        tip = self._snapshot.commit
+        commits = list(history.commits(self._store, tip, layout.PROVIDERS)) if tip else []
+        for commit in reversed(commits):
+            try:
+                providers = self._providers(self._store.snapshot(commit))
+            except InvalidInputError:
+                if commit == commits[0]:
+                    raise
+                continue  # a file that was broken for a while granted and revoked nothing
+            found = providers.roles.get(role) if providers else None
+            yield self._cause(commit), role_values(found, predicate)
+
+    def _providers(self, snapshot: Snapshot) -> Providers | None:
+        entry = snapshot.entry(layout.PROVIDERS)
+        if entry not in self._parsed:
+            self._parsed[entry] = read_providers(snapshot)
+        return self._parsed[entry]
+
+    def _cause(self, id: str) -> Cause:
+        commit = self._store.commit(id)
+        lines = (line for line in commit.message.splitlines() if not line.startswith("Yogcfg-"))
+        return Cause(id, timestamp(commit.time), commit.author, "\n".join(filter(None, lines)))

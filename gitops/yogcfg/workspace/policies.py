@@ -1,0 +1,88 @@
+"""Choose the policy that a run judges by.
+
+One commit of `config/default` is pinned for the run. `default` itself is judged by the policy in
+the tree at hand, so that a commit can change the policy and meet it at once.
+"""
+
+import functools
+import os
+
+from yogcfg.errors import NotFoundError, YogcfgError, near_matches
+from yogcfg.grants.catalog import Catalog
+from yogcfg.grants.policy import Policy
+from yogcfg.grants.policy_file import BUILT_IN, built_in_policy, committed_policy, disk_policy
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import Snapshot
+from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.session import Session
+
+
+class Policies:
+    """`default` stands in for the tip of `config/default`, as in a push that moves it."""
+
+    def __init__(
+        self, session: Session, branches: Branches | None = None, default: Snapshot | None = None
+    ) -> None:
+        self._session = session
+        self._branches = branches or Branches(session.store)
+        self._proposed = default
+
+    @functools.cached_property
+    def pinned(self) -> Catalog:
+        """The catalog for every workspace but `default`."""
+        return Catalog(self._chosen or _own_policy(self._default()), self._default)
+
+    def require(self) -> None:
+        """Fail once, and not for each workspace, if the run has no policy or a broken input."""
+        catalog = self.pinned
+        if self._pin is not None and any(role.prune for role in catalog.policy.roles.values()):
+            catalog.vouchers  # noqa: B018
+
+    def of(self, workspace: str, snapshot: Snapshot) -> Catalog:
+        """The catalog for `snapshot` as the content of `workspace`."""
+        if workspace != layout.DEFAULT:
+            return self.pinned
+        if "pinned" in vars(self) and self._pin is not None and self._pin.tree == snapshot.tree:
+            return self.pinned
+        return Catalog(self._chosen or _own_policy(snapshot), lambda: snapshot)
+
+    @functools.cached_property
+    def _pin(self) -> Snapshot | None:
+        if self._proposed is not None:
+            return self._proposed
+        tip = self._branches.find(layout.DEFAULT)
+        return self._session.store.snapshot(tip.commit) if tip else None
+
+    def _default(self) -> Snapshot:
+        if self._pin is None:
+            raise NotFoundError(
+                "no-default",
+                f"config/default is absent, and the policy and {layout.CAPABILITY} come from it",
+                self._branches.fetch_hint() or "create it: yogcfg init",
+            )
+        return self._pin
+
+    @functools.cached_property
+    def _chosen(self) -> Policy | None:
+        choice = self._session.policy_choice
+        if not choice:
+            return None
+        if isinstance(choice, str) and choice in BUILT_IN:
+            return built_in_policy(choice)
+        path, disk = os.fspath(choice), self._session.store.disk
+        if path != "-" and not disk.exists(path):
+            hint = near_matches(path, BUILT_IN) or f"give a file, or one of {', '.join(BUILT_IN)}"
+            raise NotFoundError("unknown-policy", f"there is no policy {path}", hint)
+        return disk_policy(path, disk)
+
+
+def policy_in_force(session: Session, workspace: str, snapshot: Snapshot) -> Policy:
+    """The policy for one workspace, for an operation that needs only its settings."""
+    return Policies(session).of(workspace, snapshot).policy
+
+
+def _own_policy(default: Snapshot) -> Policy:
+    try:
+        return committed_policy(default) or built_in_policy("yog")
+    except YogcfgError as error:
+        raise error.within(layout.DEFAULT) from None

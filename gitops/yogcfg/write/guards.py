@@ -1,0 +1,196 @@
+"""What may not be written, whichever command asks. Every plan passes here before any object."""
+
+import functools
+import os
+import shlex
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from yogcfg.base.secrets import refuse_secrets
+from yogcfg.errors import InvalidInputError, RefusedError
+from yogcfg.grants.descriptions import refuse_undescribed
+from yogcfg.lineage.record import own_record
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.plan import Allow, Plan
+from yogcfg.snapshot.tree import Blob, Snapshot
+from yogcfg.store.repository import Store
+from yogcfg.store.workspaces import Branches
+from yogcfg.store.worktrees import checked_out
+from yogcfg.workspace.held_agents import newly_harmed
+
+
+@dataclass(frozen=True)
+class Step:
+    """A plan, with where it starts and ends."""
+
+    workspace: str
+    plan: Plan
+    before: Snapshot
+    after: Snapshot
+    creates: bool  # whether the workspace is new
+
+    @property
+    def commits(self) -> bool:
+        changed = self.after.tree != self.before.tree
+        return self.plan.forward is None and (changed or self.plan.merge is not None)
+
+    @property
+    def moves(self) -> bool:
+        """Whether the workspace gets a new tip."""
+        return self.commits or self.plan.forward is not None
+
+    @property
+    def parents(self) -> list[str]:
+        return [id for id in (self.before.commit, self.plan.merge) if id]
+
+
+def allowed(names: Collection[str]) -> frozenset[Allow]:
+    """The guards that a caller overrules, given by name."""
+    try:
+        return frozenset(map(Allow, [names] if isinstance(names, str) else names))
+    except ValueError as error:
+        raise InvalidInputError("usage", str(error), f"use any of {', '.join(Allow)}") from None
+
+
+def is_inside_agent() -> bool:
+    return bool(os.environ.get("LITANY_TOOL_ID"))
+
+
+def inside_agent(operation: str) -> RefusedError:
+    return RefusedError(
+        "inside-agent",
+        f"{operation} is refused inside an agent's tool call (LITANY_TOOL_ID is set)",
+        "an agent may write ledgers and claims, fork at a tip and join --records-only; "
+        "ask the operator for the rest",
+    )
+
+
+class Guards:
+    """The guards at one moment. What they read of the repository is read once for all steps."""
+
+    def __init__(self, store: Store, allow: frozenset[Allow]) -> None:
+        self._store = store
+        self._allow = allow
+        self._described: set[object] = set()
+
+    def check(self, step: Step) -> list[str]:
+        """Refuse `step`, or return its warnings."""
+        if step.commits and Allow.SECRET not in self._allow:
+            _refuse_secrets(step)
+        if is_inside_agent():
+            self._refuse_own_powers(step)
+        for workspace in (*([step.workspace] if step.moves else []), *step.plan.retires):
+            self._refuse_checked_out(workspace)
+        for workspace in step.plan.retires:
+            self._refuse_symbolic(workspace)
+        if step.commits:
+            self._refuse_undescribed(step)
+        return [*self._stale_proposals(step), *self._held_agents(step)]
+
+    def _refuse_undescribed(self, step: Step) -> None:
+        """A fleet makes the same few changes to grants many times."""
+        paths = (layout.PROVIDERS, layout.DESCRIPTIONS)
+        change = tuple(side.entry(path) for side in (step.before, step.after) for path in paths)
+        if change not in self._described:
+            refuse_undescribed(step.before, step.after)
+            self._described.add(change)
+
+    def _refuse_own_powers(self, step: Step) -> None:
+        plan = step.plan
+        if step.creates:
+            harmless = set(plan.changes) == {layout.LINEAGE} and self._forks_at_tip(step)
+        else:
+            knowledge = (layout.LEDGERS, layout.CLAIMS, layout.TOMBSTONES)
+            harmless = all(layout.is_under(path, *knowledge) for path in plan.changes)
+        if not harmless or plan.merge or plan.forward or plan.retires:
+            raise inside_agent(plan.operation)
+
+    def _forks_at_tip(self, step: Step) -> bool:
+        """Without `--at` the fork point was the tip, even if another writer has just moved it."""
+        record = own_record(step.after, step.workspace)
+        tip = Branches(self._store).find(record.parent) if record else None
+        return bool(record and tip and (record.at is None or tip.commit == step.before.commit))
+
+    def _held_agents(self, step: Step) -> list[str]:
+        plan = step.plan
+        if not (step.creates or plan.merge or plan.forward or plan.retires):
+            return []
+        moved = {step.workspace: [plan.forward] if plan.forward else step.parents}
+        held, stranded, displaced = newly_harmed(
+            self._store, moved if step.moves else {}, plan.retires, commits=step.commits
+        )
+        harms = [f"hold {', '.join(held)} on old config, out of reach of later edits"] * bool(held)
+        harms += [f"strand {', '.join(stranded)} without any config"] * bool(stranded)
+        if harms and Allow.HOLD not in self._allow:
+            raise RefusedError(
+                "hold",
+                f"this would {', and '.join(harms)}",
+                "remove the branches of agents that have finished, or pass --allow hold; "
+                "join --retire holds none of a child's agents",
+            )
+        if displaced:
+            harms.append(f"leave {', '.join(displaced)} with the config and grants of an ancestor")
+        return [f"config/{step.workspace}: this will {harm}" for harm in harms]
+
+    def _refuse_symbolic(self, workspace: str) -> None:
+        """git would delete the branch that it points at."""
+        ref = layout.BRANCHES + workspace
+        if (target := self._store.refs.target(ref)) != ref:
+            cause = f"config/{workspace} is a symbolic ref, and only another name for {target}"
+            hint = f"remove the name: git symbolic-ref --delete {shlex.quote(ref)}"
+            raise RefusedError("symbolic-ref", cause, hint)
+
+    def _refuse_checked_out(self, workspace: str) -> None:
+        work_tree = self._checked_out.get(self._store.refs.target(layout.BRANCHES + workspace))
+        if work_tree is None:
+            return
+        if not os.path.isdir(work_tree):
+            hint = "that folder is gone: git worktree prune"
+        elif work_tree.endswith("/.config-author"):
+            hint = "finish or abandon the open `litany config` first"
+        else:
+            hint = f"git switch --detach, in {shlex.quote(work_tree)}"
+        cause = f"the branch is checked out at {work_tree}, whose next commit would undo ours"
+        raise RefusedError("checked-out", cause, hint).within(workspace)
+
+    def _stale_proposals(self, step: Step) -> list[str]:
+        left = [*step.plan.retires.values()]
+        if step.moves and not step.creates and step.before.commit not in (None, step.plan.forward):
+            left.append(step.parents[0])
+        pending = sorted({name for tip in left for name in self._proposals.get(tip, ())})
+        if not pending:
+            return []
+        names = ", ".join(pending)
+        # A start must not wait for a review, so converge goes on.
+        if step.plan.operation == "converge" or Allow.STALE_PROPOSALS in self._allow:
+            return [f"config/{step.workspace}: this leaves pending proposals stale: {names}"]
+        raise RefusedError(
+            "stale-proposals",
+            f"this would leave pending proposals stale: {names}",
+            "review them first, or pass --allow stale-proposals",
+        )
+
+    @functools.cached_property
+    def _checked_out(self) -> dict[str, str]:
+        return checked_out(self._store)
+
+    @functools.cached_property
+    def _proposals(self) -> dict[str, list[str]]:
+        """The proposals that build on each commit."""
+        by_parent: dict[str, list[str]] = {}
+        for name, id in self._store.refs.under(layout.PROPOSALS).items():
+            for parent in self._store.commit(id).parents[:1]:
+                by_parent.setdefault(parent, []).append(f"proposal/{name}")
+        return by_parent
+
+
+def _refuse_secrets(step: Step) -> None:
+    """Only what is new to the history is refused: the rest cannot be kept out any more."""
+    for path, change in step.plan.changes.items():
+        if change is not None:
+            refuse_secrets(path, "a file's name")
+        if isinstance(change, Blob) and step.plan.merge is None:
+            old = step.before.entry(path)
+            known = step.before.data(old) if old and old.is_file else b""
+            refuse_secrets(change.data.decode("latin-1"), path, known.decode("latin-1"))
+    refuse_secrets(step.plan.message(step.workspace), "the commit message")

@@ -1,0 +1,160 @@
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.commands import YOGCFG, finish, spawn
+from tests.repositories import GitRepo, config
+from yogcfg_cli import drift_cache
+from yogcfg_cli.boundary import run
+
+STEPS = 2000 if os.environ.get("YOGCFG_SOAK") else 150
+
+
+def imports(*arguments):
+    command = [sys.executable, "-X", "importtime", YOGCFG, "drift", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True)
+    return done.stdout, {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+def slots():
+    return list((Path.home() / ".cache/yogcfg/verdicts").glob("*"))
+
+
+def test_a_replay_prints_the_same_and_imports_neither_typer_nor_pygit2(repo):
+    (first, loaded), (second, replayed) = imports("--json"), imports("--json")
+    assert first == second
+    assert {"typer", "pygit2"} <= loaded
+    assert not {"typer", "pygit2", "typing", "json"} & replayed
+
+
+def test_drift_errors_and_bypassed_runs_are_never_remembered(repo, monkeypatch):
+    def remembered(*arguments):
+        run(["drift", *arguments], drift_cache.key_of(["drift", *arguments]))
+        return bool(slots())
+
+    assert not remembered("--no-cache")
+    assert not remembered("--rev", "default")
+    assert not remembered("--format", "github")
+    assert not remembered("absent")
+    with monkeypatch.context() as bypass:
+        bypass.setenv("YOGCFG_NO_CACHE", "1")
+        assert not remembered()
+    repo.commit(config("multi_tool"))
+    assert not remembered()
+    assert not remembered("--format", "claude-hook")
+    repo.commit(config())
+    assert remembered()
+
+
+def test_a_damaged_or_unwritable_cache_costs_only_time(repo, monkeypatch):
+    clean = finish(spawn("drift"))
+    (slot,) = slots()
+    slot.write_bytes(slot.read_bytes().replace(b"1 clean", b"9 clean"))
+    assert finish(spawn("drift")) == clean
+    monkeypatch.setenv("XDG_CACHE_HOME", str(slot))
+    assert finish(spawn("drift")) == clean
+
+
+def test_a_tip_that_moves_during_the_check_is_not_recorded(repo, monkeypatch):
+    remember = drift_cache.remember
+
+    def late(*arguments):
+        repo.commit(config("multi_tool"))
+        remember(*arguments)
+
+    monkeypatch.setattr(drift_cache, "remember", late)
+    assert run(["drift"], "key") == 0
+    assert drift_cache.recall("key") is None
+
+
+def rewrite(path, text):
+    """Edit a file, and put its timestamp back."""
+    before = path.stat()
+    path.write_text(text)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("seed", [1, 2])
+def test_cached_and_uncached_answers_are_always_equal(tmp_path, capsys, monkeypatch, seed):
+    chance = random.Random(seed)
+    repos = [GitRepo.create(tmp_path / "fleet" / name) for name in "ab"]
+    good = [repo.commit(config()) for repo in repos]
+    bad = [r.commit(config("multi_tool"), "spare", parent=r.tip()) for r in repos]
+    policy, pool, link = tmp_path / "policy.yaml", tmp_path / "pool", tmp_path / "link"
+    template = "version: 1\nengine: yog\ntools_from: [pool]\nretired: [{}]\n"
+    template += "roles: {{worker: {{prune: true}}}}"
+    policy.write_text(template.format("none"))
+    pool.mkdir()
+    (pool / "bash.json").write_text('{"type": "object"}')
+    link.symlink_to(repos[0].path)
+
+    def change():
+        index = chance.randrange(2)
+        repo, is_good = repos[index], chance.random() < 0.75
+        commit = (good if is_good else bad)[index]
+        branch = chance.choice(["config/default", "config/x", "config/deep/y"])
+        loose = repo.git_dir / "refs/heads" / branch
+        match chance.randrange(13):
+            case 0:
+                repo.commit(config() if is_good else config("multi_tool"), branch)
+            case 1:
+                repo.branch(branch, commit)
+            case 2:
+                repo.git("pack-refs", "--all")
+            case 3:
+                repo.git("gc", "-q")
+            case 4 if branch != "config/default":
+                repo.git("update-ref", "-d", f"refs/heads/{branch}")
+            case 5 if loose.exists():
+                rewrite(loose, commit + "\n")
+            case 6 if (packed := repo.git_dir / "packed-refs").exists():
+                lines = packed.read_text().splitlines(keepends=True)
+                moved = (commit + x[40:] if x.endswith(f"heads/{branch}\n") else x for x in lines)
+                rewrite(packed, "".join(moved))
+            case 7:
+                rewrite(policy, template.format("none" if is_good else "bash"))
+            case 8:
+                rewrite(
+                    pool / "bash.json", '{"type": "object"}' if is_good else '{"type": "string"}'
+                )
+            case 9 if is_good:
+                (pool / "read_file.json").unlink(missing_ok=True)
+            case 9:
+                (pool / "read_file.json").write_text("{}")
+            case 10:
+                link.unlink()
+                link.symlink_to(repo.path)
+            case 11:
+                repo.git(
+                    "update-ref",
+                    f"refs/remotes/origin/{chance.choice([branch, 'config/z'])}",
+                    commit,
+                )
+            case 12:
+                monkeypatch.setenv("YOGCFG_POLICY", "" if is_good else "litany")
+
+    questions = [
+        ["drift", "-C", "link", "--json"],
+        ["drift", "-C", "link", "default", "--strict"],
+        ["drift", "-C", "fleet/a", "--policy", "policy.yaml", "default", "--json"],
+        ["drift", "--under", "fleet", "--json"],
+    ]
+    replays = reversals = 0
+    was_clean = {}
+    for _ in range(STEPS):
+        change()
+        for arguments in questions:
+            key = drift_cache.key_of(arguments)
+            recalled = drift_cache.recall(key)
+            code, printed = run(arguments, key), capsys.readouterr().out
+            assert recalled is None or (code, printed) == (0, recalled)
+            replays += recalled is not None
+            reversals += was_clean.get(key, False) and code != 0
+            was_clean[key] = code == 0
+    assert replays > 10
+    assert reversals > 5

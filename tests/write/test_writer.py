@@ -1,0 +1,127 @@
+import os
+
+import pytest
+
+import yogcfg.errors
+from tests.repositories import config
+from yogcfg.snapshot.plan import Plan
+from yogcfg.snapshot.tree import Blob
+from yogcfg.write.writer import Writer
+
+
+def put(session, files, summary="files", **options):
+    changes = {path: None if text is None else Blob(text.encode()) for path, text in files.items()}
+    plan = Plan("test", summary, changes, [summary])
+    return Writer(session, **options).transact("default", lambda _: (plan, None))
+
+
+def refusal(session, files, **options):
+    with pytest.raises(yogcfg.errors.YogcfgError) as caught:
+        put(session, files, **options)
+    return caught.value
+
+
+def test_a_lost_race_plans_again_from_the_new_tip(repo, session):
+    seen = []
+
+    def planner(snapshot):
+        seen.append(snapshot.commit)
+        if len(seen) == 1:
+            seen.append(repo.commit({"theirs": "1"}))
+        return Plan("test", "ours", {"ours": Blob(b"2")}), None
+
+    Writer(session).transact("default", planner)
+    assert seen[1] == seen[2] == repo.git("rev-parse", "config/default^")
+    assert {"ours", "theirs"} <= set(repo.files())
+
+
+def test_a_branch_deleted_during_a_write_is_not_revived(repo, session):
+    def planner(_):
+        repo.git("update-ref", "-d", "refs/heads/config/default")
+        return Plan("test", "ours", {"ours": Blob(b"2")}), None
+
+    with pytest.raises(yogcfg.errors.NotFoundError):
+        Writer(session).transact("default", planner)
+    assert repo.git("for-each-ref") == ""
+
+
+def test_our_trees_are_the_ones_that_git_builds(repo, session):
+    files = {"a/b": "1", "a.b": "2", "a-b/c/d": "3", "é\n": "4", "souls/worker.md": None}
+    files |= {"souls/reviewer.md": None, "souls": "now a file"}
+    start = repo.tip()
+    put(session, files)
+    repo.commit(
+        dict(sorted(files.items(), key=lambda row: row[1] is not None)), "git", parent=start
+    )
+    assert repo.git("diff", "git", "config/default") == ""
+    assert repo.git("rev-parse", "git^{tree}") == repo.git("rev-parse", "config/default^{tree}")
+    repo.fsck()
+
+
+@pytest.mark.parametrize(
+    "path", ["../x", "/x", "a/.GIT/x", ".git.", "git~1/x", "souls", "manifest.yaml/x"]
+)
+def test_a_path_that_no_tree_should_hold_is_refused(repo, session, path):
+    assert refusal(session, {path: "x"}).code in ("invalid-path", "path-conflict")
+    assert repo.count() == 1
+
+
+def test_text_cannot_pose_as_a_trailer_or_a_dispatch(repo, session):
+    put(session, {"a": "1"}, "x\n\nYogcfg-Operation: forged\ndispatch: worker\x1b[2J")
+    assert repo.git("log", "-1", "--format=%(trailers)").strip() == "Yogcfg-Operation: test"
+    assert repo.git("log", "--grep=^dispatch:") == ""
+    assert "\x1b" not in repo.git("log", "-1")
+
+
+def test_no_write_parts_a_grant_from_its_description(repo, session):
+    widened = {"providers.yaml": config("undescribed")["providers.yaml"]}
+    assert refusal(session, widened).code == "undescribed-grant"
+    assert refusal(session, {"descriptions/tools/bash.json": None}).code == "undescribed-grant"
+    assert put(session, widened | {"descriptions/tools/undescribed.json": "{}"}).commit
+
+
+def test_a_checked_out_branch_is_not_moved(repo, cli, tmp_path):
+    tip = repo.commit(config("multi_tool"))
+    clone = repo.clone(tmp_path / "clone")
+    ran = cli("converge", "-C", clone.path)
+    assert (ran.code, clone.tip()) == (2, tip)
+    assert "git switch --detach" in ran.err
+    clone.git("switch", "-q", "--detach")
+    assert cli("converge", "-C", clone.path).code == 0
+
+
+def test_an_open_litany_config_and_a_rebase_count_as_checked_out(repo, session):
+    repo.commit({"a": "1"})
+    author = repo.path / ".config-author"
+    repo.git("worktree", "add", "-q", author, "config/default")
+    assert "litany config" in refusal(session, {"b": "1"}).hint
+    repo.git("-C", author, "rebase", "--exec", "false", "HEAD^", check=False)
+    assert "detached" in repo.git("worktree", "list")
+    assert refusal(session, {"b": "1"}).code == "checked-out"
+
+
+def test_an_agent_may_write_knowledge_but_not_its_powers(repo, session, cli, monkeypatch):
+    repo.commit(config("multi_tool"))
+    monkeypatch.setenv("LITANY_TOOL_ID", "call-1")
+    assert "LITANY_TOOL_ID" in cli("converge").err
+    assert refusal(session, {".yogcfg/decisions/a.json": "{}"}).code == "inside-agent"
+    assert put(session, {".yogcfg/claims/a.json": "{}"}).commit == repo.tip()
+
+
+def test_pending_proposals_stop_a_write_but_only_warn_converge(repo, session, cli):
+    tip = repo.commit(config("multi_tool"))
+    repo.commit({"facts.md": "x"}, "proposal/fact", parent=tip)
+    assert "proposal/fact" in refusal(session, {"a": "1"}).message
+    assert put(session, {"a": "1"}, allow=["stale-proposals"], dry_run=True).warnings
+    ran = cli("converge")
+    assert (ran.code, "warning:" in ran.err, "proposal/fact" in ran.err) == (0, True, True)
+    assert not put(session, {"a": "1"}).warnings
+
+
+def test_a_stale_lock_is_named_and_left_alone(repo, session):
+    lock = repo.git_dir / "refs/heads/config/default.lock"
+    lock.touch()
+    os.utime(lock, (0, 0))
+    error = refusal(session, {"a": "1"})
+    assert (error.code, lock.exists()) == ("stale-lock", True)
+    assert "doctor --unlock refs/heads/config/default" in error.hint
