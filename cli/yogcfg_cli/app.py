@@ -13,6 +13,7 @@ import typer
 from typer.core import TyperGroup
 from typer.main import get_command, get_group
 
+from yogcfg.base.suggestions import addressing
 from yogcfg.version import __version__
 from yogcfg_cli import terminal
 
@@ -46,6 +47,16 @@ def _unless_empty(convert: Callable[..., Any]) -> Callable[..., Any]:
     return checked
 
 
+def _addressed(callback: Callable[..., Any]) -> Callable[..., Any]:
+    """Have the command's hints repeat the options that say where it works."""
+
+    def run(**options: Any) -> Any:
+        with addressing(**options):
+            return callback(**options)
+
+    return run
+
+
 def _finished(command: Any) -> Any:
     """What holds for every option of a command, and of those below it."""
     for option in command.get_params(typer.Context(command, help_option_names=_HELP)):
@@ -53,6 +64,8 @@ def _finished(command: Any) -> Any:
             option.metavar = ""  # typer's help puts `<bool>` there, as if it took a value
         elif option.param_type_name == "option" and option.metavar in _NAMING:
             option.process_value = _unless_empty(option.process_value)
+    if command.callback:
+        command.callback = _addressed(command.callback)
     for each in getattr(command, "commands", {}).values():
         _finished(each)
     return command

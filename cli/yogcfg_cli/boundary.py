@@ -58,7 +58,7 @@ def _report(failure: Failure, words: list[str]) -> int:
     if words[:1] == ["exec"]:
         words = []  # they may be the other command's
     try:
-        if has_format("claude-hook"):
+        if has_format("claude-hook") and words[0] in ("drift", "resume"):
             from yogcfg_cli.render.claude_hook import failure_output
 
             terminal.write(failure_output(failure))

@@ -1,9 +1,13 @@
 """The public face of the library. Each method is the operation that its command calls."""
 
-from collections.abc import Sequence
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from yogcfg.bank.export import BankFile
 from yogcfg.base.results import to_json
+from yogcfg.base.suggestions import addressing
 from yogcfg.claims.answers import Answer, Explanation
 from yogcfg.errors import (
     ConflictError,
@@ -179,6 +183,28 @@ __all__ = [
 ]
 
 
+_Class = TypeVar("_Class", bound=type)
+
+
+def _addressed(cls: _Class) -> _Class:
+    """Have each method's hints name the repository, policy and workspace that it was given."""
+
+    def wrapped(operation: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(operation)
+        def method(self: Any, /, *arguments: Any, **keywords: Any) -> Any:
+            opened = {"repo": getattr(self, "path_choice", None), "policy": self.policy_choice}
+            with addressing(**opened), addressing(**keywords):
+                return operation(self, *arguments, **keywords)
+
+        return method
+
+    for name, operation in inspect.getmembers_static(cls, inspect.isfunction):
+        if name in vars(cls):
+            setattr(cls, name, wrapped(operation))
+    return cls
+
+
+@_addressed
 class Repository(Session):
     """An open repository. Each call sees it as it is then. Use one from one thread at a time."""
 
@@ -253,6 +279,7 @@ class Repository(Session):
     bank_export = bank_export
 
 
+@_addressed
 class Fleet(fleet.Fleet):
     """Many repositories. Each call lists them afresh."""
 

@@ -105,3 +105,8 @@ def test_an_unset_variable_in_an_option_is_never_clean(repo, cli, monkeypatch, o
     monkeypatch.chdir(repo.path)
     error = cli("drift", "--json", option, "").json["error"]
     assert error["code"] == "usage" and option in error["message"]
+
+
+@pytest.mark.parametrize("command", ["converge", "grant", "status", "nonsense"])
+def test_only_a_command_that_has_the_claude_hook_format_exits_0_with_it(repo, cli, command):
+    assert cli(command, "--format", "claude-hook").code == 2

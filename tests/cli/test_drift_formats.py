@@ -65,7 +65,7 @@ def test_no_text_of_a_repositorys_becomes_markdown(repo, cli):
 def test_a_summary_past_githubs_limit_says_what_it_left_out(step_summary):
     findings = [problem("undescribed", f"tool_{number:0500}") for number in range(2_000)]
     report = report_of([WorkspaceDrift.of("default", "agents", None, "yog", findings)])
-    drift_formats.github(report, strict=False)
+    drift_formats.github(report, "yogcfg converge", strict=False)
     assert step_summary.stat().st_size < drift_formats.MAX_SUMMARY_BYTES + 200
     assert "more lines. The step's log has them." in step_summary.read_text()
 

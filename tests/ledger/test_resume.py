@@ -3,7 +3,7 @@ from pathlib import Path
 from tests.ledger.samples import HANDOFF
 from tests.repositories import config
 from yogcfg.ledger import lookup, views
-from yogcfg.ledger.briefing import Surroundings, brief
+from yogcfg.ledger.briefing import Extras, brief
 
 
 def test_resume_fits_any_budget_and_tells_of_grants(repo, session, cli, create):
@@ -13,7 +13,7 @@ def test_resume_fits_any_budget_and_tells_of_grants(repo, session, cli, create):
     assert "worker: +python -read_file" in cli("resume").out
     ledger = views.serve(lookup.find(session.read("default")[1], None, "latest"), None)
     for budget in range(100, 3000, 7):
-        text, cut = brief(ledger, "default", Surroundings(), budget)
+        text, cut = brief(ledger, "default", Extras(), budget)
         assert len(text) <= budget and cut and "[cut: " in text
 
 

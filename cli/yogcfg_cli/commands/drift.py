@@ -11,10 +11,11 @@ import typer
 
 from yogcfg.base.disk import Disk
 from yogcfg.base.results import json_text
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.results import DriftReport, DriftStatus
 from yogcfg.operations.check.drift import drift, drift_fleet
-from yogcfg.workspace.fleet import Fleet
+from yogcfg.workspace.fleet import Fleet, asked
 from yogcfg.workspace.session import Session
 from yogcfg_cli import drift_cache, options, terminal
 from yogcfg_cli.render import drift_formats
@@ -70,29 +71,39 @@ def command(
     key = None if no_cache or os.environ.get("YOGCFG_NO_CACHE") else context.obj
     disk = Disk(remember=key is not None)
     run: Callable[..., DriftReport]
+    source: Session | Fleet
     if not options.is_fleet(repo, under, installed):
-        run = partial(drift, Session.open(repo, policy, disk), rev=rev, staged=staged)
+        source = Session.open(repo, policy, disk)
+        run = partial(drift, source, rev=rev, staged=staged)
     elif staged or rev is not None:
         raise InvalidInputError("usage", "--rev and --staged are for one repository")
     else:
-        fleet = Fleet(under or (), installed=installed, policy=policy, disk=disk)
-        run = partial(drift_fleet, fleet)
+        source = Fleet(under or (), installed=installed, policy=policy, disk=disk)
+        run = partial(drift_fleet, source)
     with terminal.progress("checking") as progress:
         report = run(
             workspaces or (), exclude=exclude or (), remote=remote, diff=diff, progress=progress
         )
 
     code = exit_code(report, strict)
+    chosen = asked(source, workspaces or (), exclude or ())
+    converge = suggest("converge", *chosen.selection, *chosen.fleet)
     if form in (Format.TEXT, Format.MARKDOWN):
         show_errors(report)
     if form is Format.GITHUB:
-        drift_formats.github(report, strict)  # it also writes a file, so it cannot be replayed
+        drift_formats.github(
+            report, converge, strict
+        )  # it also writes a file, so it cannot be replayed
     else:
-        output = "" if quiet and not (code or as_json) else _output(report, form, as_json, strict)
+        output = (
+            ""
+            if quiet and not (code or as_json)
+            else _output(report, converge, form, as_json, strict)
+        )
         terminal.write(output)
         is_of_tips = not (staged or rev or remote)
         if is_of_tips and form is Format.TEXT and not as_json:
-            terminal.show(advice(report))
+            terminal.show(advice(report, converge))
         if key is not None and not code:
             drift_cache.remember(key, disk, output)
     if form is not Format.CLAUDE_HOOK:
@@ -105,11 +116,11 @@ def exit_code(report: DriftReport, strict: bool = False) -> int:
     return int(not report.clean or (strict and any(each.notes for each in report.workspaces)))
 
 
-def _output(report: DriftReport, form: Format, as_json: bool, strict: bool) -> str:
+def _output(report: DriftReport, converge: str, form: Format, as_json: bool, strict: bool) -> str:
     if as_json:
         return json_text(report)
     if form is Format.CLAUDE_HOOK:
-        return drift_formats.claude_hook(report, strict)
+        return drift_formats.claude_hook(report, converge, strict)
     if form is Format.MARKDOWN:
-        return terminal.text_for(None, drift_formats.markdown(report))
+        return terminal.text_for(None, drift_formats.markdown(report, converge))
     return terminal.text_for(sys.stdout, drift_lines(report))

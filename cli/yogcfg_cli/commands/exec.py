@@ -7,6 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import InvalidInputError
 from yogcfg.operations.check.hook_checks import check_start
 from yogcfg.snapshot import layout
@@ -40,7 +41,13 @@ def command(
     if code or any(each.changes for each in report.workspaces):
         terminal.show(drift_lines(report), sys.stderr)
     if code:
-        terminal.show([*advice(report), ["not started: ", words[0]]], sys.stderr)
+        terminal.show(
+            [
+                *advice(report, suggest("converge", as_argument(workspace))),
+                ["not started: ", words[0]],
+            ],
+            sys.stderr,
+        )
         raise typer.Exit(code)
     _become(words)
 

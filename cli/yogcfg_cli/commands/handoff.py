@@ -16,6 +16,12 @@ from yogcfg.ledger.request import load_input
 from yogcfg.ledger.transfer import MAX_IMPORT_BYTES, load_export
 from yogcfg.ledger.views import ServedLedger
 from yogcfg.operations.handoff import read, transfer
+from yogcfg.operations.handoff.create import (
+    HandoffCreated,
+    HandoffsCleared,
+    handoff_clear,
+    handoff_create,
+)
 from yogcfg.snapshot import layout
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
@@ -76,7 +82,7 @@ def create(
 ) -> None:
     """Store a ledger. `yogcfg schema handoff-input` describes the file.
 
-    Example: yogcfg handoff create --from yaml --agent builder --request-id run-41
+    Example: yogcfg handoff create --from handoff.yaml --agent builder --request-id run-41
     """
     result = handoff_create(
         Session.open(repo, policy),

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import NotFoundError
 from yogcfg.grants.results import DriftReport
 from yogcfg.hooks.setups import HookKind
@@ -168,7 +169,10 @@ def run(
     """
     if kind is GitHookKind.PRE_COMMIT:
         report = check_commit(Session.open(repo or _committing_repository(), policy))
-        remedy = "commit refused: stage a mend; `yogcfg drift --staged --diff` shows one"
+        remedy = (
+            f"commit refused: `{suggest('drift', '--staged', '--diff')}` shows the fix; "
+            "make it, and git add the result"
+        )
     else:
         updates = options.read_input("-", MAX_UPDATES_BYTES).decode(errors="surrogateescape")
         report = check_push(Session.open(repo, policy), updates)

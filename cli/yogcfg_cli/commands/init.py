@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.suggestions import addressing
 from yogcfg.base.text import counted
 from yogcfg.operations.editing.init import Initialized, init
 from yogcfg_cli import options, terminal
@@ -36,9 +37,10 @@ def command(
 
     Example: yogcfg init agents
     """
-    result = init(
-        folder or repo, control=control, policy=policy, dry_run=dry_run, allow=allow or ()
-    )
+    with addressing(repo=folder):
+        result = init(
+            folder or repo, control=control, policy=policy, dry_run=dry_run, allow=allow or ()
+        )
     terminal.emit(result, _lines, as_json)
 
 

@@ -1,7 +1,5 @@
 """`yogcfg status`."""
 
-import os
-import shlex
 import shutil
 from collections.abc import Callable
 from functools import partial
@@ -63,15 +61,13 @@ def command(
         )
     errors = [(row, error) for row in overview.workspaces for error in row.errors]
     for row, error in errors if everything else errors[:_ERRORS_SHOWN]:
-        where = f"{row.repository}: " * is_fleet
+        where = f"{row.repository}: " if is_fleet else ""
         terminal.show_failure(Failure(error.code, where + error.message, error.hint))
     if not everything and len(errors) > _ERRORS_SHOWN:
         terminal.warn(f"there are {len(errors):,} errors, and --all shows every one")
-    is_named = repo and not is_fleet and str(repo) != os.environ.get("YOGCFG_REPO")
     render = partial(
         status_lines,
         width=shutil.get_terminal_size().columns,
         everything=everything,
-        there=f" -C {shlex.quote(str(repo))}" if is_named else "",
     )
     terminal.emit(overview, render, as_json, 2 * (overview.status is DriftStatus.ERROR))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.claims.answers import (
     Abstention,
     Answer,
@@ -27,9 +28,11 @@ def answer_lines(answer: Answer) -> Iterator[Line]:
         yield claim_line(claim, "  ")
         yield from quote_lines((e.quote for e in answer.evidence if e.claim == claim.id), "      ")
     if more := answer.evidence_total - len(answer.evidence):
-        yield Styled(f"  and {more:,} more pieces of evidence; yogcfg explain shows all", "dim")
+        yield Styled(
+            f"  and {more:,} more pieces of evidence; {suggest('explain')} shows all", "dim"
+        )
     if answer.reason is Abstention.NOT_UNDERSTOOD:
-        yield Styled("ask it as: yogcfg ask SUBJECT PREDICATE", "dim")
+        yield Styled(f"ask it as: {suggest('ask', 'SUBJECT', 'PREDICATE')}", "dim")
     if any(claim.value is None for claim in answer.claims):
         yield _withheld(answer.stale)
 

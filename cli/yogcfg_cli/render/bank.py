@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from yogcfg.bank.terms import TermStatus
+from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import counted
 from yogcfg.operations.know.bank import BankListing, BankReview, ListedTerm, TermDecided
 from yogcfg_cli.render.claims import detail_lines, short, window
@@ -21,7 +22,7 @@ def review_lines(review: BankReview) -> Iterator[Line]:
         yield from detail_lines((*term.approved, *term.claims), "  ")
     if review.terms:
         waiting = counted(len(review.terms), "term awaits", "terms await")
-        yield Styled(f"{waiting} a decision: yogcfg bank approve TERM, or decline", "dim")
+        yield Styled(f"{waiting} a decision: {suggest('bank approve', 'TERM')}, or decline", "dim")
     else:
         yield "nothing awaits a decision"
 

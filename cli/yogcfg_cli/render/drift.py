@@ -48,11 +48,11 @@ def drift_lines(report: DriftReport) -> Iterator[Line]:
     yield summary(report)
 
 
-def advice(report: DriftReport) -> Iterator[Line]:
+def advice(report: DriftReport, converge: str) -> Iterator[Line]:
     if not isinstance(report, ConvergeReport) and any(
         workspace.changes for workspace in report.workspaces
     ):
-        yield Styled("`yogcfg converge` commits these changes.", "dim")
+        yield Styled(f"`{converge}` commits these changes.", "dim")
 
 
 def summary(report: DriftReport) -> str:

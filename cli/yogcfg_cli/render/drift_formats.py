@@ -22,7 +22,7 @@ from yogcfg_cli.terminal import Line
 MAX_SUMMARY_BYTES = 900_000
 
 
-def github(report: DriftReport, strict: bool) -> None:
+def github(report: DriftReport, converge: str, strict: bool) -> None:
     """Print an annotation for each finding, errors included, and add to the step's summary."""
     fleet = is_fleet(report)
     lines: list[str] = []
@@ -36,7 +36,7 @@ def github(report: DriftReport, strict: bool) -> None:
             lines.append(_annotation(level, found.code, message, found.path, found.line))
         lines += (f"| {line}" for line in _patch_lines(workspace))
     terminal.show(map(_inert, [*lines, summary(report)]))
-    _add_to_summary(map(terminal.flatten, markdown(report)))
+    _add_to_summary(map(terminal.flatten, markdown(report, converge)))
 
 
 def github_failure(failure: Failure) -> None:
@@ -45,12 +45,12 @@ def github_failure(failure: Failure) -> None:
     terminal.show([_inert(_annotation("error", failure.code, message))])
 
 
-def markdown(report: DriftReport) -> Iterable[Line]:
+def markdown(report: DriftReport, converge: str) -> Iterable[Line]:
     """The totals, then a section for each workspace that has something to say."""
-    return map(_inert, _markdown(report))
+    return map(_inert, _markdown(report, converge))
 
 
-def claude_hook(report: DriftReport, strict: bool) -> str:
+def claude_hook(report: DriftReport, converge: str, strict: bool) -> str:
     """The verdict comes first, and errors before drift, because a long context loses its end."""
     passes = report.clean and not (strict and any(each.notes for each in report.workspaces))
     if report.status is DriftStatus.ERROR:
@@ -62,7 +62,7 @@ def claude_hook(report: DriftReport, strict: bool) -> str:
     message = f"yogcfg: {verdict}. {summary(report)}"
     context = [message]
     if any(each.changes for each in report.workspaces):
-        context.append("The operator can commit the changes below with `yogcfg converge`.")
+        context.append(f"The operator can commit the changes below with `{converge}`.")
     fleet = is_fleet(report)
     for workspace in sorted(report.workspaces, key=lambda each: (not each.error, not each.changes)):
         where = title(workspace, fleet)
@@ -107,7 +107,7 @@ def _escaped(text: str) -> str:
     return text.replace("%", "%25").replace("\n", "%0A")
 
 
-def _markdown(report: DriftReport) -> Iterator[str]:
+def _markdown(report: DriftReport, converge: str) -> Iterator[str]:
     yield from (f"## yogcfg: {report.status}", "", _code(summary(report)))
     fleet = is_fleet(report)
     for workspace in report.workspaces:
@@ -123,7 +123,7 @@ def _markdown(report: DriftReport) -> Iterator[str]:
             yield ""
             yield from (f"> {line}" for line in (f"{fence}diff", *_patch_lines(workspace), fence))
     if any(each.changes for each in report.workspaces):
-        yield from ("", "`yogcfg converge` commits these changes.")
+        yield from ("", f"{_code(converge)} commits these changes.")
 
 
 def _code(text: str) -> str:

@@ -16,8 +16,7 @@ _HEADS = ("DRIFT", "PARENT", "HELD", "HANDOFF", "STALE", "CONTRA", "AWAIT")
 _COLOURS = {"clean": "green", "drift": "yellow"}
 
 
-def status_lines(overview: Overview, width: int, everything: bool, there: str) -> Iterator[Line]:
-    """`there` is what a suggested command needs to find the repository."""
+def status_lines(overview: Overview, width: int, everything: bool) -> Iterator[Line]:
     rows = list(overview.workspaces)
     labels = cells.repository_labels(rows)
     is_whole = everything or len(rows) <= cells.WHOLE
@@ -36,7 +35,7 @@ def status_lines(overview: Overview, width: int, everything: bool, there: str) -
     yield from (line.replace("\xa0", " ") for line in textwrap.wrap(f"{count}: {having}", width))
     if overview.next_steps:
         yield from ("", Styled("Next:", "bold"))
-    commands = [step.command + there for step in overview.next_steps]
+    commands = [step.command for step in overview.next_steps]
     column = max(map(_width, commands), default=0)
     for command, step in zip(commands, overview.next_steps, strict=True):
         if column + _width(step.reason) + 6 <= width:

@@ -5,6 +5,7 @@ value again would make it canon with no one looking.
 """
 
 from yogcfg.bank.terms import Term
+from yogcfg.base.suggestions import suggest
 from yogcfg.claims.decisions import BankVerdict, Decision
 from yogcfg.claims.record import Claim
 from yogcfg.claims.standing import ClaimDecision
@@ -19,7 +20,9 @@ def choose(term: Term, verdict: BankVerdict, id: str | None, value: str | None) 
         usable = [c for c in named if c.value and (term.standing.is_live(c) or not approving)]
         if not usable:
             cause = f"the term {term.id} has no such {'live ' * approving}claim"
-            raise NotFoundError("unknown-claim", cause, "yogcfg bank review shows the claims")
+            raise NotFoundError(
+                "unknown-claim", cause, f"{suggest('bank review')} shows the claims"
+            )
         return usable[-1]
 
     live = [claim for claim in term.claims if claim.value and term.standing.is_live(claim)]
@@ -38,11 +41,13 @@ def choose(term: Term, verdict: BankVerdict, id: str | None, value: str | None) 
         raise InvalidInputError(
             "claim-needed",
             f"the term {term.id} has {len(values):,} values to decide on",
-            f"name one with --claim ID or --value TEXT: yogcfg claim list --term {term.id}",
+            "name one with --claim ID or --value TEXT: " + suggest("claim list", "--term", term.id),
         )
     if not choices and not (approving and gone):
         cause = f"the term {term.id} has no value to decide on"
-        raise NotFoundError("nothing-to-decide", cause, "yogcfg bank review shows what awaits")
+        raise NotFoundError(
+            "nothing-to-decide", cause, f"{suggest('bank review')} shows what awaits"
+        )
     return choices[-1] if choices else None
 
 

@@ -7,6 +7,7 @@ disagree with the config.
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.claims.record import GRANTS, Claim, fold
 from yogcfg.errors import RefusedError
 from yogcfg.grants.providers import Role, grants_of
@@ -85,8 +86,11 @@ def derived_test(
 
 def refuse_derived(claim: Claim, is_derived: Callable[[str, str], bool]) -> None:
     if claim.value and is_derived(claim.subject, claim.predicate):
-        mends = {GRANTS: "yogcfg grant, or yogcfg revoke", PARENT: "yogcfg lineage adopt"}
-        mend = mends.get(fold(claim.predicate), "yogcfg file edit providers.yaml")
+        mends = {
+            GRANTS: f"{suggest('grant')}, or {suggest('revoke')}",
+            PARENT: suggest("lineage adopt"),
+        }
+        mend = mends.get(fold(claim.predicate), suggest("file edit", "providers.yaml"))
         raise RefusedError(
             "derived-claim",
             f"{claim.subject} {claim.predicate} is read from the config, and cannot be stated",

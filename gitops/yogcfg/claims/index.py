@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.claims.record import DEPENDS_ON, Claim, fold, parse_claim
 from yogcfg.errors import InvalidInputError, NotFoundError
 from yogcfg.snapshot import layout, records
@@ -147,7 +148,7 @@ class ClaimIndex:
 
     def find(self, given: str) -> Claim:
         """The claim with this id, or with the one id that starts so."""
-        pointer = self._point(IDS, given, "claim", "yogcfg claim list")
+        pointer = self._point(IDS, given, "claim", suggest("claim list"))
         for name in self.snapshot.list(pointer.folder):
             if claim_id_in(name) == pointer.id:
                 return self.read(f"{pointer.folder}/{name}", pointer.id)
@@ -155,7 +156,7 @@ class ClaimIndex:
 
     def find_term(self, given: str) -> Claim:
         """One claim of the term with this id, or with the one id that starts so."""
-        pointer = self._point(TERMS, given, "term", "yogcfg bank list")
+        pointer = self._point(TERMS, given, "term", suggest("bank list"))
         for claim in self.claims_in(pointer.folder):
             if term_id(claim.subject, claim.predicate, *claim.window) == pointer.id:
                 return claim

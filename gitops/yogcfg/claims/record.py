@@ -15,6 +15,7 @@ import msgspec
 import rfc8785
 
 from yogcfg.base.project import Binding
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError
 from yogcfg.snapshot import records
 
@@ -166,7 +167,7 @@ def claim_status(given: str) -> ClaimStatus:
     try:
         return ClaimStatus(given)
     except ValueError:
-        hint = "only the operator approves a term: yogcfg bank approve TERM"
+        hint = f"only the operator approves a term: {suggest('bank approve', 'TERM')}"
         raise invalid(f"a claim's status is auto or draft, and not {given[:50]}", hint) from None
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from yogcfg import edit
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, RefusedError, YogcfgError
 from yogcfg.grants.providers import Grants, grants_of
 from yogcfg.snapshot import layout
@@ -100,9 +101,9 @@ def refuse_undescribed(before: Snapshot, after: Snapshot) -> None:
                 raise RefusedError(
                     "undescribed-grant",
                     f"{role} would grant {tool} without a valid {path}, and could not start",
-                    f"grant it with its schema: yogcfg grant {role} {tool} --schema FILE"
+                    f"grant it with its schema: {suggest('grant', role, tool, '--schema', 'FILE')}"
                     if is_new
-                    else f"revoke it first: yogcfg revoke {role} {tool}",
+                    else f"revoke it first: {suggest('revoke', role, tool)}",
                 )
 
 

@@ -6,6 +6,7 @@ Only what a change touches is judged, so a broken workspace can be mended one fi
 from collections.abc import Sequence
 
 from yogcfg import edit
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.grants.catalog import Catalog
 from yogcfg.grants.comparison import PARSED, described_tool
@@ -28,7 +29,9 @@ def refuse_protected(workspace: str, path: str) -> None:
     if path == layout.POLICY and workspace == layout.DEFAULT:
         return
     if path == layout.POLICY:
-        hint = f"only one policy counts: yogcfg file edit -w {layout.DEFAULT} {layout.POLICY}"
+        hint = "only one policy counts: " + suggest(
+            "file edit", layout.POLICY, workspace=layout.DEFAULT
+        )
     else:
         hint = f"keep your own files outside {layout.OURS}/; records have their own commands"
     cause = f"nothing under {layout.OURS}/ can be changed this way but the policy of default"

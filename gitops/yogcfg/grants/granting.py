@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from yogcfg import edit
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError, near_matches
 from yogcfg.grants.convergence import Convergence
 from yogcfg.grants.descriptions import Schema, checked_schema, description
@@ -83,7 +84,7 @@ def refuse_overwritten(planned: Convergence, tool: str) -> None:
 def _providers_with(snapshot: Snapshot, role: str) -> Providers:
     providers = read_providers(snapshot)
     if providers is None:
-        hint = f"write it: yogcfg file edit {layout.PROVIDERS}"
+        hint = f"write it: {suggest('file edit', layout.PROVIDERS)}"
         raise NotFoundError("unknown-path", "the file is missing", hint, path=layout.PROVIDERS)
     if role not in providers.roles:
         hint = near_matches(role, providers.roles) or f"the roles are: {', '.join(providers.roles)}"
@@ -108,7 +109,7 @@ def _description_needed(
     raise RefusedError(
         "no-schema",
         f"{layout.description_path(tool)} {state}, and the policy has no schema for {tool}",
-        guess or f"give one: yogcfg grant {role} {tool} --schema FILE",
+        guess or f"give one: {suggest('grant', role, tool, '--schema', 'FILE')}",
     )
 
 
@@ -118,5 +119,6 @@ def _undone(why: str, policy: str) -> RefusedError:
         f"the next converge would undo this ({why})",
         f"change the policy ({policy}) first"
         if layout.POLICY not in policy
-        else f"change the policy first: yogcfg file edit -w {layout.DEFAULT} {layout.POLICY}",
+        else "change the policy first: "
+        + suggest("file edit", layout.POLICY, workspace=layout.DEFAULT),
     )

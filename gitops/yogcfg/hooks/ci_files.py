@@ -7,6 +7,7 @@ import re
 from codecs import BOM_UTF8
 
 from yogcfg import edit
+from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import decode
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.hooks import setups
@@ -78,5 +79,5 @@ def _encoded(text: str, original: bytes | None) -> bytes:
 
 
 def _no_room(path: str, cause: str) -> RefusedError:
-    hint = "add the job by hand: yogcfg hook print gitlab"
+    hint = f"add the job by hand: {suggest('hook print', 'gitlab')}"
     return RefusedError("hook-conflict", cause, hint, path=path)

@@ -7,6 +7,7 @@ become the user's, and is neither replaced nor removed.
 import hashlib
 import re
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import RefusedError
 
 _BEGIN = "# begin yogcfg hook"
@@ -30,7 +31,7 @@ def around_markers(text: str, path: str) -> tuple[str, str] | None:
 
 def edited(path: str) -> RefusedError:
     cause = "the set-up was edited after it was installed, and those edits would be lost"
-    hint = "change or remove it by hand; `yogcfg hook print` shows what would be installed"
+    hint = f"change or remove it by hand; `{suggest('hook print')}` shows what would be installed"
     return RefusedError("hook-edited", cause, hint, path=path)
 
 

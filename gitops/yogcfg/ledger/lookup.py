@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, YogcfgError
 from yogcfg.ledger import index
 from yogcfg.ledger.record import MAX_LEDGER_BYTES, Stored, verified
@@ -92,7 +93,7 @@ def find(snapshot: Snapshot, project_id: str | None, name: str) -> Stored:
     if not paths:
         which = "" if prefix == LATEST else f" {name}"
         scope = "" if project_id is None else f" of the project {project_id}"
-        hint = "yogcfg handoff list --all-projects shows what the workspace holds"
+        hint = f"{suggest('handoff list', '--all-projects')} shows what the workspace holds"
         raise NotFoundError("unknown-ledger", f"there is no ledger{which}{scope}", hint)
     return read(snapshot, paths[0])
 

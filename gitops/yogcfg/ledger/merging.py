@@ -11,6 +11,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import zip_longest
 from typing import Any
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.claims.record import fold, plain
 from yogcfg.edit.values import fingerprint
 from yogcfg.errors import InvalidInputError
@@ -36,7 +37,7 @@ _LAST_TIME = datetime.max.replace(tzinfo=UTC)
 def require_inputs(count: int) -> None:
     if not MIN_INPUTS <= count <= MAX_INPUTS:
         cause = f"a merge takes {MIN_INPUTS} to {MAX_INPUTS} different ledgers, and not {count}"
-        raise InvalidInputError("usage", cause, "yogcfg handoff list shows their ids")
+        raise InvalidInputError("usage", cause, f"{suggest('handoff list')} shows their ids")
 
 
 def merge(inputs: Iterable[Stored], multi_valued: Collection[str]) -> Stored:

@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import StoreError
 
 # A hook's environment names the hook's repository, which need not be ours.
@@ -49,7 +50,7 @@ class Run:
             ended = f"git was ended by a signal ({signal.strsignal(-self.status)})"
         if code == "git-failed" and _DAMAGE.search(said):
             code = "missing-object"
-        hint = "yogcfg doctor shows the damage" if code == "missing-object" else None
+        hint = f"{suggest('doctor')} shows the damage" if code == "missing-object" else None
         return StoreError(code, f"cannot {doing}: {said or ended}", hint)
 
 

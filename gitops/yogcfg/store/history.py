@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import pygit2
 
+from yogcfg.base.suggestions import suggest_git
 from yogcfg.errors import NotFoundError, near_matches
 from yogcfg.snapshot.plan import OPERATION_TRAILER
 from yogcfg.store.repository import Store
@@ -37,7 +38,7 @@ def resolve(store: Store, revision: str, branches: Branches | None = None) -> st
     except (KeyError, ValueError, pygit2.GitError):
         hint = near_matches(workspace_name(revision), branches.names())
         if store.is_shallow and not hint:
-            hint = "this clone is shallow: git fetch --unshallow"
+            hint = "this clone is shallow: " + suggest_git("fetch", "--unshallow")
         cause = f"{revision} names no workspace or commit"
         raise NotFoundError("unknown-revision", cause, hint) from None
 

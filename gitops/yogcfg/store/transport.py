@@ -8,6 +8,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import NotFoundError, StoreError, near_matches
 from yogcfg.snapshot import layout
 from yogcfg.store.git import Run
@@ -110,7 +111,7 @@ class Remote:
         refused = [f"{row[1].partition(':')[2]} {row[2]}" for row in causes]
         said = [line.rstrip() for line in run.stderr.splitlines() if line.startswith("remote:")]
         cause = "\n".join([f"{self.name} rejected the push, and took none of it:", *refused, *said])
-        error = StoreError("push-rejected", cause, "yogcfg sync --no-push only takes")
+        error = StoreError("push-rejected", cause, f"{suggest('sync', '--no-push')} only takes")
         return Rejection(error, any(_CONTENDED.search(row[2]) for row in causes))
 
     def _fetch(self, options: Sequence[str], refspecs: Sequence[str]) -> None:

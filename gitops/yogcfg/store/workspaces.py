@@ -8,6 +8,7 @@ import shlex
 import unicodedata
 from dataclasses import dataclass
 
+from yogcfg.base.suggestions import suggest, suggest_git
 from yogcfg.errors import ConflictError, NotFoundError, StoreError, near_matches
 from yogcfg.snapshot import layout
 from yogcfg.store.repository import Store
@@ -83,13 +84,13 @@ class Branches:
 
     def unknown(self, name: str) -> NotFoundError:
         if self._get(layout.RETIRED, name):
-            hint = f"its history is kept: git log {shlex.quote(layout.RETIRED + name)}"
+            hint = f"its history is kept: {suggest_git('log', layout.RETIRED + name)}"
             return NotFoundError("retired-workspace", f"the workspace {name} was retired", hint)
         names = self.names()
         where = f"on the remote {self._only}" if self._only else f"in {self._store.root}"
         remedy = near_matches(name, names) or self.fetch_hint()
         if not remedy and not names:
-            remedy = "create one: yogcfg init"
+            remedy = f"create one: {suggest('init')}"
         return NotFoundError("unknown-workspace", f"there is no config/{name} {where}", remedy)
 
     def require_all(self) -> list[str]:
@@ -106,7 +107,7 @@ class Branches:
             raise NotFoundError(
                 "no-workspaces",
                 f"{where} has no config/* branch",
-                self.fetch_hint() or "create one: yogcfg init",
+                self.fetch_hint() or f"create one: {suggest('init')}",
             )
         return names
 

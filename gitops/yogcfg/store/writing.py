@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import ConflictError, StoreError
 from yogcfg.snapshot.tree import RawObject
 from yogcfg.store.git import Run, git_dialogue, run_git_apart, signals_deferred
@@ -173,7 +174,9 @@ def _update_refs(store: Store, groups: Sequence[Sequence[Move]], reason: str) ->
 def _write_failure(store: Store, run: Run) -> StoreError:
     error = run.failure(f"write to {store.git_dir}", "write-failed")
     hints = (hint for sign, hint in _REMEDIES.items() if re.search(sign, error.cause))
-    return StoreError(error.code, error.cause, next(hints, "yogcfg doctor looks for the cause"))
+    return StoreError(
+        error.code, error.cause, next(hints, f"{suggest('doctor')} looks for the cause")
+    )
 
 
 def _flush_refs(store: Store, moves: Sequence[Move]) -> None:

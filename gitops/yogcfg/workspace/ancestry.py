@@ -10,6 +10,7 @@ import functools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from yogcfg.base.suggestions import as_argument, suggest, suggest_git
 from yogcfg.errors import ConflictError, InvalidInputError, RefusedError, StoreError, YogcfgError
 from yogcfg.lineage.record import LineageRecord, own_record, read_record
 from yogcfg.snapshot import layout
@@ -97,7 +98,7 @@ class Lineages:
         if parentage := self.parentage(name, snapshot):
             return parentage.parent
         cause = f"it has no parent: {self.judge(name, snapshot).reason}"
-        hint = f"record one: yogcfg lineage adopt {name} --parent NAME"
+        hint = "record one: " + suggest("lineage adopt", as_argument(name), "--parent", "NAME")
         raise RefusedError(code, cause, None if name == layout.DEFAULT else hint).within(name)
 
     def ancestors(
@@ -111,7 +112,9 @@ class Lineages:
                 raise cycle(step.parent).within(name)
             if len(seen) > limit:
                 cause = f"its chain of ancestors is longer than the bound of {limit:,}"
-                hint = f"raise the bound: yogcfg lineage ancestors {name} --max N"
+                hint = "raise the bound: " + suggest(
+                    "lineage ancestors", as_argument(name), "--max", "N"
+                )
                 raise RefusedError("traversal-limit", cause, hint).within(name)
             seen.add(step.parent)
             yield step
@@ -192,7 +195,7 @@ def ancestor_names(session: Session, workspace: str, snapshot: Snapshot | None =
 
 def too_shallow(to: str) -> StoreError:
     return StoreError(
-        "shallow-clone", f"this clone is too shallow to {to}", "git fetch --unshallow"
+        "shallow-clone", f"this clone is too shallow to {to}", suggest_git("fetch", "--unshallow")
     )
 
 

@@ -2,6 +2,7 @@
 
 from typing import TypeVar
 
+from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.grants.convergence import Convergence, paths_read, plan_convergence
 from yogcfg.grants.findings import Finding, note
@@ -43,8 +44,8 @@ class Checker:
                 self._planned[key] = plan_convergence(snapshot, catalog)
             except (InvalidInputError, RefusedError) as error:
                 if error.path and not error.hint:
-                    error.hint = (
-                        f"mend it: yogcfg file edit -w {error.workspace or name} {error.path}"
+                    error.hint = "mend it: " + suggest(
+                        "file edit", error.path, workspace=as_argument(error.workspace or name)
                     )
                 raise
         return self._planned[key]

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
 from yogcfg.base.disk import Disk
+from yogcfg.base.suggestions import addressing, as_argument
 from yogcfg.errors import NotFoundError, StoreError, YogcfgError
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.selection import Names, listed, matching
@@ -37,7 +39,7 @@ class Fleet:
     def arguments(self) -> list[str]:
         """This fleet on a command line."""
         under = [word for folder in self._under for word in ("--under", folder)]
-        return [*under, *["--installed"] * bool(self._installed)]
+        return [*under, "--installed"] if self._installed else under
 
     def each(
         self, operation: Callable[[Session], T], progress: Progress | None = None
@@ -47,7 +49,8 @@ class Fleet:
         for done, folder in enumerate(folders, 1):
             outcome: T | YogcfgError
             try:
-                outcome = operation(Session.open(folder, self.policy_choice, self._disk))
+                with addressing(repo=folder):
+                    outcome = operation(Session.open(folder, self.policy_choice, self._disk))
             except YogcfgError as error:
                 outcome = error
             except OSError as error:
@@ -106,6 +109,20 @@ class Fleet:
         except OSError:
             return not folder.endswith("/lost+found/")
         return bool(names & _MARKS) or {"objects/", "refs/"} <= names
+
+
+@dataclass(frozen=True)
+class Asked:
+    """The arguments that a suggested command has to repeat, to mean the same workspaces."""
+
+    selection: Sequence[str] = ()
+    fleet: Sequence[str] = ()
+
+
+def asked(source: Session | Fleet, workspaces: Names, exclude: Names) -> Asked:
+    excluded = [word for pattern in listed(exclude) for word in ("--exclude", pattern)]
+    fleet = source.arguments if isinstance(source, Fleet) else ()
+    return Asked([*map(as_argument, listed(workspaces)), *excluded], fleet)
 
 
 def _install_folders() -> list[str]:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import compare_grants
 from yogcfg.grants.findings import Finding, problem
@@ -146,7 +147,8 @@ class Holds:
                 yield problem(
                     "held-agent",
                     f"{', '.join(agents)} {verb} held on {commit[:7]}, which {kept}; "
-                    "run litany retarget, or yogcfg join --retire for the branches that share it",
+                    f"run litany retarget, or {suggest('join', 'NAME', '--retire')} "
+                    "for the branches that share it",
                 )
 
     def _find(self) -> None:

@@ -7,6 +7,7 @@ the tree at hand, so that a commit can change the policy and meet it at once.
 import functools
 import os
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import NotFoundError, YogcfgError, near_matches
 from yogcfg.grants.catalog import Catalog
 from yogcfg.grants.policy import Policy
@@ -58,7 +59,7 @@ class Policies:
             raise NotFoundError(
                 "no-default",
                 f"config/default is absent, and the policy and {layout.CAPABILITY} come from it",
-                self._branches.fetch_hint() or "create it: yogcfg init",
+                self._branches.fetch_hint() or f"create it: {suggest('init')}",
             )
         return self._pin
 

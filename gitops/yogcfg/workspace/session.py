@@ -22,15 +22,18 @@ def listed_paths(given: StrPath | Sequence[StrPath]) -> list[str]:
 class Session:
     """It holds no tip and no loaded policy, so each operation sees the repository as it is."""
 
-    def __init__(self, store: Store, policy: StrPath | None = None) -> None:
+    def __init__(
+        self, store: Store, policy: StrPath | None = None, path: StrPath | None = None
+    ) -> None:
         self.store = store
         self.policy_choice = policy
+        self.path_choice = path
 
     @classmethod
     def open(
         cls, path: StrPath | None = None, policy: StrPath | None = None, disk: Disk | None = None
     ) -> Self:
-        return cls(open_store(path, disk or Disk()), policy)
+        return cls(open_store(path, disk or Disk()), policy, path)
 
     def read(self, workspace: str) -> tuple[str, Snapshot]:
         """The proper name of the workspace that a user named, and its files at its tip."""

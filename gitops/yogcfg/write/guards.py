@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from yogcfg.base.secrets import refuse_secrets
+from yogcfg.base.suggestions import suggest_git
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.grants.descriptions import refuse_undescribed
 from yogcfg.lineage.record import own_record
@@ -137,7 +138,7 @@ class Guards:
         ref = layout.BRANCHES + workspace
         if (target := self._store.refs.target(ref)) != ref:
             cause = f"config/{workspace} is a symbolic ref, and only another name for {target}"
-            hint = f"remove the name: git symbolic-ref --delete {shlex.quote(ref)}"
+            hint = f"remove the name: {suggest_git('symbolic-ref', '--delete', ref)}"
             raise RefusedError("symbolic-ref", cause, hint)
 
     def _refuse_checked_out(self, workspace: str) -> None:
@@ -145,7 +146,7 @@ class Guards:
         if work_tree is None:
             return
         if not os.path.isdir(work_tree):
-            hint = "that folder is gone: git worktree prune"
+            hint = "that folder is gone: " + suggest_git("worktree", "prune")
         elif work_tree.endswith("/.config-author"):
             hint = "finish or abandon the open `litany config` first"
         else:

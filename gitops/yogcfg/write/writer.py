@@ -14,6 +14,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Generic, TypeVar
 
 from yogcfg.base.results import WriteResult
+from yogcfg.base.suggestions import addressing, as_argument
 from yogcfg.errors import ConflictError, YogcfgError
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
@@ -173,13 +174,16 @@ class Writer:
         store = self._store
         try:
             before = store.snapshot(tip.commit) if tip else start or Snapshot(store)
-            plan, value = planner(before)
+            with addressing(workspace=as_argument(name)):
+                plan, value = planner(before)
             plan = plan or Plan("", "")
             after = store.snapshot(plan.forward) if plan.forward else before.changed(plan.changes)
             step = Step(name, plan, before, after, creates=tip is None)
             if not (step.moves or plan.retires):
                 return _Prepared(Written(name, value, before, before), {}, [], "")
-            written = Written(name, value, before, after, True, None, tuple(guards.check(step)))
+            with addressing(workspace=as_argument(name)):
+                warnings = tuple(guards.check(step))
+            written = Written(name, value, before, after, True, None, warnings)
         except YogcfgError as error:
             raise error.within(name) from None
         if self._dry_run:

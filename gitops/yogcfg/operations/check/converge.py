@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import ConflictError, InvalidInputError, YogcfgError
 from yogcfg.grants.results import ConvergeReport, DriftStatus, WorkspaceConvergence, overall
 from yogcfg.snapshot.plan import Plan
@@ -37,7 +38,9 @@ def converge(
     names = select(checker.branches, workspaces, exclude)
     if expect is not None and len(names) > 1:
         cause = f"--expect is for one workspace, and {len(names)} are chosen"
-        raise InvalidInputError("usage", cause, "name one: yogcfg converge NAME --expect COMMIT")
+        raise InvalidInputError(
+            "usage", cause, "name one: " + suggest("converge", "NAME", "--expect", "COMMIT")
+        )
     expected = None if expect is None else history.resolve(session.store, expect)
     checker.policies.require()
 
@@ -45,7 +48,11 @@ def converge(
         def plan(snapshot: Snapshot) -> tuple[Plan, None]:
             if expected and snapshot.commit != expected:
                 cause = f"the tip is {snapshot.commit}, and not the expected {expected}"
-                raise ConflictError("tip-moved", cause, f"look again: yogcfg drift {name} --diff")
+                raise ConflictError(
+                    "tip-moved",
+                    cause,
+                    "look again: " + suggest("drift", as_argument(name), "--diff"),
+                )
             return checker.plan(name, snapshot).plan(), None
 
         return plan

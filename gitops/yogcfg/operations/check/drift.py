@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.results import DriftReport, WorkspaceDrift, overall
 from yogcfg.lineage.record import legible_record
@@ -106,7 +107,8 @@ def _staged(checker: Checker, names: list[str]) -> tuple[str, Snapshot]:
         raise InvalidInputError(
             "not-checked-out",
             "--staged needs a work tree with a config/* branch checked out",
-            "in a work tree on another branch, name the workspace: yogcfg drift --staged NAME",
+            "in a work tree on another branch, name the workspace: "
+            + suggest("drift", "--staged", "NAME"),
         )
     return names[0], worktrees.staged(checker.store)
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from yogcfg.base.disk import Disk
+from yogcfg.base.suggestions import suggest, suggest_git
 from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
 from yogcfg.grants.policy_file import BUILT_IN, disk_policy
 from yogcfg.hooks import ci_files, claude_settings, files, setups
@@ -134,7 +135,7 @@ def _kind(name: str) -> HookKind:
 
 def _place(session: Session | None, kind: HookKind, file: StrPath | None) -> Path:
     if kind is HookKind.SYSTEMD:
-        hint = "paste `yogcfg hook print systemd` into `systemctl edit NAME.service`"
+        hint = f"paste `{suggest('hook print', 'systemd')}` into `systemctl edit NAME.service`"
         raise InvalidInputError("print-only", "the systemd set-up can only be printed", hint)
     if file is not None:
         if kind in _GIT_HOOKS and Path(file).name != kind:
@@ -147,10 +148,12 @@ def _place(session: Session | None, kind: HookKind, file: StrPath | None) -> Pat
         folder = worktrees.hooks_folder(store, on_push=kind is HookKind.PRE_RECEIVE)
         if os.path.exists(folder) and not os.path.isdir(folder):
             cause = f"git runs no hooks here, because {folder} is not a folder"
-            raise InvalidInputError("hooks-disabled", cause, "git config --unset core.hooksPath")
+            raise InvalidInputError(
+                "hooks-disabled", cause, suggest_git("config", "--unset", "core.hooksPath")
+            )
         return Path(folder, kind)
     if (work_tree := worktrees.work_tree(store)) is None:
-        put = f"yogcfg hook print {kind} | yogcfg file put - {_CI_FILES[kind]}"
+        put = f"{suggest('hook print', kind)} | {suggest('file put', '-', _CI_FILES[kind])}"
         raise InvalidInputError(
             "no-work-tree",
             f"{store.root} has no work tree to hold {_CI_FILES[kind]}",

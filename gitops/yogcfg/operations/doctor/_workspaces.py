@@ -9,6 +9,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from yogcfg.base.suggestions import as_argument, suggest, suggest_git
 from yogcfg.errors import ConflictError, InvalidInputError, StoreError, YogcfgError
 from yogcfg.ledger.index import short_id
 from yogcfg.lineage.record import read_record
@@ -34,11 +35,7 @@ class Fault(NamedTuple):
 
 
 def git_command(store: Store, *words: str) -> str:
-    return shlex.join(["git", "-C", store.git_dir, *words])
-
-
-def yogcfg_command(store: Store, *words: str) -> str:
-    return shlex.join(["yogcfg", *words, "-C", store.root])
+    return suggest_git(*words, repo=store.git_dir)
 
 
 def lost(store: Store, cause: str, path: str | None = None) -> StoreError:
@@ -101,7 +98,7 @@ class WorkspaceChecks:
         except InvalidInputError as error:
             if error.code == "unknown-version":
                 return error
-        adopt = yogcfg_command(self._store, "lineage", "adopt", name, "--parent", parent)
+        adopt = suggest("lineage adopt", as_argument(name), "--parent", as_argument(parent))
         hint = f"record its parent again: {adopt}"
         if name == layout.DEFAULT:
             hint = _by_hand("rm", layout.LINEAGE)
@@ -124,7 +121,7 @@ class WorkspaceChecks:
         cause = "it was retired, and its branch is still there"
         if graph.contains(store, tip, kept):
             cause += "" if tip == kept else ", with newer commits"
-            hint = f"finish it: {yogcfg_command(store, 'retire', name)}"
+            hint = f"finish it: {suggest('retire', as_argument(name))}"
         elif graph.contains(store, kept, tip):
             remove = git_command(store, "branch", "-D", f"config/{name}")
             hint = f"the retired tip holds all of its commits: {remove}"

@@ -4,6 +4,7 @@ import base64
 import os
 from dataclasses import dataclass
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
 from yogcfg.grants.comparison import EntryKind
 from yogcfg.snapshot import layout
@@ -79,7 +80,9 @@ def file_cat(
     entry = existing(snapshot, path)
     if entry.is_folder or entry.mode == SUBMODULE:
         cause = f"is a {'folder' if entry.is_folder else 'submodule'}"
-        raise InvalidInputError("not-a-file", cause, "yogcfg file ls lists the files", path=path)
+        raise InvalidInputError(
+            "not-a-file", cause, f"{suggest('file ls')} lists the files", path=path
+        )
     data = snapshot.data(entry)
     try:
         encoding, content = "utf-8", data.decode()
@@ -123,7 +126,7 @@ def existing(snapshot: Snapshot, path: str) -> Entry:
     if entry is None:
         folder, slash, _ = path.rpartition("/")
         beside = (folder + slash + name for name in snapshot.list(folder))
-        hint = near_matches(path, beside) or "yogcfg file ls lists the files"
+        hint = near_matches(path, beside) or f"{suggest('file ls')} lists the files"
         raise NotFoundError("unknown-path", "there is no such file", hint, path=path)
     return entry
 

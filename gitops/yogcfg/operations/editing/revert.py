@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from yogcfg.base.suggestions import as_argument, suggest, suggest_git
 from yogcfg.base.text import one_line
 from yogcfg.errors import ConflictError, RefusedError, StoreError
 from yogcfg.grants.changes import shown_changes
@@ -71,7 +72,7 @@ def _require_in_history(store: Store, target: Commit, tip: Snapshot, named: str 
     contained = history.is_ancestor(store, target.id, tip.commit or "")
     if contained is None or (target.parents and not store.has(target.parents[0])):
         cause = f"this shallow clone lacks the history around {target.id[:7]}"
-        raise StoreError("shallow-clone", cause, "git fetch --unshallow")
+        raise StoreError("shallow-clone", cause, suggest_git("fetch", "--unshallow"))
     if not contained:
         hint = f"name its workspace: -w {shlex.quote(named) if named else 'NAME'}"
         cause = f"{target.id[:7]} is not in this workspace's history"
@@ -82,15 +83,19 @@ def _undo(store: Store, target: Commit, tip: Snapshot, name: str) -> tuple[Chang
     short = target.id[:7]
     if not target.parents:
         cause = f"{short} is the root commit, and undoing it would leave no workspace"
-        raise RefusedError("irreversible", cause, "remove single files: yogcfg file rm PATH")
+        raise RefusedError(
+            "irreversible", cause, "remove single files: " + suggest("file rm", "PATH")
+        )
     done, parent = store.snapshot(target.id), store.snapshot(target.parents[0])
     by_hand = (
-        f"see what it did (yogcfg diff {short}~ {short} --diff), "
-        f"and undo that with yogcfg file edit -w {shlex.quote(name)} PATH"
+        f"see what it did ({suggest('diff', short + '~', short, '--diff')}), "
+        f"and undo that with {suggest('file edit', 'PATH')}"
     )
     if done.entry(layout.LINEAGE) != parent.entry(layout.LINEAGE):
         cause = f"{short} wrote the lineage record, which ancestry must bear out"
-        raise RefusedError("irreversible", cause, "to be rid of a fork: yogcfg retire NAME")
+        raise RefusedError(
+            "irreversible", cause, "to be rid of a fork: " + suggest("retire", as_argument(name))
+        )
     if folders := [path for path in layout.RECORDS if done.entry(path) != parent.entry(path)]:
         cause = f"{short} changed records in {', '.join(folders)}, and records are immutable"
         hint = f"answer a record with a newer one; for other files, {by_hand}"

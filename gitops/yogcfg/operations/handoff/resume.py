@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.record import Claim, checked
 from yogcfg.claims.staleness import Staleness
@@ -89,7 +90,7 @@ def resume(
             for term in terms
         ],
         grant=grant,
-        newer=[f"yogcfg handoff show {newer[:12]} -w {name}"] if newer else [],
+        newer=[suggest("handoff show", newer[:12])] if newer else [],
     )
     text, cut = brief(ledger, name, around, budget, overruled)
     inherited = ledger is not None and own is None

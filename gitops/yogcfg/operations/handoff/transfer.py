@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from yogcfg.base.results import WriteResult
+from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import RefusedError
 from yogcfg.ledger import index, lookup, merging
 from yogcfg.ledger.record import Mark, Stored
@@ -127,7 +128,10 @@ def handoff_pull(
         raise RefusedError(
             "unauthorized-pull",
             f"{source} is its descendant, but not its direct child",
-            f"hand it up a step at a time: yogcfg handoff pull {id} --from {source} -w {above[0]}",
+            "hand it up a step at a time: "
+            + suggest(
+                "handoff pull", id, "--from", as_argument(source), workspace=as_argument(above[0])
+            ),
         ).within(name)
     stored = held_by(source, theirs, here, id)
     # As claims, these facts would lose the mark that the policy withholds them by.

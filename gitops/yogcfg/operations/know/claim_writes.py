@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from yogcfg.base.project import Freshness
 from yogcfg.base.results import WriteResult
+from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import counted
 from yogcfg.claims import stating
 from yogcfg.claims.derived import refuse_derived
@@ -92,7 +93,7 @@ def claim_add(
         said = stated.claim
         more = {*new.quotes, *new.aliases, new.kind, new.value_entity, None}
         if more - {*said.quotes, *said.aliases, said.kind, said.value_entity, None}:
-            how = f"yogcfg claim revise {said.id[:12]} VALUE"
+            how = suggest("claim revise", said.id[:12], "VALUE")
             warn(f"it is stated already, so its new details were not stored; to add them: {how}")
         return stated
 

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import ConflictError
 from yogcfg.lineage.file_merge import Choices
 from yogcfg.lineage.record import own_record
@@ -102,7 +103,9 @@ def different_lineage(name: str, remote: str) -> ConflictError:
     return ConflictError(
         "lineage-conflict",
         f"{remote} has a workspace of this name with another lineage record",
-        f"keep both: {rename}, then yogcfg lineage adopt NEW --parent PARENT, and sync again",
+        f"keep both: {rename}, then "
+        + suggest("lineage adopt", "NEW", "--parent", "PARENT")
+        + ", and sync again",
     )
 
 

@@ -7,6 +7,7 @@ its child. Otherwise both sides stay as they are, and the workspace is reported.
 import shlex
 from dataclasses import dataclass
 
+from yogcfg.base.suggestions import as_argument, suggest, suggest_git
 from yogcfg.errors import ConflictError, YogcfgError
 from yogcfg.lineage.record import own_record
 from yogcfg.operations.lineage._sync_plan import different_lineage
@@ -105,7 +106,8 @@ class Retirements:
                 raise different_lineage(name, remote)
             cause = "it was retired, but the local branch has commits that the retired tip lacks"
             hint = (
-                f"yogcfg join {name} --retire hands them back, and yogcfg retire {name} files them"
+                f"{suggest('join', as_argument(name), '--retire')} hands them back, "
+                f"and {suggest('retire', as_argument(name))} files them"
             )
         elif not is_kept(each.remote_branch):
             cause = (
@@ -114,7 +116,11 @@ class Retirements:
             hint = f"{_revival(name)}, sync, and retire it again"
             if each.remote_kept:
                 start = f"{remote}/config/{name}"
-                hint = f"git branch -f config/{name} {start}, then yogcfg join {name} --retire"
+                hint = (
+                    suggest_git("branch", "-f", f"config/{name}", start)
+                    + ", then "
+                    + suggest("join", as_argument(name), "--retire")
+                )
         elif each.branch and each.kept not in (None, each.branch):
             cause = "it was retired, but an older copy of its branch is back"
             hint = shlex.join(["git", "branch", "-D", f"config/{name}"])

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from yogcfg.base.results import WriteResult
+from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import ConflictError, InvalidInputError, RefusedError
 from yogcfg.lineage.names import checked_name, rival
 from yogcfg.lineage.record import LineageRecord, own_record, read_record
@@ -97,7 +98,9 @@ def lineage_adopt(
             if known.parent == parent:
                 return None, known.fork_commit
             cause = f"it has the parent {known.parent} already"
-            raise ConflictError("lineage-conflict", cause, f"yogcfg fork {parent} NEW")
+            raise ConflictError(
+                "lineage-conflict", cause, suggest("fork", as_argument(parent), "NEW")
+            )
         _refuse_newer_record(snapshot)
         if name == layout.DEFAULT:
             raise RefusedError("lineage-conflict", "it holds the policy, and is always a root")
@@ -151,7 +154,11 @@ def _refuse_foreign_point(store: Store, wanted: LineageRecord, start: Snapshot) 
         raise too_shallow(f"find {point[:7]} in the history of {parent}")
     if not held:
         cause = f"{point[:7]} is not in the history of {parent}"
-        raise InvalidInputError("invalid-fork-point", cause, f"choose from: yogcfg log -w {parent}")
+        raise InvalidInputError(
+            "invalid-fork-point",
+            cause,
+            "choose from: " + suggest("log", workspace=as_argument(parent)),
+        )
     if own_record(start, wanted.workspace):
         cause = f"{point[:7]} belongs to an earlier workspace of this name"
         raise ConflictError("lineage-conflict", cause, "choose another name")

@@ -12,6 +12,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from yogcfg.base.results import WriteResult
+from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.grants.changes import GrantChange
@@ -125,7 +126,9 @@ def _authorized_parent(store: Store, child: str, snapshot: Snapshot, into: str |
     named = parent if into is None else workspace_name(into)
     if parent not in (named, unicodedata.normalize("NFC", named)):
         cause = f"it may join only its direct parent {parent}, and not {named}"
-        raise RefusedError("unauthorized-join", cause, f"yogcfg join {child}").within(child)
+        raise RefusedError("unauthorized-join", cause, suggest("join", as_argument(child))).within(
+            child
+        )
     return parent
 
 

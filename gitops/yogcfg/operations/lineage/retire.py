@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from yogcfg.base.results import WriteResult
+from yogcfg.base.suggestions import as_argument, suggest, suggest_git
 from yogcfg.errors import ConflictError, RefusedError
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
@@ -44,7 +45,7 @@ def retirement(store: Store, name: str, tip: str) -> dict[str, str]:
     kept = store.refs.get(layout.RETIRED + name)
     if kept and not graph.contains(store, tip, kept):
         cause = f"an earlier workspace of this name is kept at {kept[:7]}, and would be lost"
-        hint = f"rename this one: git branch -m config/{name} config/NEW"
+        hint = "rename this one: " + suggest_git("branch", "-m", f"config/{name}", "config/NEW")
         raise ConflictError("lineage-conflict", cause, hint).within(name)
     return {name: tip}
 
@@ -56,5 +57,5 @@ def refuse_needed(name: str, children: Collection[str]) -> None:
         )
     if children:
         cause = f"it has living children: {', '.join(children)}"
-        hint = f"hand each back first: yogcfg join {min(children)} --retire"
+        hint = f"hand each back first: {suggest('join', as_argument(min(children)), '--retire')}"
         raise RefusedError("has-children", cause, hint).within(name)

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from yogcfg.base.results import Failure
+from yogcfg.base.suggestions import suggest, suggest_git
 from yogcfg.errors import ConflictError, InvalidInputError, YogcfgError
 from yogcfg.grants.changes import GrantChange
 from yogcfg.lineage.file_merge import Choices
@@ -158,7 +159,10 @@ class _Run:
             theirs = there.branches.get(name)
             if name in clashes:
                 cause = f"the name differs only by case from {clashes[name]}, on the other side"
-                hint = "rename the local one with git branch -m, and yogcfg lineage adopt it"
+                hint = (
+                    f"rename the local one with {suggest_git('branch', '-m')}, "
+                    f"and record its parent with {suggest('lineage adopt')}"
+                )
                 self._fail(name, ConflictError("lineage-conflict", cause, hint))
             elif here.branches.get(name) != theirs:
                 for retired in self._take(name, theirs, heirs.get(name, {})):

@@ -9,9 +9,9 @@ from yogcfg.base.text import counted
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.results import DriftStatus
 from yogcfg.operations.report.contents import Contents
-from yogcfg.operations.status.results import Asked, overview_of
-from yogcfg.operations.status.status import Statuses, asked, broken
-from yogcfg.workspace.fleet import Fleet, Progress
+from yogcfg.operations.status.results import overview_of
+from yogcfg.operations.status.status import Statuses, broken
+from yogcfg.workspace.fleet import Asked, Fleet, Progress, asked
 from yogcfg.workspace.knowledge import staleness_in
 from yogcfg.workspace.selection import Names
 from yogcfg.workspace.session import Session, StrPath
@@ -41,7 +41,7 @@ def report(
     staleness = staleness_in(project, project_id)
     contents = Contents(staleness)
     contents.add(Statuses(session, workspaces, exclude, staleness.project, diff=True))
-    return _write(output, contents, asked(session, workspaces, exclude, project, project_id))
+    return _write(output, contents, asked(session, workspaces, exclude))
 
 
 def report_fleet(
@@ -65,7 +65,7 @@ def report_fleet(
     for folder, outcome in fleet.each_selection(one, workspaces, exclude, progress):
         if isinstance(outcome, YogcfgError):
             contents.rows.append(broken(folder, outcome))
-    return _write(output, contents, asked(fleet, workspaces, exclude, project, project_id))
+    return _write(output, contents, asked(fleet, workspaces, exclude))
 
 
 def _write(output: StrPath, contents: Contents, arguments: Asked) -> ReportWritten:

@@ -1,14 +1,15 @@
 """The result of `status`: how each workspace stands, and the commands worth running next."""
 
 import enum
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from yogcfg.base.results import Failure
+from yogcfg.base.suggestions import addressing, as_argument, suggest
 from yogcfg.base.text import counted
 from yogcfg.grants.results import DriftStatus, FileChange
 from yogcfg.workspace.ancestry import Registration
+from yogcfg.workspace.fleet import Asked
 from yogcfg.workspace.held_agents import HeldAgent
 
 _NAMED = 3  # more workspaces than this are not spelt out in a command
@@ -84,16 +85,6 @@ class Overview:
     next_steps: tuple[NextStep, ...]
 
 
-@dataclass(frozen=True)
-class Asked:
-    """The arguments that a suggested command has to repeat, to mean what `status` meant."""
-
-    selection: Sequence[str] = ()
-    fleet: Sequence[str] = ()
-    policy: Sequence[str] = ()
-    project: Sequence[str] = ()
-
-
 def concerns_of(row: WorkspaceStatus) -> tuple[Concern, ...]:
     signs = {
         Concern.ERROR: row.errors,
@@ -124,46 +115,42 @@ def _next_steps(rows: Sequence[WorkspaceStatus], asked: Asked) -> Iterator[NextS
     given = set()
     for concern in Concern:
         if affected := [row for row in rows if concern in row.concerns]:
-            words, reason = _remedy(concern, affected, asked)
-            if (command := shlex.join(["yogcfg", *words])) not in given:
+            with addressing(repo=affected[0].repository if asked.fleet else None):
+                command, reason = _remedy(concern, affected, asked)
+            if command not in given:
                 given.add(command)
                 yield NextStep(command, f"{reason} in {_where(affected)}", concern)
 
 
-def _remedy(
-    concern: Concern, rows: Sequence[WorkspaceStatus], asked: Asked
-) -> tuple[list[str], str]:
+def _remedy(concern: Concern, rows: Sequence[WorkspaceStatus], asked: Asked) -> tuple[str, str]:
     first = rows[0]
-    there = ["-C", first.repository] if asked.fleet else []
-    one = ["-w", _spelt(first), *there]
-    each = [*asked.selection, *asked.fleet, *asked.policy]
-    if len(rows) <= _NAMED and all(r.name and r.repository == first.repository for r in rows):
-        each = [*map(_spelt, rows), *there, *asked.policy]
+    name = as_argument(first.name or "")
+
+    def on_each(command: str) -> str:
+        if len(rows) <= _NAMED and all(r.name and r.repository == first.repository for r in rows):
+            return suggest(command, *(as_argument(row.name or "") for row in rows))
+        return suggest(command, *asked.selection, *asked.fleet)
+
     match concern:
         case Concern.ERROR if first.drift is DriftStatus.ERROR and first.name:
-            return ["drift", *each], "see what cannot be checked"
+            return on_each("drift"), "see what cannot be checked"
         case Concern.ERROR:
-            return ["doctor", *there], "find what cannot be read"
+            return suggest("doctor"), "find what cannot be read"
         case Concern.PROBLEM:
-            return ["drift", *each], "read the problems"
+            return on_each("drift"), "read the problems"
         case Concern.DRIFT:
-            return ["converge", *each], "mend the drift"
+            return on_each("converge"), "mend the drift"
         case Concern.HELD:
-            return ["lineage", "show", *there], "see the held agents"
+            return suggest("lineage show"), "see the held agents"
         case Concern.LINEAGE:
-            return ["doctor", *there], "see why the lineage is not believed"
+            return suggest("doctor"), "see why the lineage is not believed"
         case Concern.STALE:
             id = first.handoff.id[:12] if first.handoff else "latest"
-            return ["handoff", "show", id, *one, *asked.project], "see what went stale"
+            return suggest("handoff show", id, workspace=name), "see what went stale"
         case Concern.CONTRADICTION:
-            return ["bank", "review", *one, *asked.project], "settle the contradictions"
+            return suggest("bank review", workspace=name), "settle the contradictions"
         case Concern.AWAITING:
-            return ["bank", "review", *one, *asked.project], "review the terms"
-
-
-def _spelt(row: WorkspaceStatus) -> str:
-    name = row.name or ""
-    return f"config/{name}" if name.startswith(("-", "config/")) else name
+            return suggest("bank review", workspace=name), "review the terms"
 
 
 def _where(rows: Sequence[WorkspaceStatus]) -> str:

@@ -1,7 +1,6 @@
 """How every workspace stands. A part that cannot be read is an error, and hides no other."""
 
 import contextlib
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -14,7 +13,6 @@ from yogcfg.ledger.views import summarise
 from yogcfg.operations.check.drift import check_tip
 from yogcfg.operations.lineage.show import LineageNode, lineage_show
 from yogcfg.operations.status.results import (
-    Asked,
     NewestHandoff,
     Overview,
     WorkspaceStatus,
@@ -25,9 +23,9 @@ from yogcfg.operations.status.shared_claims import Among, Topic, members, shared
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.workspace.ancestry import ancestor_names
 from yogcfg.workspace.checker import Checker
-from yogcfg.workspace.fleet import Fleet, Progress
+from yogcfg.workspace.fleet import Fleet, Progress, asked
 from yogcfg.workspace.knowledge import staleness_in
-from yogcfg.workspace.selection import Names, listed, select
+from yogcfg.workspace.selection import Names, select
 from yogcfg.workspace.session import Session, StrPath
 
 
@@ -42,7 +40,7 @@ def status(
     """How the named workspaces, or all, stand: drift, lineage, handoffs and the bank."""
     here = staleness_in(project, project_id).project
     rows = Statuses(session, workspaces, exclude, here).rows()
-    return overview_of(rows, asked(session, workspaces, exclude, project, project_id))
+    return overview_of(rows, asked(session, workspaces, exclude))
 
 
 def status_fleet(
@@ -63,25 +61,7 @@ def status_fleet(
     rows = []
     for folder, outcome in fleet.each_selection(one, workspaces, exclude, progress):
         rows += [broken(folder, outcome)] if isinstance(outcome, YogcfgError) else outcome
-    return overview_of(rows, asked(fleet, workspaces, exclude, project, project_id))
-
-
-def asked(
-    source: Session | Fleet,
-    workspaces: Names,
-    exclude: Names,
-    project: StrPath | None,
-    project_id: str | None,
-) -> Asked:
-    def flags(name: str, values: Iterable[StrPath | None]) -> list[str]:
-        return [word for value in values if value for word in (name, os.fspath(value))]
-
-    return Asked(
-        selection=[*listed(workspaces), *flags("--exclude", listed(exclude))],
-        fleet=source.arguments if isinstance(source, Fleet) else (),
-        policy=flags("--policy", [source.policy_choice]),
-        project=[*flags("--project", [project]), *flags("--project-id", [project_id])],
-    )
+    return overview_of(rows, asked(fleet, workspaces, exclude))
 
 
 def broken(repository: str, error: YogcfgError) -> WorkspaceStatus:
