@@ -10,7 +10,9 @@ PROPOSALS = "refs/heads/proposal/"
 
 PROVIDERS = "providers.yaml"
 CAPABILITY = "capability.yaml"
+SERVERS = "mcp-servers.yaml"
 DESCRIPTIONS = "descriptions/tools"
+PINS = "descriptions/servers"
 SOULS = "souls"
 
 OURS = ".yogcfg"
@@ -28,6 +30,7 @@ RECORDS = (LEDGERS, CLAIMS, DECISIONS, TOMBSTONES)
 CONTROL = (
     PROVIDERS,
     CAPABILITY,
+    SERVERS,
     POLICY,
     SOULS,
     "workflow.yaml",
