@@ -20,6 +20,7 @@ roles:
     tools: [read_file]
 """
 MANIFEST = "roles:\n  worker:\n    pinned:\n      - goal.md\n      - instructions/**\n"
+WORKFLOW = "events:\n  user_message: [dispatch(worker)]\n  worker_return: [deliver_result]\n"
 
 
 def config(worker="bash, read_file, clients", **more):
@@ -27,7 +28,9 @@ def config(worker="bash, read_file, clients", **more):
     described = ("bash", "read_file", "clients", "python", "multi_tool")
     return {
         "providers.yaml": PROVIDERS.format(worker=worker),
+        "version": "1\n",
         "manifest.yaml": MANIFEST,
+        "workflow.yaml": WORKFLOW,
         "souls/worker.md": "Work.\n",
         "souls/reviewer.md": "Review.\n",
         **{f"descriptions/tools/{tool}.json": '{"type": "object"}\n' for tool in described},

@@ -17,7 +17,7 @@ from yogcfg.snapshot.tree import Snapshot
 from yogcfg_templates import ROOT
 
 BUILT_IN = ("yog", "litany")
-_VERSION = 1
+_VERSION = 2
 
 
 def built_in_text(name: str) -> bytes:
@@ -48,7 +48,7 @@ def _load(data: bytes, path: str, name: str, files: Files, *, committed: bool = 
         raise _invalid(document, (), "a policy is a mapping that starts with `version: 1`")
     version = document.value.get("version")
     if type(version) is int and version > _VERSION:
-        cause = f"the policy has version {version}, and this release reads version {_VERSION}"
+        cause = f"the policy has version {version}, and this release reads up to {_VERSION}"
         line = document.line(["version"])
         raise InvalidInputError("unknown-version", cause, "upgrade yogcfg", path=path, line=line)
     validate(document, document.value, "policy", "invalid-policy")
