@@ -1,0 +1,124 @@
+"""What the rest of yogcfg may ask about the program that runs the agents.
+
+A subclass holds one engine's rules, and `templates/engines/` its tools: each release, oldest first,
+with the tools that it added.
+"""
+
+import functools
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from yogcfg.grants.findings import Finding, note
+from yogcfg.grants.providers import Providers
+from yogcfg.snapshot.tree import Snapshot
+from yogcfg_templates import ROOT
+
+if TYPE_CHECKING:
+    from yogcfg.grants.descriptions import Schema
+
+
+class Config(NamedTuple):
+    """A tree, and the roles in it."""
+
+    snapshot: Snapshot
+    providers: Providers
+
+
+@dataclass(frozen=True)
+class Engine:
+    """The defaults here assume nothing, and so describe a policy without `engine`."""
+
+    asked: str | None = None  # the release that the policy names
+
+    name: ClassVar[str] = ""
+    table: ClassVar[str | None] = None  # its file in templates/engines/
+    # The files that `findings` reads, beside providers.yaml, souls/ and descriptions/.
+    paths: ClassVar[tuple[str, ...]] = ()
+    # What a role must have beside `tools`. With none, a grant can create the role.
+    role_keys: ClassVar[tuple[str, ...]] = ()
+    # Whether it ignores a name that it does not know. Such a grant is a problem and is never
+    # pruned, since it is more likely a misspelling than a tool that has gone.
+    drops_unknown: ClassVar[bool] = False
+    # Whether it can offer a server's tool from the pin alone, with no descriptions/tools/ file.
+    reads_pins: ClassVar[bool] = True
+    # Whether a running agent follows its branch, and so can be held by a fork.
+    holds_agents: ClassVar[bool] = False
+
+    @classmethod
+    def releases(cls) -> tuple[str, ...]:
+        """The releases that we know, oldest first."""
+        return tuple(_table(cls.table).get("releases", ()))
+
+    @property
+    def release(self) -> str | None:
+        """The release whose tools are known exactly. One newer than ours counts as none."""
+        return self.asked if self.asked in self.releases() else None
+
+    @functools.cached_property
+    def tools(self) -> tuple[str, ...]:
+        """The built-in tools."""
+        tools = []
+        for release, added in _table(self.table).get("releases", {}).items():
+            tools += added
+            if release == self.release:
+                break
+        return (*tools, *self.schemas)
+
+    @property
+    def retired(self) -> frozenset[str]:
+        return frozenset(_table(self.table).get("retired", ()))
+
+    @property
+    def injected(self) -> frozenset[str]:
+        """The tools that it hands out by itself. They are never pruned, and never required."""
+        return frozenset(_table(self.table).get("injected", ()))
+
+    @property
+    def aliases(self) -> Mapping[str, str]:
+        """Each old name that still works, with the tool that it stands for."""
+        aliases: Mapping[str, str] = _table(self.table).get("aliases", {})
+        return aliases
+
+    def canonical(self, tool: str) -> str:
+        return self.aliases.get(tool, tool)
+
+    @property
+    def schemas(self) -> Mapping[str, "Schema"]:
+        """The descriptions of built-in tools that we can supply."""
+        return {}
+
+    @property
+    def trusts_descriptions(self) -> bool:
+        """Whether a described tool may be a built-in of a release newer than we know."""
+        return False
+
+    def needs_description(self, tool: str) -> bool:
+        """Whether a grant of it needs a schema in descriptions/tools/, unless it is pinned."""
+        return True
+
+    def text_path(self, tool: str) -> str | None:
+        """The file from which the model is told what a tool does, if there is one."""
+        return None
+
+    def with_text(self, snapshot: Snapshot, tool: str, text: str) -> bytes | None:
+        """What `text_path` must hold to say `text`, or None if it needs no change."""
+        return None
+
+    def findings(self, committed: Config, converged: Config) -> Iterator[Finding]:
+        """What would stop or spoil a start from `converged`, at the lines of `committed`."""
+        if self.asked and not self.release:
+            yield note(
+                "unknown-release",
+                f"{self.table} {self.asked} is newer than {self.releases()[-1]}, the last release "
+                "that yogcfg knows, so the policy is read as if it named none",
+            )
+
+
+NO_ENGINE = Engine()
+
+
+@functools.cache
+def _table(name: str | None) -> dict[str, Any]:
+    return json.loads((ROOT / "engines" / f"{name}.json").read_bytes()) if name else {}
