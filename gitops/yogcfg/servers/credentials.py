@@ -1,0 +1,118 @@
+"""Find credentials that an entry spells out, by the name that they are given.
+
+`base/secrets.py` knows credentials by their shape. Here a literal counts because it stands under a
+name such as `TOKEN`: in a variable, a header, an option of the command, or a URL's query.
+"""
+
+import contextlib
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from yogcfg.base.secrets import redacted
+from yogcfg.errors import InvalidInputError, RefusedError
+from yogcfg.servers.entries import Command, Endpoint, Pairs, Server, read_servers
+from yogcfg.servers.variables import VARIABLE
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import Snapshot
+
+_SECRET_NAME = re.compile(
+    r"(?:token|password|passwd|passphrase|secret|authorization|cookie|(?:api|access|private)_?key)"
+    r"(?:_|$)|_key$|(?:^|_)(?:pat|pass|auth|credentials?)$|_pwd$"
+)
+# `TOKEN_FILE` and `--no-auth` speak of a credential, and hold none.
+_ABOUT_A_SECRET = re.compile(
+    r"_(?:file|path|dir|url|uri|endpoint|name|id|env|var|header|type|limit|count|budget|ttl)$"
+    r"|^_*(?:no|use|skip|max|enable|disable|require)_|(?:public|sort|cache|primary|project)_key$"
+)
+_SCHEME = re.compile(r"(?:bearer|basic|token)\s+", re.IGNORECASE)
+_HARMLESS = re.compile(r"\W*|true|false|none|[01]|(?:~|\.\.?|/[\w.-]{1,20})/[\w./ -]*", re.I)
+_NAMED_ARGUMENT = re.compile(r"([\w-]+)(=|: ?)(?!//)(.*)", re.DOTALL)
+_QUERY_FIELD = re.compile(r"(?<=[?&])([\w.-]+)=([^&#]*)")
+
+# Given a credential's place, its name and its text, says what to put there.
+_Swap = Callable[[str, str, str], str]
+
+
+def literal_secrets(server: Server) -> dict[str, str]:
+    """Each credential that is spelt out, by its place, such as `env.API_TOKEN`."""
+    found: dict[str, str] = {}
+
+    def note(place: str, name: str, text: str) -> str:
+        found[place] = text
+        return text
+
+    _swapped(server, note)
+    return found
+
+
+def with_variables(server: Server) -> tuple[Server, dict[str, str]]:
+    """`server` with a `${VAR}` for each credential, and the value that each variable must have."""
+    values: dict[str, str] = {}
+
+    def swap(place: str, name: str, text: str) -> str:
+        given = name if place.startswith("env.") else f"{server.name}_{name}".upper()
+        variable = re.sub(r"^(?=\d)|[^A-Za-z0-9]+", "_", given)
+        while values.setdefault(variable, text) != text:
+            variable += "_"
+        return f"${{{variable}}}"
+
+    return _swapped(server, swap), values
+
+
+def refuse_literal_secrets(before: Snapshot, after: Snapshot) -> None:
+    """Refuse a change that spells out a credential which the servers file did not have."""
+    if before.entry(layout.SERVERS) == after.entry(layout.SERVERS):
+        return
+    known: set[str] = set()
+    with contextlib.suppress(InvalidInputError):  # whoever mends the file answers for all of it
+        known = {t for old in read_servers(before).values() for t in literal_secrets(old).values()}
+    for server in read_servers(after).values():
+        for place, text in literal_secrets(server).items():
+            if text not in known:
+                raise RefusedError(
+                    "secret",
+                    f"{place} of the server {server.name} holds what looks like a credential",
+                    "Git never forgets: write '${VAR}' there and set VAR, or pass --allow secret",
+                    path=layout.SERVERS,
+                )
+
+
+def _swapped(server: Server, swap: _Swap) -> Server:
+    def value(place: str, name: str, text: str) -> str:
+        scheme = found[0] if (found := _SCHEME.match(text)) else ""
+        rest = text.removeprefix(scheme)
+        return scheme + swap(place, name, rest) if _is_secret(name, rest) else text
+
+    def pairs(field: str, rows: Pairs) -> Pairs:
+        return tuple((name, value(f"{field}.{name}", name, text)) for name, text in rows)
+
+    def url(place: str, text: str) -> str:
+        text = _QUERY_FIELD.sub(lambda f: f"{f[1]}={value(f'{place}?{f[1]}', f[1], f[2])}", text)
+        return value(place, "url", text)
+
+    def argument(place: str, previous: str, text: str) -> str:
+        if re.fullmatch(r"--?[\w-]+", previous) and text[:1] != "-" and _is_secret(previous, "x"):
+            return value(place, previous, text)
+        if named := _NAMED_ARGUMENT.fullmatch(text):
+            return named[1] + named[2] + value(place, named[1], named[3])
+        return url(place, text) if "://" in text else value(place, "argument", text)
+
+    launch = server.launch
+    if isinstance(launch, Command):
+        rows = enumerate(zip(("", *launch.args), launch.args, strict=False))
+        args = tuple(argument(f"args[{index}]", *row) for index, row in rows)
+        return replace(server, launch=Command(launch.command, args, pairs("env", launch.env)))
+    headers = pairs("headers", launch.headers)
+    return replace(server, launch=Endpoint(url("url", launch.url), headers))
+
+
+def _is_secret(name: str, text: str) -> bool:
+    if redacted(text) != text:
+        return True
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()
+    if not _SECRET_NAME.search(words) or _ABOUT_A_SECRET.search(words):
+        return False
+    # Text beside a variable, as in `session=${ID}`, only frames it. A default is spelt out.
+    literals = [found[2] or "" for found in VARIABLE.finditer(text)] or [text]
+    return not all(_HARMLESS.fullmatch(literal) for literal in literals)

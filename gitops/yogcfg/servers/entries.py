@@ -1,0 +1,239 @@
+"""Read and edit `mcp-servers.yaml`, whose entries have the fields of `.mcp.json`.
+
+Scalars are taken as they are written, so `args: [--port, 8080]` holds two strings. The checks are
+made by hand, because the proxy reads this file at every start and jsonschema is slow to load.
+"""
+
+import functools
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from yogcfg import edit
+from yogcfg.base.suggestions import suggest
+from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
+from yogcfg.servers.names import checked_server_name
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import Blob, Changes, Snapshot
+
+EXPOSABLE = ("prompts", "resources")
+_NEW_FILE = b"# The MCP servers of this workspace. Their tools are granted in providers.yaml.\n"
+_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+_URL_START = re.compile(r"https?://[^/\s]|\$\{", re.IGNORECASE)
+
+Pairs = tuple[tuple[str, str], ...]  # sorted by name, so that equal launches compare and hash equal
+
+
+@dataclass(frozen=True)
+class Command:
+    """A server that is started, and spoken to on its stdin and stdout."""
+
+    command: str
+    args: tuple[str, ...] = ()
+    env: Pairs = ()
+
+    def fields(self) -> dict[str, Any]:
+        given = {"args": list(self.args), "env": dict(self.env)}
+        return {"command": self.command, **{key: value for key, value in given.items() if value}}
+
+    def mapped(self, change: Callable[[str], str]) -> "Command":
+        env = tuple((name, change(value)) for name, value in self.env)
+        return Command(change(self.command), tuple(map(change, self.args)), env)
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A server that is reached over streamable HTTP."""
+
+    url: str
+    headers: Pairs = ()
+
+    def fields(self) -> dict[str, Any]:
+        return {"url": self.url, **({"headers": dict(self.headers)} if self.headers else {})}
+
+    def mapped(self, change: Callable[[str], str]) -> "Endpoint":
+        return Endpoint(change(self.url), tuple((name, change(v)) for name, v in self.headers))
+
+
+Launch = Command | Endpoint
+
+
+@dataclass(frozen=True)
+class Server:
+    """One entry as it is committed, with every `${VAR}` still in place."""
+
+    name: str
+    launch: Launch
+    expose: tuple[str, ...] = ()
+
+    def fields(self) -> dict[str, Any]:
+        return {**self.launch.fields(), **({"expose": list(self.expose)} if self.expose else {})}
+
+
+class _FieldError(Exception):
+    def __init__(self, keys: edit.KeyPath, fault: str, hint: str | None = None) -> None:
+        self.keys, self.fault, self.hint = keys, fault, hint
+
+    def located(self, document: edit.Document | None = None) -> InvalidInputError:
+        cause = f"{edit.dotted(self.keys)} {self.fault}"
+        path, line = (document.path, document.line(self.keys)) if document else (None, None)
+        return InvalidInputError("invalid-server", cause, self.hint, path=path, line=line)
+
+
+def read_servers(snapshot: Snapshot) -> Mapping[str, Server]:
+    """The workspace's servers by name; none if it has no such file."""
+    data = snapshot.read(layout.SERVERS, edit.MAX_BYTES)
+    return {} if data is None else _servers_in(data)
+
+
+def server_named(snapshot: Snapshot, name: str) -> Server:
+    servers = read_servers(snapshot)
+    if name not in servers:
+        hint = near_matches(name, servers) or f"see the servers: {suggest('server list')}"
+        raise NotFoundError("no-such-server", f"no server named {name[:100]!r}", hint)
+    return servers[name]
+
+
+def parse_server(name: str, fields: Any) -> Server:
+    """The server that `fields` describe, which may come from a `.mcp.json` or from arguments."""
+    try:
+        return _server(checked_server_name(name), fields)
+    except _FieldError as error:
+        raise error.located() from None
+
+
+def entry_changes(snapshot: Snapshot, servers: Mapping[str, Server | None]) -> Changes:
+    """Write these entries, or remove those that are None. Only fields that differ are touched."""
+    known = read_servers(snapshot)
+    data = old = snapshot.read(layout.SERVERS, edit.MAX_BYTES) or _NEW_FILE
+    for name, server in servers.items():
+        keys = ("servers", name)
+        if server is None:
+            data = _edited(data, keys, edit.MISSING)
+        elif name not in known:
+            data = _edited(data, keys, server.fields())
+        else:
+            data = _updated(data, keys, known[name].fields(), server.fields())
+            if type(server.launch) is not type(known[name].launch):
+                data = _edited(data, (*keys, "type"), edit.MISSING)
+    if not _servers_in(data) and data == _NEW_FILE + b"servers: {}\n":
+        return {layout.SERVERS: None}
+    return {} if data == old else {layout.SERVERS: Blob(data)}
+
+
+def _updated(data: bytes, keys: tuple[str, ...], old: Any, new: Any) -> bytes:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return data if old == new else _edited(data, keys, new)
+    for key in {**new, **old}:
+        data = _updated(data, (*keys, key), old.get(key, edit.MISSING), new.get(key, edit.MISSING))
+    return data
+
+
+def _edited(data: bytes, keys: edit.KeyPath, value: Any) -> bytes:
+    document = edit.load(data, layout.SERVERS)
+    if value is edit.MISSING:
+        return edit.delete_key(document, keys)
+    return edit.set_value(document, keys, value)
+
+
+@functools.lru_cache(maxsize=256)
+def _servers_in(data: bytes) -> Mapping[str, Server]:
+    """Parsing is slow, and a fleet or a history holds the same few files many times."""
+    document = edit.load(data, layout.SERVERS)
+    servers: dict[str, Server] = {}
+    try:
+        top = _mapping((), document.texts, ("servers",))
+        for name, fields in _mapping(("servers",), top.get("servers")).items():
+            checked_server_name(name, document.path, document.line(("servers", name)))
+            if twin := next((other for other in servers if other.lower() == name.lower()), None):
+                raise _FieldError(("servers", name), f"differs from {twin} only by case")
+            servers[name] = _server(name, fields)
+    except _FieldError as error:
+        raise error.located(document) from None
+    return servers
+
+
+def _server(name: str, written: Any) -> Server:
+    keys = ("servers", name)
+    known = ("command", "args", "env", "url", "headers", "type", "expose")
+    fields = {k: v for k, v in _mapping(keys, written, known).items() if v not in (None, [], {})}
+    if ("command" in fields) == ("url" in fields):
+        raise _FieldError(keys, "needs either a command or a url")
+    launch = _command(keys, fields) if "command" in fields else _endpoint(keys, fields)
+    expose = _texts((*keys, "expose"), fields.get("expose", []))
+    if any(kind not in EXPOSABLE for kind in expose):
+        raise _FieldError((*keys, "expose"), "may list only prompts and resources")
+    return Server(name, launch, tuple(kind for kind in EXPOSABLE if kind in expose))
+
+
+def _command(keys: tuple[str, ...], fields: Mapping[str, Any]) -> Command:
+    _refuse_other_kind(keys, fields, "command", ("headers",), ("stdio",))
+    command = _text((*keys, "command"), fields["command"])
+    if not command.strip():
+        raise _FieldError((*keys, "command"), "is empty")
+    env = _pairs((*keys, "env"), fields.get("env"))
+    for name, _ in env:
+        if not name or re.search(r"[=\0\ud800-\udfff]", name):
+            raise _FieldError((*keys, "env", name), "cannot name an environment variable")
+    return Command(command, _texts((*keys, "args"), fields.get("args", [])), env)
+
+
+def _endpoint(keys: tuple[str, ...], fields: Mapping[str, Any]) -> Endpoint:
+    _refuse_other_kind(keys, fields, "url", ("args", "env"), ("http", "streamable-http"))
+    url = _text((*keys, "url"), fields["url"])
+    if not _URL_START.match(url):
+        raise _FieldError((*keys, "url"), "must start with http:// or https:// and a host")
+    headers = _pairs((*keys, "headers"), fields.get("headers"))
+    for name, value in headers:
+        if not _HEADER_NAME.fullmatch(name):
+            raise _FieldError((*keys, "headers", name), "cannot name an HTTP header")
+        if "\n" in value or "\r" in value:
+            raise _FieldError((*keys, "headers", name), "has a line break")
+    return Endpoint(url, headers)
+
+
+def _refuse_other_kind(
+    keys: tuple[str, ...],
+    fields: Mapping[str, Any],
+    kind: str,
+    foreign: tuple[str, ...],
+    types: tuple[str, ...],
+) -> None:
+    for key in foreign:
+        if key in fields:
+            raise _FieldError((*keys, key), f"has no effect on a server with a {kind}")
+    if fields.get("type", types[0]) not in types:
+        hint = "only the stdio and streamable HTTP transports are supported"
+        raise _FieldError((*keys, "type"), f"must be {types[0]} for a server with a {kind}", hint)
+
+
+def _mapping(keys: edit.KeyPath, value: Any, known: tuple[str, ...] = ()) -> dict[str, Any]:
+    if value is None:
+        return {}
+    if not isinstance(value, dict):
+        raise _FieldError(keys, "must be a mapping")
+    for key in value:
+        if known and key not in known:
+            hint = near_matches(key, known) or f"the keys here are {', '.join(known)}"
+            raise _FieldError((*keys, key), "is not a known key", hint)
+    return value
+
+
+def _pairs(keys: edit.KeyPath, value: Any) -> Pairs:
+    rows = _mapping(keys, value).items()
+    return tuple(sorted((name, _text((*keys, name), text)) for name, text in rows))
+
+
+def _texts(keys: edit.KeyPath, value: Any) -> tuple[str, ...]:
+    if not isinstance(value, list):
+        raise _FieldError(keys, "must be a list", "write it as in [first, second]")
+    return tuple(_text((*keys, index), item) for index, item in enumerate(value))
+
+
+def _text(keys: edit.KeyPath, value: Any) -> str:
+    if not isinstance(value, str):
+        raise _FieldError(keys, "must be a string", "put it in quotes")
+    if re.search(r"[\0\ud800-\udfff]", value):
+        raise _FieldError(keys, "has a NUL character, or bytes that are not UTF-8")
+    return value

@@ -1,0 +1,207 @@
+"""A server's pins: each tool's whole definition in a file of its own, and its instructions.
+
+A file is named for its tool, percent-encoded, so the names of all tools come from one listing of
+the folder. Only a name that is too long for that is cut, and then read from the file.
+"""
+
+import functools
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+from urllib.parse import unquote
+
+from yogcfg import edit
+from yogcfg.base.suggestions import suggest
+from yogcfg.base.text import decode
+from yogcfg.errors import InvalidInputError
+from yogcfg.servers.entries import read_servers
+from yogcfg.servers.names import collisions, grant_name, server_of
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import Blob, Change, Changes, Snapshot
+
+Definition = dict[str, Any]  # one item of a `tools/list` reply
+
+INSTRUCTIONS = "instructions.md"
+_MAX_STEM = 200
+_CUT = "~"
+_ESCAPED = r"^[.-]|[^A-Za-z0-9_.-]"
+
+
+def pin_folder(server: str) -> str:
+    return f"{layout.PINS}/{server}"
+
+
+class Pins:
+    """One server's pins in one tree. A definition is read only when it is asked for."""
+
+    def __init__(self, snapshot: Snapshot, server: str) -> None:
+        self.server = server
+        self._snapshot = snapshot
+        self._folder = pin_folder(server)
+
+    @functools.cached_property
+    def paths(self) -> Mapping[str, str]:
+        """Each pinned tool, by the name that the server gives it, with its file."""
+        paths: dict[str, str] = {}
+        for file in self._snapshot.list(self._folder):
+            if not file.endswith(".json"):
+                continue
+            path = f"{self._folder}/{file}"
+            tool = self._read(path)["name"] if _CUT in file else _unescaped(file[: -len(".json")])
+            if paths.setdefault(tool, path) != path:
+                raise self._invalid(path, f"pins the same tool as {paths[tool]}")
+        return paths
+
+    @functools.cached_property
+    def collisions(self) -> Mapping[str, tuple[str, ...]]:
+        """The grant names that cannot be granted, each with the tools that share it."""
+        groups = collisions(self.paths)
+        return {grant_name(self.server, tool): group for group in groups for tool in group}
+
+    @functools.cached_property
+    def grantable(self) -> Mapping[str, str]:
+        """Each name that may be granted, with the tool that it stands for."""
+        names = {grant_name(self.server, tool): tool for tool in self.paths}
+        return {name: tool for name, tool in names.items() if name not in self.collisions}
+
+    def definition(self, tool: str) -> Definition:
+        """The pin of a tool in `paths`. Callers must not change it."""
+        definition = self._read(self.paths[tool])
+        if definition["name"] != tool:
+            raise self._invalid(self.paths[tool], "pins a tool of another name")
+        return definition
+
+    def definitions(self) -> dict[str, Definition]:
+        return {tool: self.definition(tool) for tool in self.paths}
+
+    @property
+    def instructions(self) -> str | None:
+        path = f"{self._folder}/{INSTRUCTIONS}"
+        data = self._snapshot.read(path, edit.MAX_BYTES)
+        return decode(data or b"", path).replace("\r\n", "\n").removesuffix("\n") or None
+
+    def _read(self, path: str) -> Definition:
+        value = edit.load(self._snapshot.read(path, edit.MAX_BYTES) or b"", path).value
+        if fault := definition_fault(value):
+            raise self._invalid(path, fault)
+        definition: Definition = value
+        return definition
+
+    def _invalid(self, path: str, fault: str) -> InvalidInputError:
+        hint = f"pin it again: {suggest('server update', self.server, '--allow', 'control')}"
+        return InvalidInputError("invalid-pin", f"not a valid pin: it {fault}", hint, path=path)
+
+
+class PinnedTools:
+    """The pins of all servers in one tree, looked up by grant name."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.servers = {name: Pins(snapshot, name) for name in read_servers(snapshot)}
+
+    def pins_for(self, grant: str) -> Pins | None:
+        """The pins of the server that `grant` names, or None if the file has no such server."""
+        return self.servers.get(server_of(grant) or "")
+
+    def grantable(self) -> list[str]:
+        return [name for pins in self.servers.values() for name in pins.grantable]
+
+    def definition(self, grant: str) -> Definition | None:
+        """The pin that `grant` stands for; None if it has none, or collides."""
+        pins = self.pins_for(grant)
+        return pins.definition(pins.grantable[grant]) if pins and grant in pins.grantable else None
+
+
+def definition_fault(value: Any) -> str | None:
+    """Why `value` cannot be a pin, to follow the word "it"."""
+    if not isinstance(value, dict) or not isinstance(value.get("name"), str):
+        return "is not an object with a name"
+    return None if isinstance(value.get("inputSchema"), dict) else "has no inputSchema object"
+
+
+def is_read_only(definition: Definition) -> bool:
+    annotations = definition.get("annotations")
+    return isinstance(annotations, dict) and annotations.get("readOnlyHint") is True
+
+
+def as_pinned(instructions: str | None) -> str | None:
+    """Live instructions as they would be read back from their pin."""
+    text = (instructions or "").encode(errors="backslashreplace").decode()
+    return re.sub(r"\r+(?=\n|\Z)", "", text).lstrip("\ufeff") or None
+
+
+def pin_changes(
+    snapshot: Snapshot, server: str, tools: Iterable[Definition], instructions: str | None
+) -> Changes:
+    """Make a server's pins exactly these. One that means the same already keeps its bytes."""
+    folder = pin_folder(server)
+    listed = _by_name(server, tools)
+    folded = Counter(tool.lower() for tool in listed)
+    wanted: dict[str, Change] = {
+        path: None for path, _ in snapshot.walk(folder) if path.endswith((".json", INSTRUCTIONS))
+    }
+    for tool, definition in listed.items():
+        path = f"{folder}/{_stem(tool, has_twin=folded[tool.lower()] > 1)}.json"
+        wanted[path] = Blob(_pin_bytes(server, definition, path))
+        if _holds(snapshot, path, definition):
+            del wanted[path]
+    if text := as_pinned(instructions):
+        data = text.encode() + b"\n"
+        if len(data) > edit.MAX_BYTES:
+            cause = f"the instructions of {server} are past the limit of {edit.MAX_BYTES:,} bytes"
+            raise InvalidInputError("too-large", cause)
+        wanted[f"{folder}/{INSTRUCTIONS}"] = Blob(data)
+    return wanted
+
+
+def _by_name(server: str, tools: Iterable[Definition]) -> dict[str, Definition]:
+    listed: dict[str, Definition] = {}
+    for number, tool in enumerate(tools, 1):
+        fault = definition_fault(tool)
+        if not fault and not edit.same(listed.setdefault(tool["name"], tool), tool):
+            fault = f"is a second, different definition of {tool['name'][:100]!r}"
+        if fault:
+            cause = f"cannot pin tool {number} of the server {server}: it {fault}"
+            raise InvalidInputError("invalid-tool", cause, "the server has to be mended")
+    return listed
+
+
+def _pin_bytes(server: str, definition: Definition, path: str) -> bytes:
+    """Whatever is written must open again, so it is read back within the reader's limits."""
+    try:
+        text = json.dumps(definition, indent=2, ensure_ascii=False, allow_nan=False)
+    except (ValueError, RecursionError):
+        cause = f"a tool of the server {server} is nested too deeply, or holds NaN or infinity"
+        raise InvalidInputError("invalid-tool", cause, path=path) from None
+    # Characters that a reviewer cannot see, but a model reads, are spelt as escapes.
+    shown = re.sub(
+        r"[^\n -~]", lambda c: c[0] if c[0].isprintable() else json.dumps(c[0])[1:-1], text
+    )
+    return edit.load(f"{shown}\n".encode(), path).data
+
+
+def _holds(snapshot: Snapshot, path: str, definition: Definition) -> bool:
+    try:
+        data = snapshot.read(path, edit.MAX_BYTES)
+        return data is not None and edit.same(edit.load(data, path).value, definition)
+    except InvalidInputError:
+        return False
+
+
+def _stem(tool: str, *, has_twin: bool) -> str:
+    """Twins differ only by case. Their capitals are escaped, for file systems that ignore case."""
+    pattern = f"{_ESCAPED}|[A-Z]" if has_twin else _ESCAPED
+    stem = re.sub(
+        pattern, lambda c: "%" + c[0].encode(errors="surrogatepass").hex("%").upper(), tool
+    )
+    if 0 < len(stem) <= _MAX_STEM:
+        return stem
+    return f"{stem[: _MAX_STEM // 2]}{_CUT}{layout.key(tool)[:16]}"
+
+
+def _unescaped(stem: str) -> str:
+    try:
+        return unquote(stem, errors="surrogatepass")
+    except UnicodeDecodeError:
+        return stem
