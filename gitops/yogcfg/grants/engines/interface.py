@@ -43,6 +43,8 @@ class Engine:
     drops_unknown: ClassVar[bool] = False
     # Whether it can offer a server's tool from the pin alone, with no descriptions/tools/ file.
     reads_pins: ClassVar[bool] = True
+    # The roles from which it removes each tool that capability.yaml does not vouch for.
+    pruned_roles: ClassVar[tuple[str, ...]] = ()
     # Whether a running agent follows its branch, and so can be held by a fork.
     holds_agents: ClassVar[bool] = False
 

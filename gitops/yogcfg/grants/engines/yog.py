@@ -19,6 +19,7 @@ class Yog(Litany):
     """Its release is that of the litany inside it."""
 
     name = "yog"
+    pruned_roles = ("worker",)
 
     @functools.cached_property
     def schemas(self) -> Mapping[str, Schema]:
