@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint schemas soak bench
+.PHONY: demo test interop lint schemas soak bench
 
 demo: .venv/product
 	@$(BIN)/yogcfg demo
 
 test: .venv/dev
 	$(BIN)/pytest -q -n auto
+
+# Needs cargo and npm. The programs are installed once, into ~/.cache/yogcfg-interop.
+interop: .venv/dev
+	$(BIN)/pytest -q -n auto tests/interop
 
 lint: .venv/dev
 	$(BIN)/ruff check .
