@@ -1,0 +1,146 @@
+"""Ask a server for all of its tools, and its instructions.
+
+The handshake is tried first, since some older servers exit on any other opening, while a newer one
+only declines it. We declare every capability of a client, because a server may hide the tools that
+need one, and a tool that was never pinned can never be granted.
+"""
+
+import itertools
+import os
+import time
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from yogcfg.connection import messages, pipes
+from yogcfg.connection.listing import Listing, ListingError
+from yogcfg.connection.messages import BadMessageError, Message
+from yogcfg.connection.process import ServerProcess
+from yogcfg.servers.entries import Server
+from yogcfg.servers.pins import Definition
+from yogcfg.version import __version__
+
+TIMEOUT = 60.0  # long enough for npx or uvx to download a server
+
+_CLIENT = {"name": "yogcfg", "version": __version__}
+_CAPABILITIES: Message = {
+    "roots": {"listChanged": True},
+    "sampling": {"context": {}, "tools": {}},
+    "elicitation": {"form": {}, "url": {}},
+}
+_TASKS: Message = {"requests": {"sampling": {"createMessage": {}}, "elicitation": {"create": {}}}}
+_HANDSHAKE = {
+    "protocolVersion": "2025-11-25",
+    "capabilities": {**_CAPABILITIES, "tasks": _TASKS},
+    "clientInfo": _CLIENT,
+}
+_ENVELOPE = {
+    messages.VERSION: "2026-07-28",
+    messages.CAPABILITIES: _CAPABILITIES,
+    messages.CLIENT: _CLIENT,
+}
+_ANSWERS: dict[str, Message] = {"ping": {}, "roots/list": {"roots": []}}
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a server offers, with `${VAR}` wherever it repeated an expanded value."""
+
+    tools: tuple[Definition, ...]
+    instructions: str | None
+
+
+def ask_server(
+    server: Server, environ: Mapping[str, str] = os.environ, timeout: float = TIMEOUT
+) -> Offer:
+    """Start the server in the current folder, ask, and stop it. Safe to call from threads.
+
+    It fails with `server-failed`, `server-timeout` or, if no tool is listed, `no-tools`.
+    """
+    with ServerProcess(server, environ) as process:
+        try:
+            tools, instructions = _Interview(process, timeout).run()
+        except TimeoutError:
+            what, code = f"did not list its tools within {timeout:g} seconds", "server-timeout"
+        except EOFError:
+            what, code = f"{process.ending()} before it listed its tools", "server-failed"
+        except ListingError as error:
+            what, code = str(error), "server-failed"
+        except RecursionError:
+            what, code = "sent a list that is nested too deeply", "server-failed"
+        else:
+            if tools:
+                return Offer(tuple(tools), instructions)
+            what, code = "lists no tools", "no-tools"
+    raise process.failure(what, code)
+
+
+class _Interview:
+    def __init__(self, process: ServerProcess, timeout: float) -> None:
+        self._process = process
+        self._deadline = time.monotonic() + timeout
+        self._ids = itertools.count(1)
+        self._lines: deque[bytes] = deque()
+
+    def run(self) -> tuple[list[Definition], str | None]:
+        meta, greeting = self._greet()
+        instructions = greeting.get("instructions")
+        if not isinstance(instructions, str | None):
+            raise ListingError("gave instructions that are not text")
+        listing = Listing(meta)
+        while not listing.add(self._ask("tools/list", listing.params)):
+            pass
+        masked = self._process.expanded.masked
+        return masked(listing.tools), masked(instructions)
+
+    def _greet(self) -> tuple[Message | None, Message]:
+        old = self._ask("initialize", _HANDSHAKE)
+        if "result" in old:
+            self._send(messages.notification("notifications/initialized"))
+            return None, old["result"]
+        new = self._ask("server/discover", {"_meta": _ENVELOPE})
+        if "result" in new:
+            return _ENVELOPE, new["result"]
+        said = dict.fromkeys(map(messages.complaint, (old, new)))
+        raise ListingError(f"could not be reached, or refused us: {'; '.join(said)}")
+
+    def _ask(self, method: str, params: Message) -> Message:
+        id = next(self._ids)
+        self._send(messages.request(id, method, params))
+        while True:
+            line = self._next_line()
+            try:
+                message = messages.parse(line)
+            except BadMessageError as error:
+                if error.fields.get("id") == id or len(line) > messages.MAX_MESSAGE:
+                    raise ListingError(f"gave a bad answer to {method}: {error}") from None
+                self._process.note(f"(on stdout) {line.decode(errors='replace')}")
+                continue
+            if "method" not in message:
+                if message.get("id") in (id, None):
+                    return message
+            elif message["method"] in _ANSWERS and "id" in message:
+                self._send(messages.success(message["id"], _ANSWERS[message["method"]]))
+            elif "id" in message:
+                why = "yogcfg only lists tools"
+                self._send(messages.failure(message["id"], messages.METHOD_NOT_FOUND, why))
+
+    def _send(self, message: Message) -> None:
+        self._process.input.write(messages.encode(message))
+
+    def _next_line(self) -> bytes:
+        process = self._process
+        while not self._lines:
+            if process.output.ended:
+                raise EOFError
+            if time.monotonic() > self._deadline:
+                raise TimeoutError
+            was_gone = process.has_exited  # a child of the server may keep the pipe open
+            ready = pipes.wait([process.output, process.stderr], [process.input], 0.1)
+            if process.stderr in ready:
+                process.read_stderr()
+            if process.output in ready:
+                self._lines.extend(process.output.read())
+            elif was_gone:
+                raise EOFError
+        return self._lines.popleft()
