@@ -50,6 +50,16 @@ def pip(*requirements):
     return _installed(requirements, commands) / "bin"
 
 
+def conda(package, version):
+    """The bin folder of a conda-forge package."""
+
+    def commands(root):
+        options = ["--quiet", "--yes", "--channel=conda-forge", f"--prefix={root / 'env'}"]
+        yield ["micromamba", "create", *options, f"{package}={version}"]
+
+    return _installed([package, version], commands) / "env/bin"
+
+
 def _installed(names, commands):
     root = _CACHE / re.sub(r"[^\w.]+", "-", "-".join(names).replace("<", "-below-")).strip("-")
     _CACHE.mkdir(parents=True, exist_ok=True)
