@@ -54,6 +54,10 @@ class Engine:
         return tuple(_table(cls.table).get("releases", ()))
 
     @property
+    def data(self) -> Mapping[str, Any]:
+        return _table(self.table)
+
+    @property
     def release(self) -> str | None:
         """The release whose tools are known exactly. One newer than ours counts as none."""
         return self.asked if self.asked in self.releases() else None
@@ -62,7 +66,7 @@ class Engine:
     def tools(self) -> tuple[str, ...]:
         """The built-in tools."""
         tools = []
-        for release, added in _table(self.table).get("releases", {}).items():
+        for release, added in self.data.get("releases", {}).items():
             tools += added
             if release == self.release:
                 break
@@ -70,17 +74,17 @@ class Engine:
 
     @property
     def retired(self) -> frozenset[str]:
-        return frozenset(_table(self.table).get("retired", ()))
+        return frozenset(self.data.get("retired", ()))
 
     @property
     def injected(self) -> frozenset[str]:
         """The tools that it hands out by itself. They are never pruned, and never required."""
-        return frozenset(_table(self.table).get("injected", ()))
+        return frozenset(self.data.get("injected", ()))
 
     @property
     def aliases(self) -> Mapping[str, str]:
         """Each old name that still works, with the tool that it stands for."""
-        aliases: Mapping[str, str] = _table(self.table).get("aliases", {})
+        aliases: Mapping[str, str] = self.data.get("aliases", {})
         return aliases
 
     def canonical(self, tool: str) -> str:
