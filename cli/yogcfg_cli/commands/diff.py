@@ -30,7 +30,7 @@ def command(
     repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
-    """Compare two workspaces or commits by meaning: grants, then schemas, then other files.
+    """Compare two workspaces or commits by meaning: grants, servers, schemas, then other files.
 
     Example: yogcfg diff default~3 default
     """

@@ -9,6 +9,7 @@ from yogcfg.operations.lineage.inherit import Inherited, inherit
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.lineage import change_lines
+from yogcfg_cli.render.review import server_change_lines
 from yogcfg_cli.terminal import Line
 
 OUTPUTS = {"inherit": Inherited}
@@ -27,7 +28,7 @@ def command(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """Merge a workspace's parent into it, and list the grants that this adds or removes.
+    """Merge a workspace's parent into it, and list the servers and grants that this changes.
 
     With --recursive, exits 2 if any descendant was refused. The others still inherit.
 
@@ -58,6 +59,7 @@ def _lines(result: Inherited) -> Iterator[Line]:
                 f"config/{row.name}: {did} {row.parent}",
                 terminal.outcome(row.commit, row.changed),
             ]
+            yield from server_change_lines(row.servers, brief=True)
             yield from change_lines(row.grants, row.settled)
             for path in row.left_out:
                 yield f"  left out {path}"

@@ -10,6 +10,7 @@ from yogcfg.operations.lineage.join import Joined, join
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.lineage import change_lines
+from yogcfg_cli.render.review import server_change_lines
 from yogcfg_cli.terminal import Line
 
 OUTPUTS = {"join": Joined}
@@ -69,6 +70,7 @@ def _lines(result: Joined, dry_run: bool) -> Iterator[Line]:
         f"config/{result.workspace}: {said}",
         terminal.outcome(result.commit, result.changed and dry_run),
     ]
+    yield from server_change_lines(result.servers, brief=True)
     yield from change_lines(result.grants, result.settled)
     for path in result.left_out:
         yield f"  left out {path}"

@@ -1,5 +1,6 @@
 """`yogcfg revert`."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
@@ -8,6 +9,8 @@ from yogcfg.operations.editing.revert import Reversion, revert
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import editing
+from yogcfg_cli.render.review import server_change_lines
+from yogcfg_cli.terminal import Line
 
 OUTPUTS = {"revert": Reversion}
 
@@ -24,7 +27,7 @@ def command(
 ) -> None:
     """Undo one commit with a new one, and keep what was done since.
 
-    If that changes a grant, it shows how and needs --allow control.
+    If that changes a grant or a server, it shows how and needs --allow control.
 
     Example: yogcfg revert 4f2a9c1 --allow control
     """
@@ -36,4 +39,9 @@ def command(
         dry_run=dry_run,
         allow=allow or (),
     )
-    terminal.emit(result, editing.file_write_lines, as_json)
+    terminal.emit(result, _lines, as_json)
+
+
+def _lines(result: Reversion) -> Iterator[Line]:
+    yield from editing.file_write_lines(result)
+    yield from server_change_lines(result.servers, brief=True)

@@ -4,8 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from yogcfg.base.text import counted
 from yogcfg.grants.changes import GrantChange
-from yogcfg.grants.comparison import ChangeKind, Comparison, FileDifference
+from yogcfg.grants.comparison import Comparison, FileDifference
 from yogcfg.operations.review.log import WorkspaceLog
+from yogcfg.servers.changes import ServerChange
+from yogcfg.servers.fields import ChangeKind
+from yogcfg.servers.wording import field_line, server_lines
 from yogcfg_cli import terminal
 from yogcfg_cli.terminal import Line, Styled
 
@@ -22,6 +25,10 @@ def grant_lines(changes: Iterable[GrantChange]) -> Iterator[Line]:
         added = (Styled(f" +{tool}", "green") for tool in change.added)
         removed = (Styled(f" -{tool}", "red") for tool in change.removed)
         yield [f"  {change.role}:", *added, *removed]
+
+
+def server_change_lines(changes: Iterable[ServerChange], *, brief: bool = False) -> Iterator[Line]:
+    return (_marked(f"  {line}") for line in server_lines(changes, brief=brief))
 
 
 def change_line(change: ChangeKind, name: str) -> Line:
@@ -54,6 +61,9 @@ def comparison_lines(found: Comparison) -> Iterator[Line]:
         yield Styled("grants", "bold")
         yield from map(_unreadable_line, found.unreadable)
         yield from grant_lines(found.grants or ())
+    if found.servers:
+        yield Styled("servers", "bold")
+        yield from server_change_lines(found.servers)
     if found.schemas:
         yield Styled("schemas", "bold")
         for schema in found.schemas:
@@ -67,7 +77,8 @@ def comparison_lines(found: Comparison) -> Iterator[Line]:
         for each in found.records:
             counts = {"added": each.added, "removed": each.removed, "modified": each.modified}
             yield f"  {each.folder}: " + ", ".join(f"{n:,} {how}" for how, n in counts.items() if n)
-    if not (found.grants or found.unreadable or found.schemas or found.files or found.records):
+    sections = (found.grants, found.servers, found.schemas, found.files, found.records)
+    if not (found.unreadable or any(sections)):
         yield "no differences"
     yield from terminal.diff_lines(found.diff or "")
 
@@ -77,13 +88,11 @@ def _file_lines(file: FileDifference, name: str) -> Iterator[Line]:
     yield change_line(
         file.change, f"{name} ({file.old_kind} -> {file.new_kind})" if retyped else name
     )
-    for field in file.fields:
-        if field.old is None:
-            yield Styled(f"    + {field.field}: {field.new}", "green")
-        elif field.new is None:
-            yield Styled(f"    - {field.field}: {field.old}", "red")
-        else:
-            yield f"    ~ {field.field}: {field.old} -> {field.new}"
+    yield from (_marked(f"    {field_line(field)}") for field in file.fields)
+
+
+def _marked(line: str) -> Styled:
+    return Styled(line, {"+": "green", "-": "red"}.get(line.lstrip()[:1], ""))
 
 
 def _unreadable_line(why: str) -> Line:

@@ -20,9 +20,19 @@ class GrantChange:
 
 
 def grant_changes(before: Snapshot, after: Snapshot) -> tuple[GrantChange, ...]:
+    """Where `before` cannot be read, every grant of `after` counts as added."""
     if before.entry(layout.PROVIDERS) == after.entry(layout.PROVIDERS):
         return ()
-    return compare_grants(grants_of(before), grants_of(after))
+    had = readable_grants(before)
+    return compare_grants({} if isinstance(had, InvalidInputError) else had, grants_of(after))
+
+
+def change_warnings(before: Snapshot, after: Snapshot) -> list[str]:
+    """What a reader of `grant_changes` must be told."""
+    is_changed = before.entry(layout.PROVIDERS) != after.entry(layout.PROVIDERS)
+    if is_changed and isinstance(readable_grants(before), InvalidInputError):
+        return [f"{layout.PROVIDERS} was unreadable, so every grant is listed as added"]
+    return []
 
 
 def compare_grants(before: Grants, after: Grants) -> tuple[GrantChange, ...]:
@@ -45,11 +55,4 @@ def readable_grants(snapshot: Snapshot) -> Grants | InvalidInputError:
 
 
 def shown_changes(before: Snapshot, after: Snapshot) -> tuple[tuple[GrantChange, ...], list[str]]:
-    """What a write does to the grants, with warnings. One that mends the file adds all of them."""
-    if before.entry(layout.PROVIDERS) == after.entry(layout.PROVIDERS):
-        return (), []
-    had = readable_grants(before)
-    if isinstance(had, InvalidInputError):
-        warning = f"{layout.PROVIDERS} was unreadable, so every grant is listed as added"
-        return compare_grants({}, grants_of(after)), [warning]
-    return compare_grants(had, grants_of(after)), []
+    return grant_changes(before, after), change_warnings(before, after)

@@ -4,9 +4,7 @@ Every file that differs is accounted for. One that cannot be parsed is `modified
 """
 
 import enum
-import json
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,12 +12,13 @@ from yogcfg import edit
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import GrantChange, compare_grants, readable_grants
 from yogcfg.grants.providers import read_document
+from yogcfg.servers.changes import ServerChange, is_pin, server_changes
+from yogcfg.servers.fields import ChangeKind as ChangeKind
+from yogcfg.servers.fields import FieldDifference, field_differences, in_order
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import EXECUTABLE, SUBMODULE, SYMLINK, Difference, Entry, Snapshot
 
 PARSED = (".yaml", ".yml", ".json")
-_UNORDERED = ("required", "enum", "type")
-_LITERAL = ("const", "default", "examples")
 
 
 class EntryKind(enum.StrEnum):
@@ -32,28 +31,6 @@ class EntryKind(enum.StrEnum):
     def of(cls, entry: Entry) -> "EntryKind":
         kinds = {EXECUTABLE: cls.EXECUTABLE, SYMLINK: cls.SYMLINK, SUBMODULE: cls.SUBMODULE}
         return kinds.get(entry.mode, cls.FILE)
-
-
-class ChangeKind(enum.StrEnum):
-    ADDED = "added"
-    REMOVED = "removed"
-    MODIFIED = "modified"
-    REFORMATTED = "reformatted"  # other bytes, such as comments or order, and the same meaning
-
-    @classmethod
-    def of(cls, difference: Difference) -> "ChangeKind":
-        if difference.old and difference.new:
-            return cls.MODIFIED
-        return cls.ADDED if difference.new else cls.REMOVED
-
-
-@dataclass(frozen=True)
-class FieldDifference:
-    """`old` and `new` are JSON texts, and null where the field is absent."""
-
-    field: str
-    old: str | None
-    new: str | None
 
 
 @dataclass(frozen=True)
@@ -90,6 +67,7 @@ class Comparison:
     files: tuple[FileDifference, ...]
     records: tuple[RecordDifference, ...]
     diff: str | None = None
+    servers: tuple[ServerChange, ...] = ()
 
 
 def compare(old: Snapshot, new: Snapshot) -> Comparison:
@@ -100,6 +78,7 @@ def compare(old: Snapshot, new: Snapshot) -> Comparison:
     readable = [side for side in sides.values() if not isinstance(side, InvalidInputError)]
     grants = None if faults else compare_grants(readable[0], readable[-1])
 
+    servers = server_changes(old, new)
     schemas, files = [], []
     records: dict[str, Counter[ChangeKind]] = {}
     for difference in old.diff(new):
@@ -108,6 +87,8 @@ def compare(old: Snapshot, new: Snapshot) -> Comparison:
             records.setdefault(folder, Counter())[ChangeKind.of(difference)] += 1
             continue
         found = _file(old, new, difference, grants)
+        if _is_told(found, servers):
+            continue
         if tool := described_tool(path):
             schemas.append(SchemaDifference(**vars(found), tool=tool))
         elif not (path == layout.PROVIDERS and grants and found.change is ChangeKind.REFORMATTED):
@@ -117,7 +98,9 @@ def compare(old: Snapshot, new: Snapshot) -> Comparison:
         for folder, n in records.items()
     )
     ids = (old.commit or old.tree, new.commit or new.tree)
-    return Comparison(*ids, grants, tuple(faults), tuple(schemas), tuple(files), counts)
+    return Comparison(
+        *ids, grants, tuple(faults), tuple(schemas), tuple(files), counts, None, servers
+    )
 
 
 def described_tool(path: str) -> str | None:
@@ -125,6 +108,17 @@ def described_tool(path: str) -> str | None:
     folder, _, name = path.rpartition("/")
     is_description = folder == layout.DESCRIPTIONS and name.endswith(".json")
     return name.removesuffix(".json") if is_description else None
+
+
+def _is_told(file: FileDifference, servers: tuple[ServerChange, ...]) -> bool:
+    """Whether `servers` says all that there is to say of a file."""
+    if {file.old_kind, file.new_kind} - {None, EntryKind.FILE}:
+        return False
+    if file.path == layout.SERVERS:
+        return any(each.fields for each in servers) and all(each.server for each in servers)
+    if not is_pin(file.path) or file.change is ChangeKind.REFORMATTED:
+        return False
+    return any(each.server == file.path.split("/")[-2] and not each.unreadable for each in servers)
 
 
 def _file(
@@ -137,11 +131,11 @@ def _file(
     if len(parsed := [document for document in documents if document]) == 2:
         values, texts = [each.value for each in parsed], [each.texts for each in parsed]
         if described_tool(path):
-            values = texts = [_in_order(value) for value in values]
+            values = texts = [in_order(value) for value in values]
         elif path == layout.PROVIDERS and grants is not None:
             values, texts = ([_without_grants(v) for v in pair] for pair in (values, texts))
         # A model named 1.10 is not the one named 1.1, though the numbers are equal.
-        fields = tuple(_fields((), *values)) or tuple(_fields((), *texts))
+        fields = tuple(field_differences(*values)) or tuple(field_differences(*texts))
         if not fields and was is now:
             change = ChangeKind.REFORMATTED
     return FileDifference(path, change, was, now, fields)
@@ -162,39 +156,3 @@ def _without_grants(providers: Any) -> Any:
         for name, role in providers["roles"].items()
     }
     return {**providers, "roles": roles}
-
-
-def _in_order(schema: Any) -> Any:
-    """A schema with the lists that stand for sets sorted."""
-    if isinstance(schema, list):
-        return [_in_order(item) for item in schema]
-    if not isinstance(schema, dict):
-        return schema
-    ordered = {}
-    for key, value in schema.items():
-        if key in _UNORDERED and isinstance(value, list):
-            ordered[key] = sorted(value, key=lambda item: json.dumps(item, sort_keys=True))
-        else:
-            ordered[key] = value if key in _LITERAL else _in_order(value)
-    return ordered
-
-
-def _fields(keys: tuple[str | int, ...], old: Any, new: Any) -> Iterator[FieldDifference]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in {**old, **new}:
-            yield from _fields((*keys, key), old.get(key, edit.MISSING), new.get(key, edit.MISSING))
-    elif _are_like_tables(old, new):
-        for index, pair in enumerate(zip(old, new, strict=True)):
-            yield from _fields((*keys, index), *pair)
-    elif not edit.same(old, new):
-        yield FieldDifference(edit.dotted(keys), _spelt(old), _spelt(new))
-
-
-def _are_like_tables(old: Any, new: Any) -> bool:
-    """Whether both are lists of as many mappings, whose items are worth comparing by position."""
-    both = isinstance(old, list) and isinstance(new, list) and len(old) == len(new)
-    return both and all(isinstance(item, dict) for item in (*old, *new))
-
-
-def _spelt(value: Any) -> str | None:
-    return None if value is edit.MISSING else json.dumps(value, ensure_ascii=False)

@@ -13,6 +13,7 @@ from yogcfg.grants.descriptions import is_tool_name
 from yogcfg.grants.providers import grants_of, parse_providers
 from yogcfg.lineage.grant_merge import GrantMerge
 from yogcfg.lineage.row_merge import TextMerge
+from yogcfg.lineage.server_merge import OURS, THEIRS, merge_servers, revoke_unpinned
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob, Change, Entry, Snapshot
 
@@ -31,6 +32,14 @@ class Choices:
         """The most specific choice that covers a path."""
         covering = [given for given in (*self.ours, *self.theirs) if layout.is_under(path, given)]
         return max(covering, key=len, default=None)
+
+    def for_servers(self, folder: str) -> tuple[int, str] | None:
+        """The side that wins an entry and its pins together, whichever of the two was named."""
+        named = folder if self.choice(folder) == folder else layout.SERVERS
+        for path in (named, folder):
+            if choice := self.choice(path):
+                return OURS if choice in self.ours else THEIRS, path
+        return None
 
 
 @dataclass
@@ -52,7 +61,7 @@ def merge_files(
     for path, old, new in base.diff(theirs):
         mine = ours.entry(path)
         mine = None if mine and mine.is_folder else mine
-        if mine == new or path == layout.OURS:
+        if mine == new or path == layout.OURS or layout.is_under(path, layout.SERVERS, layout.PINS):
             continue
         versions = _Versions(path, (base, ours, theirs), old, mine, new)
         try:
@@ -63,12 +72,19 @@ def merge_files(
                 merge.settled.append(path)
             else:
                 merge.conflicts[path] = str(clash)
+    servers = merge_servers((base, ours, theirs), merge_text, choices.for_servers)
+    merge.changes |= servers.changes
+    merge.settled += dict.fromkeys(servers.settled)
+    if servers.conflicts:
+        merge.conflicts[layout.SERVERS] = "; ".join(servers.conflicts)
     _settle_folders(merge, ours, theirs, choices)
     # A side that is only planned has files that exist nowhere else.
     planned = theirs.unwritten()
     for path, change in merge.changes.items():
         if isinstance(change, Entry) and change.id in planned:
             merge.changes[path] = Blob(planned[change.id].data, change.mode)
+    if not merge.conflicts:
+        merge.changes |= revoke_unpinned(ours.changed(merge.changes), ours, theirs)
     _keep_descriptions(merge, ours, theirs)
     return merge
 
@@ -83,7 +99,7 @@ def virtual_base(
     """
     merge = merge_files(older, one, other, merge_text, Choices())
     merged = one.changed(merge.changes)
-    for path in merge.conflicts:
+    for path in merge.conflicts.keys() - {layout.SERVERS}:
         entries = [side.entry(path) for side in (older, one, other)]
         old, mine, new = (None if entry and entry.is_folder else entry for entry in entries)
         change = _Versions(path, (older, one, other), old, mine, new).settled(old)

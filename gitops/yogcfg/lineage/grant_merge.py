@@ -6,7 +6,7 @@ side wins, and it still does when a conflict in the rest of the file is settled 
 
 import contextlib
 from codecs import BOM_UTF8
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from yogcfg import edit
 from yogcfg.edit.nodes import trail
@@ -39,27 +39,16 @@ class GrantMerge:
     def regranted(self, data: bytes) -> bytes:
         """`data`, with the merged grant for each role that both sides have."""
         base, ours, theirs = (version.grants for version in self._versions)
-        providers = _parse(data)
         wanted = {
             role: [
                 tool
                 for tool in dict.fromkeys((*ours[role], *theirs[role]))
                 if tool not in base.get(role, ()) or (tool in ours[role] and tool in theirs[role])
             ]
-            for role in providers.roles
+            for role in _parse(data).roles
             if role in ours and role in theirs
         }
-        for role, tools in wanted.items():
-            try:
-                providers = _granting(providers, role, tools)
-            except RefusedError:
-                # Roles share the list through an anchor, and may if they are to end alike.
-                shared = _granting_all_sharers(providers, role, tools)
-                moved = [each for each in wanted if shared.grants[each] != providers.grants[each]]
-                if any({*shared.grants[each]} != {*wanted[each]} for each in (role, *moved)):
-                    raise
-                providers = shared
-        return providers.document.data
+        return with_grants(data, wanted)
 
     def _removes_a_regranted_role(self) -> bool:
         """The role may have been renamed, and a revocation would then be left behind."""
@@ -84,6 +73,22 @@ class GrantMerge:
             _spliced(version.document, version.document.source.spliced(planned))
             for version, planned in zip(self._versions, splices, strict=True)
         ]
+
+
+def with_grants(data: bytes, wanted: Mapping[str, list[str]]) -> bytes:
+    """`data`, with just the wanted tools in each of those roles."""
+    providers = _parse(data)
+    for role, tools in wanted.items():
+        try:
+            providers = _granting(providers, role, tools)
+        except RefusedError:
+            # Roles share the list through an anchor, and may if they are to end alike.
+            shared = _granting_all_sharers(providers, role, tools)
+            moved = [each for each in wanted if shared.grants[each] != providers.grants[each]]
+            if any({*shared.grants[each]} != {*wanted[each]} for each in (role, *moved)):
+                raise
+            providers = shared
+    return providers.document.data
 
 
 def _parse(data: bytes) -> Providers:

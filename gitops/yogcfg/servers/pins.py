@@ -49,9 +49,9 @@ class Pins:
             if not file.endswith(".json"):
                 continue
             path = f"{self._folder}/{file}"
-            tool = self._read(path)["name"] if _CUT in file else _unescaped(file[: -len(".json")])
+            tool = read_pin(self._snapshot, path)["name"] if _CUT in file else _tool_in(file)
             if paths.setdefault(tool, path) != path:
-                raise self._invalid(path, f"pins the same tool as {paths[tool]}")
+                raise _invalid(path, f"pins the same tool as {paths[tool]}")
         return paths
 
     @functools.cached_property
@@ -68,10 +68,7 @@ class Pins:
 
     def definition(self, tool: str) -> Definition:
         """The pin of a tool in `paths`. Callers must not change it."""
-        definition = self._read(self.paths[tool])
-        if definition["name"] != tool:
-            raise self._invalid(self.paths[tool], "pins a tool of another name")
-        return definition
+        return read_pin(self._snapshot, self.paths[tool])
 
     def definitions(self) -> dict[str, Definition]:
         return {tool: self.definition(tool) for tool in self.paths}
@@ -81,17 +78,6 @@ class Pins:
         path = f"{self._folder}/{INSTRUCTIONS}"
         data = self._snapshot.read(path, edit.MAX_BYTES)
         return decode(data or b"", path).replace("\r\n", "\n").removesuffix("\n") or None
-
-    def _read(self, path: str) -> Definition:
-        value = edit.load(self._snapshot.read(path, edit.MAX_BYTES) or b"", path).value
-        if fault := definition_fault(value):
-            raise self._invalid(path, fault)
-        definition: Definition = value
-        return definition
-
-    def _invalid(self, path: str, fault: str) -> InvalidInputError:
-        hint = f"pin it again: {suggest('server update', self.server, '--allow', 'control')}"
-        return InvalidInputError("invalid-pin", f"not a valid pin: it {fault}", hint, path=path)
 
 
 class PinnedTools:
@@ -111,6 +97,16 @@ class PinnedTools:
         """The pin that `grant` stands for; None if it has none, or collides."""
         pins = self.pins_for(grant)
         return pins.definition(pins.grantable[grant]) if pins and grant in pins.grantable else None
+
+
+def read_pin(snapshot: Snapshot, path: str) -> Definition:
+    definition: Definition = edit.load(snapshot.read(path, edit.MAX_BYTES) or b"", path).value
+    if fault := definition_fault(definition):
+        raise _invalid(path, fault)
+    file = path.rpartition("/")[2]
+    if _CUT not in file and definition["name"] != _tool_in(file):
+        raise _invalid(path, "pins a tool of another name")
+    return definition
 
 
 def definition_fault(value: Any) -> str | None:
@@ -155,6 +151,19 @@ def pin_changes(
     return wanted
 
 
+def visible(line: str) -> str:
+    """`line` with JSON's escapes for the characters that a model reads and a person cannot see."""
+    if line.isprintable():
+        return line
+    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in line)
+
+
+def _invalid(path: str, fault: str) -> InvalidInputError:
+    server = path.split("/")[-2]
+    hint = f"pin it again: {suggest('server update', server, '--allow', 'control')}"
+    return InvalidInputError("invalid-pin", f"not a valid pin: it {fault}", hint, path=path)
+
+
 def _by_name(server: str, tools: Iterable[Definition]) -> dict[str, Definition]:
     listed: dict[str, Definition] = {}
     for number, tool in enumerate(tools, 1):
@@ -174,11 +183,7 @@ def _pin_bytes(server: str, definition: Definition, path: str) -> bytes:
     except (ValueError, RecursionError):
         cause = f"a tool of the server {server} is nested too deeply, or holds NaN or infinity"
         raise InvalidInputError("invalid-tool", cause, path=path) from None
-    # Characters that a reviewer cannot see, but a model reads, are spelt as escapes.
-    shown = re.sub(
-        r"[^\n -~]", lambda c: c[0] if c[0].isprintable() else json.dumps(c[0])[1:-1], text
-    )
-    return edit.load(f"{shown}\n".encode(), path).data
+    return edit.load("".join(f"{visible(line)}\n" for line in text.split("\n")).encode(), path).data
 
 
 def _holds(snapshot: Snapshot, path: str, definition: Definition) -> bool:
@@ -200,7 +205,8 @@ def _stem(tool: str, *, has_twin: bool) -> str:
     return f"{stem[: _MAX_STEM // 2]}{_CUT}{layout.key(tool)[:16]}"
 
 
-def _unescaped(stem: str) -> str:
+def _tool_in(file: str) -> str:
+    stem = file.removesuffix(".json")
     try:
         return unquote(stem, errors="surrogatepass")
     except UnicodeDecodeError:

@@ -11,10 +11,12 @@ from dataclasses import dataclass
 from yogcfg.base.suggestions import as_argument, suggest, suggest_git
 from yogcfg.base.text import one_line
 from yogcfg.errors import ConflictError, RefusedError, StoreError
-from yogcfg.grants.changes import shown_changes
+from yogcfg.grants.changes import change_warnings, grant_changes
 from yogcfg.grants.file_checks import check_files
 from yogcfg.lineage.file_merge import Choices, merge_files
 from yogcfg.operations.editing.file_writes import FileWrite, file_fields
+from yogcfg.servers.changes import ServerChange, server_changes
+from yogcfg.servers.wording import commit_reasons, server_lines
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Allow, Plan
 from yogcfg.snapshot.tree import Changes, Snapshot
@@ -33,6 +35,7 @@ class Reversion(FileWrite):
     """`reverted` is the commit that was undone."""
 
     reverted: str
+    servers: tuple[ServerChange, ...] = ()
 
 
 def revert(
@@ -44,7 +47,10 @@ def revert(
     dry_run: bool = False,
     allow: Collection[str] = (),
 ) -> Reversion:
-    """Undo what a commit did against its first parent. Changing a grant needs `control` allowed."""
+    """Undo what a commit did against its first parent. The records that a merge brought stay.
+
+    Changing a grant, a server or a pin needs `control` allowed.
+    """
     store, writer = session.store, Writer(session, allow=allow, dry_run=dry_run)
     name = Branches(store).tip(workspace).name
     target = store.commit(history.resolve(store, commit))
@@ -54,18 +60,25 @@ def revert(
         changes, warnings = _undo(store, target, snapshot, name)
         after = snapshot.changed(changes)
         warnings += check_files(name, snapshot, after, list(snapshot.diff(after)))
-        grants, unknown = shown_changes(snapshot, after)
-        if (grants or unknown) and Allow.CONTROL not in writer.allow:
-            lines = [f"undoing {target.id[:7]} changes grants", *unknown, *map(str, grants)]
+        grants, unknown = grant_changes(snapshot, after), change_warnings(snapshot, after)
+        servers = server_changes(snapshot, after)
+        kinds = {"servers": servers, "grants": grants or unknown}
+        changed = [kind for kind, found in kinds.items() if found]
+        if changed and Allow.CONTROL not in writer.allow:
+            lines = [f"undoing {target.id[:7]} changes {' and '.join(changed)}", *unknown]
+            lines += [*server_lines(servers), *map(str, grants)]
             raise RefusedError(
                 "control", "\n".join(lines), "if that is meant, pass --allow control"
             )
         summary = f"{target.id[:7]} {target.subject}"
-        reasons = [*([message] if message else []), *map(str, grants)]
+        reasons = [*([message] if message else []), *commit_reasons(servers), *map(str, grants)]
         trailers = {REVERTS_TRAILER: target.id}
         return Plan("revert", summary, changes, reasons, trailers=trailers), warnings
 
-    return Reversion(**file_fields(session, writer.transact(name, planner)), reverted=target.id)
+    written = writer.transact(name, planner)
+    fields = file_fields(session, written)
+    fields["servers"] = server_changes(written.before, written.after)
+    return Reversion(**fields, reverted=target.id)
 
 
 def _require_in_history(store: Store, target: Commit, tip: Snapshot, named: str | None) -> None:
@@ -92,11 +105,13 @@ def _undo(store: Store, target: Commit, tip: Snapshot, name: str) -> tuple[Chang
         f"and undo that with {suggest('file edit', 'PATH')}"
     )
     if done.entry(layout.LINEAGE) != parent.entry(layout.LINEAGE):
-        cause = f"{short} wrote the lineage record, which ancestry must bear out"
+        cause = f"{short} wrote the lineage record, which must agree with the Git history"
         raise RefusedError(
             "irreversible", cause, "to be rid of a fork: " + suggest("retire", as_argument(name))
         )
-    if folders := [path for path in layout.RECORDS if done.entry(path) != parent.entry(path)]:
+    folders = [path for path in layout.RECORDS if done.entry(path) != parent.entry(path)]
+    is_merge = len(target.parents) > 1
+    if folders and not is_merge:
         cause = f"{short} changed records in {', '.join(folders)}, and records are immutable"
         hint = f"answer a record with a newer one; for other files, {by_hand}"
         raise RefusedError("irreversible", cause, hint)
@@ -114,6 +129,8 @@ def _undo(store: Store, target: Commit, tip: Snapshot, name: str) -> tuple[Chang
         for path in described
         if after.entry(path)
     ]
-    if len(target.parents) > 1:
+    if folders:
+        warnings.append(f"the records that {short} brought stay, in {', '.join(folders)}")
+    if is_merge:
         warnings.append(f"{short} is a merge, and merging again will not bring back what it took")
     return merge.changes, warnings

@@ -4,14 +4,15 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from yogcfg.base.arguments import one_or_many
 from yogcfg.errors import ConflictError, InvalidInputError
-from yogcfg.grants.changes import GrantChange, compare_grants
+from yogcfg.grants.changes import grant_changes
 from yogcfg.grants.convergence import plan_convergence
 from yogcfg.grants.findings import FindingKind
 from yogcfg.grants.policy import Policy
-from yogcfg.grants.providers import grants_of
 from yogcfg.lineage.file_merge import Choices, merge_files, virtual_base
-from yogcfg.snapshot import layout
+from yogcfg.servers.changes import server_changes
+from yogcfg.servers.wording import commit_reasons
 from yogcfg.snapshot.paths import checked_path
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Change, Snapshot
@@ -50,10 +51,7 @@ class Merged:
 
 
 def choices_of(ours: Paths, theirs: Paths) -> Choices:
-    mine, other = (
-        [checked_path(path) for path in ([paths] if isinstance(paths, str) else paths)]
-        for paths in (ours, theirs)
-    )
+    mine, other = ([*map(checked_path, one_or_many(paths))] for paths in (ours, theirs))
     if both := sorted({*mine} & {*other}):
         raise InvalidInputError("usage", f"{both[0]} is given to both --ours and --theirs")
     return Choices(mine, other)
@@ -112,6 +110,7 @@ def merge(
         f"{path}: settled for {workspace if choices.choice(path) in choices.ours else source}"
         for path in files.settled
     ]
+    servers = commit_reasons(server_changes(ours, after))
     return Merged(
         theirs.commit or "",
         bases,
@@ -119,7 +118,7 @@ def merge(
         after,
         catalog.policy,
         tuple(files.settled),
-        (*map(str, grants_changed(ours, after)), *settled, *converged.reasons),
+        (*servers, *map(str, grant_changes(ours, after)), *settled, *converged.reasons),
         tuple(
             f"config/{workspace}: {found}"
             for found in converged.findings
@@ -128,15 +127,7 @@ def merge(
     )
 
 
-def grants_changed(before: Snapshot, after: Snapshot) -> tuple[GrantChange, ...]:
-    """Where `before` cannot be read, every grant of `after` counts as added."""
-    if before.entry(layout.PROVIDERS) == after.entry(layout.PROVIDERS):
-        return ()
-    try:
-        had = grants_of(before)
-    except InvalidInputError:
-        had = {}
-    return compare_grants(had, grants_of(after))
+grants_changed = grant_changes
 
 
 def _one_base(store: Store, bases: Sequence[str]) -> Snapshot:

@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 from yogcfg.base.results import Failure, WriteResult
 from yogcfg.base.text import counted
 from yogcfg.errors import YogcfgError
-from yogcfg.grants.changes import GrantChange
+from yogcfg.grants.changes import GrantChange, grant_changes
 from yogcfg.lineage.file_merge import Choices
 from yogcfg.lineage.record_merge import folder_of, new_records, owner_folder, unburied
 from yogcfg.operations.lineage import _merging
+from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
@@ -35,14 +36,16 @@ class Inheritance:
     settled: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
     error: Failure | None = None
+    servers: tuple[ServerChange, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Inherited(WriteResult):
-    """`commit` and `grants` are those of `workspace`. `changed` speaks for all `workspaces`."""
+    """`changed` speaks for all `workspaces`, and the other fields for `workspace` alone."""
 
     grants: tuple[GrantChange, ...]
     workspaces: tuple[Inheritance, ...]
+    servers: tuple[ServerChange, ...] = ()
 
 
 def inherit(
@@ -85,6 +88,7 @@ def inherit(
         commit=own.commit,
         warnings=(*heirs.warnings, *unused),
         grants=own.grants,
+        servers=own.servers,
         workspaces=tuple(rows),
     )
 
@@ -126,7 +130,8 @@ class _Heirs:
             parent=parent,
             changed=written.changed,
             commit=written.commit,
-            grants=_merging.grants_changed(written.before, written.after),
+            grants=grant_changes(written.before, written.after),
+            servers=server_changes(written.before, written.after),
             settled=merged.settled if merged else (),
             left_out=left_out,
         )

@@ -15,12 +15,14 @@ from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError, RefusedError
-from yogcfg.grants.changes import GrantChange
+from yogcfg.grants.changes import GrantChange, grant_changes
 from yogcfg.grants.convergence import plan_convergence
 from yogcfg.lineage.file_merge import UNMERGED, Choices
 from yogcfg.lineage.record_merge import folder_of, new_records, owner_folder, unburied
 from yogcfg.operations.lineage import _merging
 from yogcfg.operations.lineage.retire import retirement
+from yogcfg.servers.changes import ServerChange, is_pin, server_changes
+from yogcfg.servers.wording import server_lines
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Allow, Plan
 from yogcfg.snapshot.tree import SYMLINK, Difference, Entry, Snapshot
@@ -46,6 +48,7 @@ class Joined(WriteResult):
     records: int
     settled: tuple[str, ...]
     left_out: tuple[str, ...]
+    servers: tuple[ServerChange, ...] = ()
 
 
 @dataclass
@@ -96,7 +99,7 @@ def join(
         if Allow.CONTROL not in writer.allow:
             _refuse_control(session, parent, target, name, merged)
         taken.merged = merged
-        summary = f"merge {name}" + " and retire it" * retire
+        summary = f"merge {name} and retire it" if retire else f"merge {name}"
         return merged.plan("join", summary, retires), taken
 
     written = writer.transact(parent, plan)
@@ -112,7 +115,8 @@ def join(
         child=name,
         child_tip=taken.child_tip,
         retired=retire,
-        grants=_merging.grants_changed(written.before, written.after),
+        grants=grant_changes(written.before, written.after),
+        servers=server_changes(written.before, written.after),
         files=tuple(changed.path for changed in _files_changed(written.before, written.after)),
         records=len(taken.records),
         settled=settled,
@@ -227,10 +231,15 @@ def _refuse_control(
         and after.entry(changed.path) != expected.entry(changed.path)
     ]
     if beyond:
-        grants = "".join(f"{change}\n" for change in _merging.grants_changed(before, after))
+        servers = server_changes(before, after)
+        lines = [*server_lines(servers), *map(str, grant_changes(before, after))]
+        meaning = "".join(f"{line}\n" for line in lines)
+        # A pin that was there before is fully told by its meaning, if both versions can be read.
+        is_told = not any(change.unreadable for change in servers)
+        shown = [each for each in beyond if not (is_told and each.old and is_pin(each.path))]
         raise RefusedError(
             "control",
             f"joining {child} would change {counted(len(beyond), 'control file')}:\n"
-            f"{grants}{patch(before, after, beyond)}",
+            f"{meaning}{patch(before, after, shown)}",
             "accept it with --allow control, or take only ledgers and claims with --records-only",
         )
