@@ -1,0 +1,187 @@
+"""`yogcfg server`."""
+
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from yogcfg.errors import InvalidInputError
+from yogcfg.operations.servers.reads import ServerListing, server_list
+from yogcfg.operations.servers.writes import ServerEdit, server_add, server_remove, server_update
+from yogcfg.workspace.session import Session
+from yogcfg_cli import options, terminal
+from yogcfg_cli.render import editing, servers
+
+OUTPUTS = {
+    "server-add": ServerEdit,
+    "server-update": ServerEdit,
+    "server-list": ServerListing,
+    "server-remove": ServerEdit,
+}
+
+command = typer.Typer(
+    help="Keep MCP servers in a workspace, with a reviewed copy (a pin) of each tool.\n\n"
+    "Example: yogcfg server add git -- uvx mcp-server-git",
+    add_completion=False,
+)
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The server's name in the workspace.")]
+Url = Annotated[str | None, typer.Option(metavar="URL", help="Reach the server over HTTP.")]
+Env = Annotated[
+    list[str] | None,
+    typer.Option(metavar="K=V", help="A variable for the command. Write a secret as '${VAR}'."),
+]
+Header = Annotated[
+    list[str] | None,
+    typer.Option(metavar="K=V", help="A header for the URL. Write a secret as '${VAR}'."),
+]
+_COMMAND = "yogcfg.server-command"
+
+
+class _EndsInACommand(TyperCommand):
+    """Keeps what follows `--` apart from the names before it, which the parser would join."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        end = args.index("--") if "--" in args else len(args)
+        if args[end:] == ["--"]:
+            raise InvalidInputError("usage", "no command follows --")
+        ctx.meta[_COMMAND] = args[end + 1 :]
+        return super().parse_args(ctx, args[:end])
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- COMMAND...]"]
+
+
+@command.command(cls=_EndsInACommand)
+def add(
+    context: typer.Context,
+    name: Name,
+    url: Url = None,
+    env: Env = None,
+    header: Header = None,
+    workspace: options.Workspace = "default",
+    message: editing.Message = None,
+    dry_run: options.DryRun = False,
+    allow: options.Allowed = None,
+    repo: options.Repo = None,
+    policy: options.Policy = None,
+    as_json: options.Json = False,
+) -> None:
+    """Ask a server for its tools, and commit it with their pins. Grants nothing.
+
+    Example: yogcfg server add git -- uvx mcp-server-git@2026.10.19
+    """
+    with terminal.progress("Asking the server") as progress:
+        result = server_add(
+            Session.open(repo, policy),
+            name,
+            context.meta[_COMMAND],
+            url=url,
+            env=_pairs("--env", env),
+            headers=_pairs("--header", header),
+            workspace=workspace,
+            message=message,
+            dry_run=dry_run,
+            allow=allow or (),
+            progress=progress,
+        )
+    terminal.emit(result, servers.edit_lines, as_json)
+
+
+@command.command(cls=_EndsInACommand)
+def update(
+    context: typer.Context,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="NAME", help="The servers. All by default.")
+    ] = None,
+    rename: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OLD=NEW", help="Carry a tool's grants over to its new name."),
+    ] = None,
+    url: Url = None,
+    env: Env = None,
+    header: Header = None,
+    workspace: options.Workspace = "default",
+    message: editing.Message = None,
+    dry_run: options.DryRun = False,
+    allow: options.Allowed = None,
+    repo: options.Repo = None,
+    policy: options.Policy = None,
+    as_json: options.Json = False,
+) -> None:
+    """Ask servers again, show what changed, and commit the new pins.
+
+    A removed tool leaves every role. A changed command, instructions or granted tool needs
+    --allow control.
+
+    Example: yogcfg server update git --allow control -- uvx mcp-server-git@2026.10.19
+    """
+    with terminal.progress("Asking the servers") as progress:
+        result = server_update(
+            Session.open(repo, policy),
+            names or (),
+            context.meta[_COMMAND],
+            url=url,
+            env=_pairs("--env", env),
+            headers=_pairs("--header", header),
+            rename=_pairs("--rename", rename),
+            workspace=workspace,
+            message=message,
+            dry_run=dry_run,
+            allow=allow or (),
+            progress=progress,
+        )
+    terminal.emit(result, servers.edit_lines, as_json)
+
+
+@command.command("list")
+def list_(
+    workspace: options.Workspace = "default",
+    repo: options.Repo = None,
+    policy: options.Policy = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the servers, their pinned tools, and the roles that hold each. Starts no server.
+
+    Example: yogcfg server list -w canary
+    """
+    result = server_list(Session.open(repo, policy), workspace=workspace)
+    terminal.emit(result, servers.listing_lines, as_json)
+
+
+@command.command()
+def remove(
+    name: Name,
+    workspace: options.Workspace = "default",
+    message: editing.Message = None,
+    dry_run: options.DryRun = False,
+    allow: options.Allowed = None,
+    repo: options.Repo = None,
+    policy: options.Policy = None,
+    as_json: options.Json = False,
+) -> None:
+    """Remove a server and its pins, and revoke its tools from every role.
+
+    Example: yogcfg server remove git
+    """
+    result = server_remove(
+        Session.open(repo, policy),
+        name,
+        workspace=workspace,
+        message=message,
+        dry_run=dry_run,
+        allow=allow or (),
+    )
+    terminal.emit(result, servers.edit_lines, as_json)
+
+
+def _pairs(flag: str, given: list[str] | None) -> dict[str, str]:
+    """An error never quotes a value, which may be a credential."""
+    pairs: dict[str, str] = {}
+    for text in given or ():
+        key, mark, value = text.partition("=")
+        if not (key and mark) or (flag == "--header" and ":" in key):
+            raise InvalidInputError("usage", f"{flag} takes two parts with = between them")
+        if pairs.setdefault(key, value) != value:
+            raise InvalidInputError("usage", f"{flag} gives {key} two different values")
+    return pairs

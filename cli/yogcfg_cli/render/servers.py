@@ -1,0 +1,39 @@
+"""The results of `yogcfg server` on a terminal."""
+
+import shlex
+from collections.abc import Iterator
+
+from yogcfg.base.text import counted
+from yogcfg.operations.servers.reads import ServerListing
+from yogcfg.operations.servers.writes import ServerEdit
+from yogcfg_cli import terminal
+from yogcfg_cli.render.review import grant_lines, server_change_lines
+from yogcfg_cli.terminal import Line, Styled
+
+
+def edit_lines(result: ServerEdit) -> Iterator[Line]:
+    did = f"{counted(len(result.servers), 'server')} changed" if result.changed else "nothing new"
+    yield [f"config/{result.workspace}: {did}", terminal.outcome(result.commit, result.changed)]
+    yield from server_change_lines(result.servers)
+    yield from grant_lines(result.grants)
+
+
+def listing_lines(result: ServerListing) -> Iterator[Line]:
+    if not result.servers:
+        yield f"config/{result.workspace} has no servers"
+    for server in result.servers:
+        start = server.url or shlex.join([server.command or "", *server.args])
+        yield [Styled(server.name, "bold"), f"  {start}"]
+        settings = [f"env {name}={value}" for name, value in server.env.items()]
+        settings += [f"header {name}={value}" for name, value in server.headers.items()]
+        settings += [f"exposes {kind}" for kind in server.expose]
+        yield from (Styled(f"  {setting}", "dim") for setting in settings)
+        for tool in server.tools:
+            remarks = ["read-only"] if tool.read_only else []
+            if tool.grant is None:
+                remarks.append("cannot be granted: its name collides with another")
+            yield [
+                f"  {tool.grant or tool.name}",
+                Styled(f" ({', '.join(remarks)})" if remarks else "", "dim"),
+                f": {', '.join(tool.roles)}" if tool.roles else "",
+            ]

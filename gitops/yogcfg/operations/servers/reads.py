@@ -1,0 +1,73 @@
+"""List a workspace's servers from its commit. No server is started."""
+
+from dataclasses import dataclass
+
+from yogcfg.errors import YogcfgError
+from yogcfg.grants.providers import grants_of
+from yogcfg.servers.entries import Server, read_servers
+from yogcfg.servers.names import grant_name
+from yogcfg.servers.pins import Pins, is_read_only
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import Snapshot
+from yogcfg.workspace.session import Session
+
+
+@dataclass(frozen=True)
+class PinnedTool:
+    """`grant` is its name in a grant, and null if that name collides with another tool's."""
+
+    name: str
+    grant: str | None
+    read_only: bool
+    roles: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ListedServer:
+    """The entry as it is committed: no `${VAR}` is expanded."""
+
+    name: str
+    command: str | None
+    args: tuple[str, ...]
+    env: dict[str, str]
+    url: str | None
+    headers: dict[str, str]
+    expose: tuple[str, ...]
+    tools: tuple[PinnedTool, ...]
+
+
+@dataclass(frozen=True)
+class ServerListing:
+    workspace: str
+    servers: tuple[ListedServer, ...]
+
+
+def server_list(session: Session, *, workspace: str = layout.DEFAULT) -> ServerListing:
+    """Each server with its pinned tools, and the roles that hold them."""
+    name, snapshot = session.read(workspace)
+    try:
+        servers = read_servers(snapshot).values()
+        return ServerListing(name, tuple(_listed(snapshot, server) for server in servers))
+    except YogcfgError as error:
+        raise error.within(name) from None
+
+
+def _listed(snapshot: Snapshot, server: Server) -> ListedServer:
+    pins, fields = Pins(snapshot, server.name), server.fields()
+    grants = {role: set(tools) for role, tools in grants_of(snapshot).items()}
+    tools = []
+    for tool, definition in sorted(pins.definitions().items()):
+        spelt = grant_name(server.name, tool)
+        grant = spelt if spelt in pins.grantable else None
+        roles = tuple(role for role, held in grants.items() if grant in held)
+        tools.append(PinnedTool(tool, grant, is_read_only(definition), roles))
+    return ListedServer(
+        name=server.name,
+        command=fields.get("command"),
+        args=tuple(fields.get("args", ())),
+        env=fields.get("env", {}),
+        url=fields.get("url"),
+        headers=fields.get("headers", {}),
+        expose=server.expose,
+        tools=tuple(tools),
+    )

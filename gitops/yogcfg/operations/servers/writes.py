@@ -1,0 +1,238 @@
+"""Add, update and remove a server. Its entry, its pins and its grants move in one commit.
+
+A server is asked before the write begins, since asking is slow and a plan may be made many times.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from yogcfg.base.arguments import one_or_many
+from yogcfg.base.results import WriteResult
+from yogcfg.base.suggestions import addressing, as_argument, suggest
+from yogcfg.connection.asking import Offer
+from yogcfg.errors import ConflictError, InvalidInputError, RefusedError, YogcfgError
+from yogcfg.grants.changes import GrantChange, grant_changes
+from yogcfg.grants.providers import grants_of
+from yogcfg.operations.editing.file_writes import file_fields
+from yogcfg.operations.servers import _grants
+from yogcfg.operations.servers.asking import ask_servers, pinned
+from yogcfg.servers.changes import ServerChange, server_changes
+from yogcfg.servers.credentials import refuse_literal_secrets
+from yogcfg.servers.entries import Server, entry_changes, parse_server, read_servers, server_named
+from yogcfg.servers.names import server_of
+from yogcfg.servers.pins import Pins, pin_folder
+from yogcfg.servers.wording import commit_reasons, server_lines
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.plan import Allow, Plan
+from yogcfg.snapshot.tree import Change, Changes, Snapshot
+from yogcfg.workspace.fleet import Progress
+from yogcfg.workspace.session import Session
+from yogcfg.write.guards import inside_agent, is_inside_agent
+from yogcfg.write.writer import Writer, Written
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerEdit(WriteResult):
+    """Each server that changed, and every grant that this added or removed."""
+
+    servers: tuple[ServerChange, ...]
+    grants: tuple[GrantChange, ...]
+
+
+def server_add(
+    session: Session,
+    name: str,
+    command: str | Sequence[str] = (),
+    *,
+    url: str | None = None,
+    env: Mapping[str, str] | None = None,
+    headers: Mapping[str, str] | None = None,
+    workspace: str = layout.DEFAULT,
+    message: str | None = None,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+    progress: Progress | None = None,
+) -> ServerEdit:
+    """Ask a server for its tools, and commit its entry and their pins. Nothing is granted.
+
+    `command` is the program and its arguments. A dry run asks the server too.
+    """
+    writer = Writer(session, allow=allow, dry_run=dry_run)
+    server = parse_server(name, _fields({}, command, url, env, headers))
+    workspace, opened = session.read(workspace)
+    with addressing(workspace=as_argument(workspace)):
+        _refuse_taken(opened, name)
+    offer = _ask("server add", writer, opened, [server], progress)[name]
+
+    def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
+        _refuse_taken(snapshot, name)
+        changes = pinned(snapshot, server, offer)
+        warnings = [
+            f"{role} already lists {tool}, which now means a tool of this server"
+            for role, tools in grants_of(snapshot).items()
+            for tool in tools
+            if server_of(tool) == name
+        ]
+        warnings += _collisions(snapshot.changed(changes), [name])
+        return _plan("server-add", name, snapshot, changes, message), warnings
+
+    return _result(session, writer.transact(workspace, planner))
+
+
+def server_update(
+    session: Session,
+    names: str | Sequence[str] = (),
+    command: str | Sequence[str] = (),
+    *,
+    url: str | None = None,
+    env: Mapping[str, str] | None = None,
+    headers: Mapping[str, str] | None = None,
+    rename: Mapping[str, str] | None = None,
+    workspace: str = layout.DEFAULT,
+    message: str | None = None,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+    progress: Progress | None = None,
+) -> ServerEdit:
+    """Ask the named servers again, or all of them, and move their pins and grants to match.
+
+    One server may get a new `command` or `url`, and more `env` or `headers`. `rename` carries each
+    old tool's grants over to a new tool. A changed entry, instructions or granted tool needs
+    `control` allowed.
+    """
+    writer = Writer(session, allow=allow, dry_run=dry_run)
+    workspace, opened = session.read(workspace)
+    with addressing(workspace=as_argument(workspace)):
+        old = {
+            name: server_named(opened, name) for name in one_or_many(names) or read_servers(opened)
+        }
+    if len(old) != 1 and (command or url or env or headers):
+        cause = "a new command, URL, variable or header is for one server"
+        raise InvalidInputError("usage", cause, "name that server")
+    new = [parse_server(n, _fields(old[n].fields(), command, url, env, headers)) for n in old]
+    offers = _ask("server update", writer, opened, new, progress)
+
+    def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
+        changes: dict[str, Change] = {}
+        for server in new:
+            if read_servers(snapshot).get(server.name) not in (old[server.name], server):
+                cause = f"someone changed the server {server.name} while it was being asked"
+                raise ConflictError("tip-moved", cause, "run the command again")
+            changes |= pinned(snapshot.changed(changes), server, offers[server.name])
+        changes |= _grants.follow_pins(snapshot, snapshot.changed(changes), [*old], rename or {})
+        after = snapshot.changed(changes)
+        if Allow.CONTROL not in writer.allow:
+            _refuse_control(snapshot, after)
+        changed = [each.server or "" for each in server_changes(snapshot, after)] or [*old]
+        plan = _plan("server-update", " ".join(changed), snapshot, changes, message)
+        return plan, _collisions(after, [*old]) if old else ["this workspace has no servers"]
+
+    return _result(session, writer.transact(workspace, planner))
+
+
+def server_remove(
+    session: Session,
+    name: str,
+    *,
+    workspace: str = layout.DEFAULT,
+    message: str | None = None,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+) -> ServerEdit:
+    """Remove a server with its pins, and take its tools from every role."""
+
+    def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
+        server_named(snapshot, name)
+        changes = {
+            **entry_changes(snapshot, {name: None}),
+            **{path: None for path, _ in snapshot.walk(pin_folder(name))},
+            **_grants.revoke_all(snapshot, name),
+        }
+        return _plan("server-remove", name, snapshot, changes, message), []
+
+    writer = Writer(session, allow=allow, dry_run=dry_run)
+    return _result(session, writer.transact(workspace, planner))
+
+
+def _fields(
+    old: Mapping[str, Any],
+    command: str | Sequence[str],
+    url: str | None,
+    env: Mapping[str, str] | None,
+    headers: Mapping[str, str] | None,
+) -> dict[str, Any]:
+    """An entry's fields, with what the caller gave laid over them."""
+    words = one_or_many(command)
+    if (words and url is not None) or not (words or url is not None or old):
+        cause = "a server has either a command or a URL"
+        raise InvalidInputError("usage", cause, "give --url URL, or -- and then the command")
+    fields = dict(old)
+    if words:
+        fields |= {"command": words[0], "args": words[1:], "url": None, "headers": None}
+    if url is not None:
+        fields |= {"url": url, "command": None, "args": None, "env": None}
+    for key, given in (("env", env), ("headers", headers)):
+        fields[key] = {**(fields.get(key) or {}), **(given or {})}
+    return fields
+
+
+def _ask(
+    operation: str,
+    writer: Writer,
+    snapshot: Snapshot,
+    servers: Sequence[Server],
+    progress: Progress | None,
+) -> dict[str, Offer]:
+    """What is sure to be refused is refused before anything is started."""
+    if is_inside_agent():
+        raise inside_agent(operation)
+    entered = snapshot.changed(entry_changes(snapshot, {each.name: each for each in servers}))
+    if Allow.SECRET not in writer.allow:
+        refuse_literal_secrets(snapshot, entered)
+    answers, offers = ask_servers(servers, progress=progress), {}
+    for server in servers:
+        if isinstance(answer := answers[server.launch], YogcfgError):
+            raise answer
+        offers[server.name] = answer
+    return offers
+
+
+def _refuse_taken(snapshot: Snapshot, name: str) -> None:
+    for taken in read_servers(snapshot):
+        if taken.lower() == name.lower():
+            hint = f"choose another name, or change it with {suggest('server update', taken)}"
+            raise ConflictError("server-exists", f"there is already a server {taken}", hint)
+
+
+def _refuse_control(before: Snapshot, after: Snapshot) -> None:
+    changes, grants = server_changes(before, after), grant_changes(before, after)
+    if what := [*_grants.powers_changed(before, changes)] or (["grants"] if grants else []):
+        lines = [f"this would change {', '.join(what)}:", *server_lines(changes), *map(str, grants)]
+        raise RefusedError("control", "\n".join(lines), "accept it with --allow control")
+
+
+def _collisions(snapshot: Snapshot, servers: Sequence[str]) -> list[str]:
+    return [
+        f"the tools {' and '.join(tools)} of {server} cannot be granted: a host would confuse them"
+        for server in servers
+        for tools in dict.fromkeys(Pins(snapshot, server).collisions.values())
+    ]
+
+
+def _plan(
+    operation: str, summary: str, before: Snapshot, changes: Changes, message: str | None
+) -> Plan:
+    after = before.changed(changes)
+    reasons = [message] if message else []
+    reasons += commit_reasons(server_changes(before, after))
+    return Plan(operation, summary, changes, [*reasons, *map(str, grant_changes(before, after))])
+
+
+def _result(session: Session, written: Written[list[str]]) -> ServerEdit:
+    warnings = file_fields(session, written)["warnings"]
+    return ServerEdit(
+        **replace(written, warnings=warnings).fields(),
+        servers=server_changes(written.before, written.after),
+        grants=grant_changes(written.before, written.after),
+    )
