@@ -19,7 +19,15 @@ roles:
     model: small
     tools: [read_file]
 """
-MANIFEST = "roles:\n  worker:\n    pinned:\n      - goal.md\n      - instructions/**\n"
+MANIFEST = """\
+roles:
+  worker:
+    budget_tokens: 1000
+    overflow: truncate
+    pinned:
+      - goal.md
+      - instructions/**
+"""
 WORKFLOW = "events:\n  user_message: [dispatch(worker)]\n  worker_return: [deliver_result]\n"
 
 
