@@ -14,7 +14,7 @@ OUTPUTS = {"log": WorkspaceLog}
 
 def command(
     tool: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Commits that grant or revoke it.")
+        list[str] | None, typer.Option(metavar="NAME", help="Commits that grant, revoke or pin it.")
     ] = None,
     role: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Commits that change its grant.")
@@ -32,7 +32,7 @@ def command(
     repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
-    """List a workspace's commits, with the grants that each added and removed.
+    """List a workspace's commits, with the grants and servers that each changed.
 
     Example: yogcfg log --tool bash --role worker
     """

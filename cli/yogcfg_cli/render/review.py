@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
+from yogcfg.base.suggestions import suggest_git
 from yogcfg.base.text import counted
 from yogcfg.grants.changes import GrantChange
 from yogcfg.grants.comparison import Comparison, FileDifference
-from yogcfg.operations.review.log import WorkspaceLog
+from yogcfg.operations.review.log import LogEntry, WorkspaceLog
 from yogcfg.servers.changes import ServerChange
 from yogcfg.servers.fields import ChangeKind
-from yogcfg.servers.wording import field_line, server_lines
+from yogcfg.servers.wording import commit_reasons, field_line, server_lines
 from yogcfg_cli import terminal
 from yogcfg_cli.terminal import Line, Styled
 
@@ -43,8 +44,10 @@ def log_lines(log: WorkspaceLog) -> Iterator[Line]:
             Styled(f" {when}Z {entry.author}  ", "dim"),
             entry.subject,
         ]
+        yield from (Styled(f"    {line}", "dim") for line in _body(entry))
         if entry.unreadable:
             yield _unreadable_line(entry.unreadable)
+        yield from server_change_lines(entry.servers, brief=True)
         yield from grant_lines(entry.grants or ())
     if not (log.entries or log.omitted):
         yield "no commit matches"
@@ -53,7 +56,8 @@ def log_lines(log: WorkspaceLog) -> Iterator[Line]:
     if log.hidden:
         yield Styled(f"{counted(log.hidden, 'ledger or claim commit')} hidden (see --all)", "dim")
     if log.shallow:
-        yield Styled("this clone is shallow: `git fetch --unshallow` brings the rest", "dim")
+        fetch = suggest_git("fetch", "--unshallow")
+        yield Styled(f"this clone is shallow: `{fetch}` brings the rest", "dim")
 
 
 def comparison_lines(found: Comparison) -> Iterator[Line]:
@@ -81,6 +85,16 @@ def comparison_lines(found: Comparison) -> Iterator[Line]:
     if not (found.unreadable or any(sections)):
         yield "no differences"
     yield from terminal.diff_lines(found.diff or "")
+
+
+def _body(entry: LogEntry) -> Iterator[str]:
+    """The message's body, less the lines that only repeat the changes shown below it."""
+    told = {*commit_reasons(entry.servers), *map(str, entry.grants or ())}
+    for change in entry.grants or ():
+        told.update(f"grant {tool} to {change.role}" for tool in change.added)
+        told.update(f"revoke {tool} from {change.role}" for tool in change.removed)
+    body = entry.message.split("\n")[1:]
+    return (line for line in body if line.strip() and line.removeprefix("- ") not in told)
 
 
 def _file_lines(file: FileDifference, name: str) -> Iterator[Line]:

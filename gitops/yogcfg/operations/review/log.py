@@ -1,20 +1,25 @@
-"""List a workspace's commits with what each did to the grants.
+"""List a workspace's commits with what each did to the grants and the servers.
 
-The grants come from the trees and never from a message, so they are true of any tool's commit.
+Both come from the trees and never from a message, so they are true of any tool's commit.
 First parents are followed, so a merge shows what it did to this workspace. Both parents of a
 `sync` are, since each is this workspace's own history.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
+from yogcfg.base.arguments import one_or_many
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import GrantChange, compare_grants, readable_grants
 from yogcfg.grants.providers import Grants
+from yogcfg.servers.changes import ServerChange, server_changes
+from yogcfg.servers.names import grant_name
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import OPERATION_TRAILER, POLICY_TRAILER
 from yogcfg.snapshot.tree import Entry, Snapshot
-from yogcfg.store import history
+from yogcfg.store.long_history import Link, changed_outside, line_changed_outside, links
 from yogcfg.store.repository import Commit, Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.session import Session
@@ -35,6 +40,8 @@ class LogEntry:
     policy: str | None
     grants: tuple[GrantChange, ...] | None
     unreadable: str | None
+    servers: tuple[ServerChange, ...] = ()
+    message: str = ""  # subject and body, without the trailers
 
 
 @dataclass(frozen=True)
@@ -58,80 +65,74 @@ def log(
     all: bool = False,
     limit: int | None = None,
 ) -> WorkspaceLog:
-    """A workspace's commits, newest first, each with the grants that it added and removed.
+    """A workspace's commits, newest first, each with the grants and servers that it changed.
 
     A commit must pass every filter that is given. One whose grants are unknown passes `tools` and
     `roles`. Ledger and claim commits need `all`, or to be named in `operations`.
     """
     if limit is not None and limit < 0:
         raise InvalidInputError("usage", f"the limit cannot be negative, and is {limit}")
-    tools, roles, operations = (
-        [f] if isinstance(f, str) else f for f in (tools, roles, operations)
-    )
+    tools, roles, operations = map(one_or_many, (tools, roles, operations))
     tip = Branches(session.store).tip(workspace)
-    commits = _own_commits(session.store, tip.commit)
-    entries, hidden = [], 0
-    for entry, is_knowledge in _entries(session.store, commits[::-1]):
-        if operations and not any(_is_named(entry.operation, name) for name in operations):
-            continue
-        if (tools or roles) and not _concerns(entry, tools, roles):
-            continue
-        if is_knowledge and not (all or operations):
-            hidden += 1
-        else:
-            entries.append(entry)
-    shown = entries[::-1][:limit]
-    listed = {commit.id for commit in commits}
-    shallow = any(commit.parents and commit.parents[0] not in listed for commit in commits)
-    return WorkspaceLog(tip.name, tuple(shown), len(entries) - len(shown), hidden, shallow)
+    hides = not (all or operations)
+    # On a long history this is the slowest question, so git works on it while we ask the others.
+    with ThreadPoolExecutor(1) as pool:
+        notable = hides and pool.submit(line_changed_outside, session.store, tip.commit, _KNOWLEDGE)
+        history = _History(session.store, tip.commit)
+        ids = list(history.own)
+        if operations:
+            ids = [id for id in ids if _is_made_by(session.store.commit(id), operations)]
+        if tools or roles:
+            ids = [id for id in ids if _concerns(history.entry(id), tools, roles)]
+        hidden = history.only_knowledge(ids, notable.result()) if notable else set()
+    listed = [id for id in ids if id not in hidden]
+    shown = tuple(map(history.entry, listed[:limit]))
+    return WorkspaceLog(tip.name, shown, len(listed) - len(shown), len(hidden), history.is_shallow)
 
 
-def _own_commits(store: Store, tip: str) -> list[Commit]:
-    """Newest first, and no commit before one of its children."""
-    commits, wanted = [], {tip}
-    for id in history.commits(store, tip, first_parent=False):
-        if id in wanted:
-            commits.append(commit := store.commit(id))
-            is_sync = commit.trailers.get(OPERATION_TRAILER) == "sync"
-            wanted.update(commit.parents[: 2 if is_sync else 1])
-    return commits
+def message_text(commit: Commit) -> str:
+    """The whole message, without the trailers that we wrote."""
+    message = commit.message.rstrip()
+    return message.rpartition("\n\n")[0] if OPERATION_TRAILER in commit.trailers else message
 
 
-def _entries(store: Store, commits: Sequence[Commit]) -> Iterator[tuple[LogEntry, bool]]:
-    """Each commit from the oldest on, and whether it wrote only ledgers and claims."""
-    read: dict[Entry | None, Grants | InvalidInputError] = {}
-    # The last grants that could be read at or before each commit, and where, so that none slips in
-    # behind an unreadable file.
-    last_read: dict[str | None, tuple[Grants | None, str | None]] = {None: ({}, None)}
-    after = Snapshot(store)
-    for commit in commits:
-        parent = next(iter(commit.parents), None)
-        is_cut = parent not in last_read
-        known, known_at = last_read.get(parent, (None, None))
-        before = after
-        if before.commit != parent:
-            before = Snapshot(store) if is_cut or parent is None else store.snapshot(parent)
-        after = store.snapshot(commit.id)
-        file = after.entry(layout.PROVIDERS)
-        if file not in read:
-            read[file] = readable_grants(after)
-        now, grants, unreadable = read[file], None, None
-        if isinstance(now, InvalidInputError):
-            unreadable = now.message
-        else:
-            if is_cut:
-                unreadable = "its parent is not in this shallow clone"
-            elif known_at != before.commit:
-                unreadable = f"its parent's {layout.PROVIDERS} is unreadable"
-                if known is not None:
-                    since = known_at[:7] if known_at else "the start"
-                    unreadable += f", so these are the changes since {since}"
-            grants = None if known is None else compare_grants(known, now)
-            known, known_at = now, commit.id
-        last_read[commit.id] = known, known_at
+class _History:
+    """One workspace's own commits. A tree is read only for an entry that is asked for."""
+
+    def __init__(self, store: Store, tip: str) -> None:
+        self._store = store
+        self._grants: dict[Entry | None, Grants | InvalidInputError] = {}
+        self._tip = tip
+        self._readable(store.snapshot(tip))  # loads the YAML reader while git is busy
+        self.own = _own_commits(store, tip)
+
+    @property
+    def is_shallow(self) -> bool:
+        return any(self._store.commit(id).parents for id, at in self.own.items() if not at.parents)
+
+    def only_knowledge(self, ids: Iterable[str], notable: set[str]) -> set[str]:
+        """Those of the commits that wrote ledgers and claims, and nothing else.
+
+        `notable` answers for the line of first parents. What a sync brought is asked about here.
+        """
+        own = self.own
+        firsts = {id: own[id].parents[0] for id in ids if id not in notable and own[id].parents}
+        changed = {id: first for id, first in firsts.items() if own[id].tree != own[first].tree}
+        aside, at = dict(changed), [self._tip]
+        while at:
+            aside.pop(at[0], None)
+            at = own[at[0]].parents
+        return changed.keys() - changed_outside(self._store, aside, _KNOWLEDGE)
+
+    def entry(self, id: str) -> LogEntry:
+        store, parents = self._store, self.own[id].parents
+        commit, after = store.commit(id), store.snapshot(id)
+        before = store.snapshot(parents[0]) if parents else Snapshot(store)
+        is_cut = bool(commit.parents and not parents)
+        grants, unreadable = self._grant_changes(after, is_cut)
         trailers = commit.trailers
-        entry = LogEntry(
-            commit=commit.id,
+        return LogEntry(
+            commit=id,
             parents=commit.parents,
             time=commit.time.strftime("%Y-%m-%dT%H:%M:%SZ"),
             author=commit.author,
@@ -140,33 +141,66 @@ def _entries(store: Store, commits: Sequence[Commit]) -> Iterator[tuple[LogEntry
             policy=trailers.get(POLICY_TRAILER),
             grants=grants,
             unreadable=unreadable,
+            servers=() if is_cut else server_changes(before, after),
+            message=message_text(commit),
         )
-        yield entry, not is_cut and _only_knowledge(before, after)
+
+    def _grant_changes(
+        self, after: Snapshot, is_cut: bool
+    ) -> tuple[tuple[GrantChange, ...] | None, str | None]:
+        """Against the last grants that can be read, so that none slips in behind a broken file."""
+        now, at = self._readable(after), after.commit or ""
+        if isinstance(now, InvalidInputError):
+            return None, now.message
+        if is_cut:
+            return None, "its parent is not in this shallow clone"
+        why = None
+        while parents := self.own[at].parents:
+            at = parents[0]
+            had = self._readable(self._store.snapshot(at))
+            if not isinstance(had, InvalidInputError):
+                since = why and f"{why}, so these are the changes since {at[:7]}"
+                return compare_grants(had, now), since
+            why = f"its parent's {layout.PROVIDERS} is unreadable"
+        if self._store.commit(at).parents:
+            return None, why
+        return compare_grants({}, now), why and f"{why}, so these are the changes since the start"
+
+    def _readable(self, snapshot: Snapshot) -> Grants | InvalidInputError:
+        file = snapshot.entry(layout.PROVIDERS)
+        if file not in self._grants:
+            self._grants[file] = readable_grants(snapshot)
+        return self._grants[file]
 
 
-def _only_knowledge(before: Snapshot, after: Snapshot) -> bool:
-    """Judged from two folder listings, however many records the commit wrote."""
-
-    def rest(snapshot: Snapshot) -> dict[str, Entry]:
-        entries = dict(snapshot.list())
-        if layout.OURS in entries and entries[layout.OURS].is_folder:
-            del entries[layout.OURS]
-        for name, entry in snapshot.list(layout.OURS).items():
-            if (path := f"{layout.OURS}/{name}") not in _KNOWLEDGE:
-                entries[path] = entry
-        return entries
-
-    return before.tree != after.tree and rest(before) == rest(after)
+def _own_commits(store: Store, tip: str) -> Mapping[str, Link]:
+    """Newest first, and no commit before one of its children."""
+    own, wanted = {}, {tip}
+    for id, link in links(store, tip).items():
+        if id in wanted:
+            own[id] = link
+            is_merge = len(link.parents) > 1
+            is_sync = is_merge and store.commit(id).trailers.get(OPERATION_TRAILER) == "sync"
+            wanted.update(link.parents[: 2 if is_sync else 1])
+    return own
 
 
-def _is_named(operation: str | None, name: str) -> bool:
+def _is_made_by(commit: Commit, names: Sequence[str]) -> bool:
     """`file` names `file-put` too, and so does `file put`."""
-    return operation is not None and f"{operation}-".startswith("-".join(name.split()) + "-")
+    operation = commit.trailers.get(OPERATION_TRAILER)
+    starts = tuple("-".join(name.split()) + "-" for name in names)
+    return operation is not None and f"{operation}-".startswith(starts)
 
 
 def _concerns(entry: LogEntry, tools: Sequence[str], roles: Sequence[str]) -> bool:
-    return entry.grants is None or any(
-        (not roles or change.role in roles)
-        and (not tools or not set(tools).isdisjoint((*change.added, *change.removed)))
-        for change in entry.grants
+    """Without `roles`, a commit that changed a tool's pin concerns that tool too."""
+    if entry.grants is None:
+        return True
+    changes = [change for change in entry.grants if not roles or change.role in roles]
+    touched = [tool for change in changes for tool in (*change.added, *change.removed)]
+    if not roles:
+        touched += [grant_name(s.server or "", t.tool) for s in entry.servers for t in s.tools]
+    return any(
+        not tools or tool in tools or any(fnmatchcase(tool, glob) for glob in tools)
+        for tool in touched
     )

@@ -13,7 +13,7 @@ from yogcfg.workspace.fleet import Progress
 
 _AT_ONCE = 16
 
-Answers = Mapping[Launch, Offer | YogcfgError]
+Answers = dict[Launch, Offer | YogcfgError]
 
 
 def ask_servers(

@@ -34,9 +34,15 @@ class LiveCheck:
 
 
 def check_live(
-    snapshots: Mapping[str, Snapshot], progress: Progress | None = None
+    snapshots: Mapping[str, Snapshot],
+    progress: Progress | None = None,
+    answers: Answers | None = None,
 ) -> dict[str, LiveCheck]:
-    """Start or reach each server that a role of these workspaces uses, and compare."""
+    """Start or reach each server that a role of these workspaces uses, and compare.
+
+    A run over several repositories passes one `answers` to each call, and so asks a server once.
+    """
+    answers = {} if answers is None else answers
     used: dict[str, list[Server]] = {}
     checks: dict[str, LiveCheck] = {}
     for name, snapshot in snapshots.items():
@@ -44,7 +50,8 @@ def check_live(
             used[name] = _used_servers(snapshot)
         except YogcfgError as error:
             checks[name] = LiveCheck(error=error)
-    answers = ask_servers((each for some in used.values() for each in some), progress=progress)
+    unasked = (each for some in used.values() for each in some if each.launch not in answers)
+    answers.update(ask_servers(unasked, progress=progress))
     for name, servers in used.items():
         with addressing(workspace=as_argument(name)):
             checks[name] = _check(snapshots[name], servers, answers)
