@@ -1,0 +1,166 @@
+import pytest
+
+from yogcfg.errors import InvalidInputError, RefusedError
+from yogcfg.servers.credentials import literal_secrets, refuse_literal_secrets, with_variables
+from yogcfg.servers.entries import Command, Server, entry_changes, parse_server, read_servers
+from yogcfg.servers.variables import expand
+from yogcfg.snapshot.tree import Blob, Snapshot
+
+FILE = """\
+# ours
+servers:
+  git:   # the repository
+    command: uvx
+    args: [mcp-server-git@1, --port, 0080, 1.10]
+    env: {DEBUG: true}
+  docs:
+    type: http
+    url: https://docs.example.com/mcp
+    expose: [resources, prompts]
+"""
+
+
+def holding(text):
+    data = text.encode() if isinstance(text, str) else text
+    return Snapshot(None).changed({"mcp-servers.yaml": Blob(data)})
+
+
+def with_env(**env):
+    return parse_server("s", {"command": "run", "env": env})
+
+
+def test_scalars_are_taken_as_they_are_written():
+    servers = read_servers(holding(FILE))
+    args = ("mcp-server-git@1", "--port", "0080", "1.10")
+    assert servers["git"].launch == Command("uvx", args, (("DEBUG", "true"),))
+    assert servers["docs"].expose == ("prompts", "resources")
+
+
+@pytest.mark.parametrize("text", ["\ufeff" + FILE, FILE.replace("\n", "\r\n"), FILE.rstrip()])
+def test_the_way_that_a_file_was_saved_does_not_count(text):
+    assert read_servers(holding(text)) == read_servers(holding(FILE))
+
+
+@pytest.mark.parametrize("text", ["", "# none yet\n", "servers:\n", "servers: {}"])
+def test_a_file_without_servers_can_take_one(text):
+    empty, server = holding(text), Server("git", Command("uvx"))
+    assert read_servers(empty) == {}
+    assert read_servers(empty.changed(entry_changes(empty, {"git": server}))) == {"git": server}
+
+
+@pytest.mark.parametrize(
+    ("entry", "said"),
+    [
+        ("{comand: a}", "comand is not a known key"),
+        ("{args: [a]}", "needs either a command or a url"),
+        ("{command: a, url: 'http://h'}", "needs either a command or a url"),
+        ("{command: ' '}", "command is empty"),
+        ("{command: [a, b]}", "command must be a string"),
+        ("{command: a, args: b c}", "args must be a list"),
+        ('{command: a, args: ["\\0"]}', "args[0] has a NUL"),
+        ("{command: a, env: {K: }}", "env.K must be a string"),
+        ("{command: a, env: {'K=': v}}", "cannot name an environment variable"),
+        ("{command: a, headers: {K: v}}", "headers has no effect"),
+        ("{command: a, expose: [tools]}", "only prompts and resources"),
+        ("{url: 'file:///x'}", "must start with http"),
+        ("{url: 'http://h', type: sse}", "type must be http"),
+        ("{url: 'http://h', headers: {K: \"a\\nb\"}}", "has a line break"),
+    ],
+)
+def test_a_bad_entry_is_refused_with_its_line(entry, said):
+    with pytest.raises(InvalidInputError) as caught:
+        read_servers(holding(f"servers:\n  ok: {{command: a}}\n  bad: {entry}\n"))
+    assert said in caught.value.cause
+    assert (caught.value.code, caught.value.line) == ("invalid-server", 3)
+
+
+@pytest.mark.parametrize("name", ["a__b", "a_", "-a", "a/b", "..", "a b", "é", "a" * 65, "OK"])
+def test_a_name_must_be_one_folder_and_one_prefix(name):
+    with pytest.raises(InvalidInputError):
+        read_servers(holding(f'servers:\n  ok: {{command: a}}\n  "{name}": {{command: a}}\n'))
+
+
+def test_an_edit_keeps_every_other_byte():
+    before = holding(FILE)
+    launch = read_servers(before)["git"].launch
+    changed = Server("git", Command("pipx", launch.args, launch.env))
+    after = before.changed(entry_changes(before, {"git": changed}))
+    assert after.read("mcp-servers.yaml").decode() == FILE.replace("uvx", "pipx")
+
+
+def test_an_entry_can_change_its_transport():
+    before, docs = holding(FILE), Server("docs", Command("serve"))
+    assert read_servers(before.changed(entry_changes(before, {"docs": docs})))["docs"] == docs
+
+
+def test_variables_expand_once_and_defaults_fill_in():
+    server = with_env(A="${SET}/x", B="${UNSET:-b}", C="${EMPTY:-c}", D="${EMPTY}", E="$SET")
+    launch = expand(server, {"SET": "${EMPTY}", "EMPTY": ""}).launch
+    assert dict(launch.env) == {"A": "${EMPTY}/x", "B": "b", "C": "c", "D": "", "E": "$SET"}
+
+
+def test_every_unset_variable_is_named():
+    with pytest.raises(InvalidInputError, match="needs ONE, TWO"):
+        expand(with_env(A="${ONE}", B="${TWO}"), {})
+
+
+def test_values_are_masked_however_a_server_repeats_them():
+    expanded = expand(with_env(A="${KEY}", B="${N}"), {"KEY": 'p"ss w/rd', "N": "1"})
+    said = 'p"ss w/rd, p\\"ss w/rd, p%22ss%20w%2Frd; 1 of 10'
+    assert expanded.mask(said) == "${KEY}, ${KEY}, ${KEY}; ${N} of 10"
+    assert "w/rd" not in repr(expanded)
+
+
+def test_masking_leaves_the_structure_of_a_definition_alone():
+    definition = {"name": "string", "description": "A string.", "inputSchema": {"type": "string"}}
+    masked = expand(with_env(A="${MODE}"), {"MODE": "string"}).masked(definition)
+    assert masked == {**definition, "description": "A ${MODE}."}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"command": "a", "env": {"TOKEN": "hunter2"}},
+        {"command": "a", "env": {"PGPASSWORD": "hunter2"}},
+        {"command": "a", "env": {"apiKey": "hunter2"}},
+        {"command": "a", "env": {"TOKEN": "${TOKEN:-hunter2}"}},
+        {"command": "a", "env": {"DB": "postgres://me:hunter2@db.internal/x"}},
+        {"command": "a", "args": ["--api-key", "hunter2"]},
+        {"command": "a", "args": ["--token=hunter2"]},
+        {"command": "a", "args": ["-e", "DB_PASSWORD=hunter2"]},
+        {"command": "a", "args": ["--header", "Authorization: Bearer hunter2"]},
+        {"url": "https://h/mcp?v=1&access_token=hunter2"},
+        {"url": "https://h", "headers": {"Authorization": "Bearer hunter2"}},
+        {"url": "https://h", "headers": {"X-Api-Key": "hunter2"}},
+    ],
+)
+def test_a_literal_credential_is_refused_or_becomes_a_variable(fields):
+    server, empty = parse_server("s", fields), Snapshot(None)
+    with pytest.raises(RefusedError) as caught:
+        refuse_literal_secrets(empty, empty.changed(entry_changes(empty, {"s": server})))
+    assert "hunter2" not in caught.value.message
+
+    safe, values = with_variables(server)
+    assert "hunter2" not in str(safe) and not literal_secrets(safe)
+    assert expand(safe, values).launch == expand(server, {}).launch
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"command": "a", "env": {"TOKEN": "${TOKEN}", "PASSWORD": "", "MAX_TOKENS": "4096"}},
+        {"command": "a", "env": {"TOKEN_FILE": "token.txt", "TOKENIZER": "bpe", "AUTH": "false"}},
+        {"command": "a", "env": {"GOOGLE_APPLICATION_CREDENTIALS": "/etc/keys/sa.json"}},
+        {"command": "a", "args": ["--no-auth", "serve", "--token", "--verbose", "http://h:80/"]},
+        {"url": "https://h?token=${T}", "headers": {"Authorization": "Bearer ${T}"}},
+    ],
+)
+def test_what_only_speaks_of_a_credential_is_none(fields):
+    assert literal_secrets(parse_server("s", fields)) == {}
+
+
+def test_a_credential_that_is_committed_already_stops_no_other_change():
+    before = holding("servers: {a: {command: one, env: {TOKEN: hunter2}}}")
+    refuse_literal_secrets(before, holding("servers: {a: {command: two, env: {TOKEN: hunter2}}}"))
+    with pytest.raises(RefusedError):
+        refuse_literal_secrets(before, holding("servers: {a: {command: one, env: {TOKEN: new}}}"))
