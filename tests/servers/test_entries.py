@@ -125,6 +125,7 @@ def test_masking_leaves_the_structure_of_a_definition_alone():
         {"command": "a", "env": {"apiKey": "hunter2"}},
         {"command": "a", "env": {"TOKEN": "${TOKEN:-hunter2}"}},
         {"command": "a", "env": {"DB": "postgres://me:hunter2@db.internal/x"}},
+        {"command": "a", "env": {"DB": "postgres://me:hunter2@db.${ZONE:-eu}/x"}},
         {"command": "a", "args": ["--api-key", "hunter2"]},
         {"command": "a", "args": ["--token=hunter2"]},
         {"command": "a", "args": ["-e", "DB_PASSWORD=hunter2"]},

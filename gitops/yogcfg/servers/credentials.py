@@ -50,12 +50,22 @@ def with_variables(server: Server) -> tuple[Server, dict[str, str]]:
     """`server` with a `${VAR}` for each credential, and the value that each variable must have."""
     values: dict[str, str] = {}
 
-    def swap(place: str, name: str, text: str) -> str:
-        given = name if place.startswith("env.") else f"{server.name}_{name}".upper()
-        variable = re.sub(r"^(?=\d)|[^A-Za-z0-9]+", "_", given)
+    def kept_in(variable: str, text: str) -> str:
         while values.setdefault(variable, text) != text:
             variable += "_"
         return f"${{{variable}}}"
+
+    def swap(place: str, name: str, text: str) -> str:
+        given = name if place.startswith("env.") else f"{server.name}_{name}".upper()
+        variable = re.sub(r"^(?=\d)|[^A-Za-z0-9]+", "_", given)
+        # Values are not expanded again, so a variable that is there already must stay in place.
+        first, *rest = VARIABLE.split(text)
+        is_framing = rest and redacted(text) == text
+        parts = [first if is_framing or not first else kept_in(variable, first)]
+        for known, default, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+            parts.append(kept_in(known, default) if default else f"${{{known}}}")
+            parts.append(after if is_framing or not after else kept_in(variable, after))
+        return "".join(parts)
 
     return _swapped(server, swap), values
 
