@@ -55,9 +55,13 @@ def test_text_that_a_reviewer_cannot_see_is_spelt_out():
 
 
 def test_a_pin_that_means_the_same_keeps_its_bytes():
-    by_hand = Blob(b'{"inputSchema": {}, "name": "a"}')
-    snapshot = Snapshot(None).changed({"descriptions/servers/s/a.json": by_hand})
-    assert pin_changes(snapshot, "s", [{"name": "a", "inputSchema": {}}], None) == {}
+    by_hand = {
+        "a.json": b'{"inputSchema": {"required": ["y", "x"]}, "name": "a"}',
+        "instructions.md": b"\xef\xbb\xbfOne.\r\nTwo.",
+    }
+    files = {f"descriptions/servers/s/{name}": Blob(data) for name, data in by_hand.items()}
+    live = [{"name": "a", "inputSchema": {"required": ["x", "y"]}}]
+    assert pin_changes(Snapshot(None).changed(files), "s", live, "One.\nTwo.") == {}
 
 
 def test_a_pin_under_the_name_of_another_tool_is_refused():

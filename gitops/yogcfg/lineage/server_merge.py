@@ -54,7 +54,8 @@ def merge_servers(sides: Sides, merge_text: TextMerge, settle: Settle) -> Server
         return merge
     try:
         if same_servers(base, ours):
-            read_servers(theirs)
+            if _is_readable(ours):
+                read_servers(theirs)  # a file that is broken must not spread
             merge.changes = _copied(ours, theirs, layout.SERVERS, layout.PINS)
         else:
             merge = _merge_each(sides, merge_text, settle)
@@ -84,6 +85,14 @@ def regrant(snapshot: Snapshot, wanted: Mapping[str, list[str]]) -> dict[str, Ch
     old = snapshot.read(layout.PROVIDERS, edit.MAX_BYTES)
     new = old and with_grants(old, wanted)
     return {layout.PROVIDERS: Blob(new)} if new and new != old else {}
+
+
+def _is_readable(snapshot: Snapshot) -> bool:
+    try:
+        read_servers(snapshot)
+    except InvalidInputError:
+        return False
+    return True
 
 
 def _merge_each(sides: Sides, merge_text: TextMerge, settle: Settle) -> ServerMerge:

@@ -4,6 +4,7 @@ A file is named for its tool, percent-encoded, so the names of all tools come fr
 the folder. Only a name that is too long for that is cut, and then read from the file.
 """
 
+import contextlib
 import functools
 import json
 import re
@@ -17,6 +18,7 @@ from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import decode
 from yogcfg.errors import InvalidInputError
 from yogcfg.servers.entries import read_servers
+from yogcfg.servers.fields import in_order
 from yogcfg.servers.names import collisions, grant_name, server_of
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob, Change, Changes, Snapshot
@@ -140,7 +142,7 @@ def pin_changes(
     for tool, definition in listed.items():
         path = f"{folder}/{_stem(tool, has_twin=folded[tool.lower()] > 1)}.json"
         wanted[path] = Blob(_pin_bytes(server, definition, path))
-        if _holds(snapshot, path, definition):
+        if snapshot.entry(path) and _holds(snapshot, path, definition):
             del wanted[path]
     if text := as_pinned(instructions):
         data = text.encode() + b"\n"
@@ -148,6 +150,9 @@ def pin_changes(
             cause = f"the instructions of {server} are past the limit of {edit.MAX_BYTES:,} bytes"
             raise InvalidInputError("too-large", cause)
         wanted[f"{folder}/{INSTRUCTIONS}"] = Blob(data)
+        with contextlib.suppress(InvalidInputError):
+            if Pins(snapshot, server).instructions == text:
+                del wanted[f"{folder}/{INSTRUCTIONS}"]
     return wanted
 
 
@@ -188,8 +193,7 @@ def _pin_bytes(server: str, definition: Definition, path: str) -> bytes:
 
 def _holds(snapshot: Snapshot, path: str, definition: Definition) -> bool:
     try:
-        data = snapshot.read(path, edit.MAX_BYTES)
-        return data is not None and edit.same(edit.load(data, path).value, definition)
+        return edit.same(in_order(read_pin(snapshot, path)), in_order(definition))
     except InvalidInputError:
         return False
 

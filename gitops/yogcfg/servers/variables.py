@@ -20,7 +20,7 @@ VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}")
 # A shorter value, such as `1` or `info`, turns up inside other words by chance.
 _DISTINCT_LENGTH = 6
 # What these keys hold is part of a definition's structure, whatever a variable happens to be.
-_STRUCTURAL = ("name", "type", "required", "format", "$schema", "$ref")
+_STRUCTURAL = ("type", "required", "format", "$schema", "$ref")
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,9 @@ class Expanded:
         if not self.values:
             return value
         if isinstance(value, dict):
+            kept = (*_STRUCTURAL, "name") if "inputSchema" in value else _STRUCTURAL
             return {
-                key: item
-                if key in _STRUCTURAL and not isinstance(item, dict)
-                else self.masked(item)
+                key: item if key in kept and not isinstance(item, dict) else self.masked(item)
                 for key, item in value.items()
             }
         if isinstance(value, list | tuple):

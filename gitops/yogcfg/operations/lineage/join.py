@@ -235,7 +235,7 @@ def _refuse_control(
         lines = [*server_lines(servers), *map(str, grant_changes(before, after))]
         meaning = "".join(f"{line}\n" for line in lines)
         # A pin that was there before is fully told by its meaning, if both versions can be read.
-        is_told = not any(change.unreadable for change in servers)
+        is_told = servers and not any(change.unreadable for change in servers)
         shown = [each for each in beyond if not (is_told and each.old and is_pin(each.path))]
         raise RefusedError(
             "control",
