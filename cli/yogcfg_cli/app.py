@@ -18,9 +18,9 @@ from yogcfg.version import __version__
 from yogcfg_cli import terminal
 
 JOBS = {
-    "Check and mend": ("drift", "converge", "exec", "hook"),
-    "Start": ("init", "demo"),
-    "Review": ("status", "log", "diff", "report", "revert"),
+    "Set up and start agents": ("init", "server", "exec", "demo"),
+    "Check and fix": ("drift", "converge", "hook"),
+    "Review": ("status", "who", "log", "diff", "report", "revert"),
     "Edit": ("grant", "revoke", "file"),
     "Lineage": ("fork", "join", "inherit", "retire", "lineage", "sync"),
     "Hand off": ("handoff", "resume"),

@@ -108,6 +108,9 @@ from yogcfg.operations.lineage.sync import Synced, sync
 from yogcfg.operations.report.report import ReportWritten, report, report_fleet
 from yogcfg.operations.review.diff import diff
 from yogcfg.operations.review.log import WorkspaceLog, log
+from yogcfg.operations.review.who import Holders, who, who_fleet
+from yogcfg.operations.servers.reads import ServerListing, server_list
+from yogcfg.operations.servers.writes import ServerEdit, server_add, server_remove, server_update
 from yogcfg.operations.status.results import Overview, WorkspaceStatus
 from yogcfg.operations.status.status import status, status_fleet
 from yogcfg.snapshot.plan import Allow
@@ -148,6 +151,7 @@ __all__ = [
     "HandoffPulled",
     "HandoffsCleared",
     "HandoffsMerged",
+    "Holders",
     "HookChange",
     "HookText",
     "Inherited",
@@ -165,6 +169,8 @@ __all__ = [
     "Reversion",
     "SearchResults",
     "ServedLedger",
+    "ServerEdit",
+    "ServerListing",
     "ShownClaim",
     "StoreError",
     "Synced",
@@ -221,6 +227,7 @@ class Repository(Session):
     # Review
     status = status
     report = report
+    who = who
     log = log
     diff = diff
     revert = revert
@@ -236,6 +243,12 @@ class Repository(Session):
     file_put = file_put
     file_rm = file_rm
     file_edit = file_edit
+
+    # Servers
+    server_add = server_add
+    server_update = server_update
+    server_list = server_list
+    server_remove = server_remove
 
     # Lineage
     fork = fork
@@ -286,6 +299,7 @@ class Fleet(fleet.Fleet):
     drift = drift_fleet
     converge = converge_fleet
     status = status_fleet
+    who = who_fleet
     report = report_fleet
 
 

@@ -16,13 +16,13 @@ _ON_MEMORY = ("ask", "bank", "blast", "claim", "explain", "resume", "search", "t
 _ON_GRANTS = ("exec", "grant", "hook install", "hook print", "revert", "revoke", "server")
 # For each option, its flag and the commands that take it. A group stands for all of its commands.
 _OPTIONS = {
-    "workspace": ("-w", (*_ON_MEMORY, *_ON_GRANTS, "file", "handoff", "log")),
+    "workspace": ("-w", (*_ON_MEMORY, *_ON_GRANTS, "file", "handoff", "log", "proxy")),
     "policy": (
         "--policy",
         (
             *_ON_MEMORY,
             *_ON_GRANTS,
-            *("converge", "drift", "inherit", "join", "report", "status", "sync"),
+            *("converge", "drift", "inherit", "join", "proxy", "report", "status", "sync", "who"),
             *("file edit", "file put", "file rm", "handoff list", "handoff pull", "handoff show"),
         ),
     ),

@@ -1,0 +1,111 @@
+"""Trace a grant back through history, by the trees and never by a message.
+
+Workspaces share most of their history, and most commits leave the grants alone. So history is
+read in *stretches* of commits that agree on the grants and the lineage, and each only once.
+"""
+
+from typing import NamedTuple
+
+from yogcfg.errors import InvalidInputError
+from yogcfg.grants.changes import readable_grants
+from yogcfg.lineage.record import own_record
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.plan import OPERATION_TRAILER
+from yogcfg.snapshot.tree import Entry
+from yogcfg.store.repository import Commit, Store
+
+Grant = tuple[str, str]  # a role and a tool
+
+
+class _Stretch(NamedTuple):
+    first: Commit
+    grants: frozenset[Grant] | None  # None if they cannot be read
+
+
+class Origins:
+    """Each answer is None where a shallow clone lacks the commits that would tell."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._stretches: dict[str, _Stretch] = {}
+        self._granted: dict[tuple[str, Grant], Commit | None] = {}
+
+    def granted(self, tip: str, grant: Grant) -> Commit | None:
+        """The commit that made the grant, in whichever workspace."""
+        passed, commit = [], self._stretch(tip).first
+        while (key := (commit.id, grant)) not in self._granted:
+            passed.append(key)
+            if earlier := self._held_before(commit, grant, own_only=False):
+                commit = earlier
+            else:
+                self._granted[key] = None if self._is_cut(commit) else commit
+        self._granted |= dict.fromkeys(passed, self._granted[key])
+        return self._granted[key]
+
+    def arrived(self, tip: str, grant: Grant, workspace: str) -> Commit | None:
+        """The commit of the workspace's own since which it has held the grant."""
+        commit = self._stretch(tip).first
+        while not self._forks(commit, workspace):
+            earlier = self._held_before(commit, grant, own_only=True)
+            if earlier is None:
+                return None if self._is_cut(commit) else commit
+            commit = earlier
+        return commit
+
+    def _held_before(self, commit: Commit, grant: Grant, *, own_only: bool) -> Commit | None:
+        """The start of a stretch just before `commit` that holds the grant.
+
+        One whose grants cannot be read is looked through, so that the mending of a typo is not
+        taken for the grant.
+        """
+        pending, seen = [commit], set()
+        while pending:
+            child = pending.pop(0)
+            # Both sides of a sync are the workspace's own history.
+            is_sync = child.trailers.get(OPERATION_TRAILER) == "sync"
+            for parent in child.parents[:1] if own_only and not is_sync else child.parents:
+                if parent in seen or self._is_absent(parent):
+                    continue
+                seen.add(parent)
+                stretch = self._stretch(parent)
+                if stretch.grants is None:
+                    pending.append(stretch.first)
+                elif grant in stretch.grants:
+                    return stretch.first
+        return None
+
+    def _stretch(self, id: str) -> _Stretch:
+        passed, at = [], id
+        marks = None if id in self._stretches else self._marks(id)
+        while at not in self._stretches:
+            passed.append(at)
+            commit = self._store.commit(at)
+            parent = next(iter(commit.parents), None)
+            if parent and not self._is_absent(parent) and self._marks(parent) == marks:
+                at = parent
+            else:
+                self._stretches[at] = _Stretch(commit, self._grants(at))
+        self._stretches |= dict.fromkeys(passed, self._stretches[at])
+        return self._stretches[id]
+
+    def _marks(self, id: str) -> tuple[Entry | None, ...]:
+        root = self._store.snapshot(id).list()
+        ours = root.get(layout.OURS)
+        records = self._store.tree(ours.id) if ours and ours.is_folder else {}
+        return root.get(layout.PROVIDERS), records.get(layout.LINEAGE.rpartition("/")[2])
+
+    def _grants(self, id: str) -> frozenset[Grant] | None:
+        found = readable_grants(self._store.snapshot(id))
+        if isinstance(found, InvalidInputError):
+            return None
+        return frozenset((role, tool) for role, tools in found.items() for tool in tools)
+
+    def _forks(self, commit: Commit, workspace: str) -> bool:
+        record = own_record(self._store.snapshot(commit.id), workspace)
+        return record is not None and commit.parents == (record.fork_commit,)
+
+    def _is_cut(self, commit: Commit) -> bool:
+        return any(map(self._is_absent, commit.parents))
+
+    def _is_absent(self, id: str) -> bool:
+        return id not in self._stretches and not self._store.has(id) and self._store.is_shallow
