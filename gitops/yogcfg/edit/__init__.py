@@ -1,4 +1,4 @@
-"""Read YAML and JSON, and edit them without disturbing a byte that is not the target's.
+"""Read YAML, JSON, TOML and front matter, and edit them without disturbing any other byte.
 
 Files are spliced, never dumped. Every edit is read back, and refused unless only its target
 changed. The rules are in docs/edits.md.
@@ -7,7 +7,7 @@ changed. The rules are in docs/edits.md.
 from yogcfg.edit.document import Document, load
 from yogcfg.edit.edits import delete_key, edit_list, set_value
 from yogcfg.edit.limits import MAX_BYTES, MAX_DEPTH
-from yogcfg.edit.values import MISSING, KeyPath, dotted, same
+from yogcfg.edit.values import MISSING, KeyPath, Steps, dotted, same, shown
 
 __all__ = [
     "MAX_BYTES",
@@ -15,10 +15,12 @@ __all__ = [
     "MISSING",
     "Document",
     "KeyPath",
+    "Steps",
     "delete_key",
     "dotted",
     "edit_list",
     "load",
     "same",
     "set_value",
+    "shown",
 ]

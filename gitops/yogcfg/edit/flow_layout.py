@@ -1,7 +1,9 @@
 """Splices for collections in brackets or braces, which is all of JSON.
 
 Such a collection is its entries and the gaps around them. A gap holds white space, comments and
-at most one comma. New entries go in first; then each removal joins the gaps on its two sides.
+at most one comma. A comment runs from `#` to the end of its line, or is a `/* */` whose commas
+and line breaks are hidden. New entries go in first; then each removal joins the gaps on its
+two sides.
 """
 
 import re
@@ -13,6 +15,7 @@ from yogcfg.edit.nodes import Member, Node
 from yogcfg.edit.source import BREAK, Source, Splice
 
 _COMMA_OR_COMMENT = re.compile(r",|#[^\r\n]*")
+_INLINE_COMMENT = re.compile(r"[^#\r\n]*?/\*")
 
 
 def change(
@@ -55,8 +58,9 @@ def change(
 def _first_entries(source: Source, node: Node, added: Sequence[str]) -> Splice:
     """Fill an empty collection: within its padding, or above a closing bracket on its own line."""
     start, end = node.body + 1, node.end - 1
-    if not BREAK.search(source.text, start, end):
-        return Splice(start, start, source.text[start:end] + ", ".join(added))
+    if not BREAK.search(gap := source.text[start:end]):
+        padding = gap[: len(gap) - len(gap.lstrip())]
+        return Splice(start, start, padding + ", ".join(added))
     at, newline, outer = source.line_start(end), source.newline(start), source.indent(end)
     indent = outer + ("\t" if "\t" in outer else "  ")
     return Splice(at, at, f",{newline}".join(indent + text for text in added) + newline)
@@ -68,7 +72,7 @@ def _make_room(
     """The entry that new ones follow, and the gaps that replace the one after it."""
     index = node.entries.index(model)
     if not source.opens_line(model.start):
-        separators = [gap for gap in gaps[1:-1] if not BREAK.search(gap)] or [", "]
+        separators = [gap for gap in gaps[1:-1] if gap.strip(" \t") == ","] or [", "]
         return index, [separators[-1]] * count + [gaps[index + 1]]
 
     # The rest of the model's line stays with it. Any entries there are about to go.
@@ -90,6 +94,8 @@ def _join(before: str, notes: str, after: str, is_opening: bool, *, is_last: boo
     line_end = BREAK.search(after)
     if line_start and line_end:
         return before[:line_start] + notes + after[line_end.end() :]
+    if not notes and any(map(_INLINE_COMMENT.match, (before[line_start:], after))):
+        return before + after.lstrip(", \t")  # it may be about a neighbour
     if notes:
         newline = "\r\n" if notes.endswith("\r\n") else notes[-1]
         if line_start:
@@ -107,7 +113,7 @@ def _join(before: str, notes: str, after: str, is_opening: bool, *, is_last: boo
 
 def _is_bare(gap: str) -> bool:
     """Whether the gap holds neither a comment nor a blank line."""
-    return "#" not in gap and len(BREAK.findall(gap)) <= 1
+    return not gap.strip(", \t\r\n") and len(BREAK.findall(gap)) <= 1
 
 
 def _commas(gap: str) -> list[int]:

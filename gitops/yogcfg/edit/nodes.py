@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from yogcfg.edit.values import KeyPath
+from yogcfg.edit.values import KeyPath, typed
 
 
 class Kind(Enum):
@@ -22,6 +22,7 @@ class Style(Enum):
     BLOCK = auto()  # a `|` or `>` scalar, or a collection laid out by indentation
     FLOW = auto()
     PAIR = auto()  # the mapping without braces in `[a: b]`
+    STREAM = auto()  # the list of a YAML file's documents
 
 
 @dataclass(slots=True, eq=False)
@@ -105,14 +106,19 @@ def trail(root: Node, keys: KeyPath) -> list[Member]:
     return found
 
 
-def expand(node: Node, *, as_text: bool = False) -> Any:
+def expand(node: Node, *, as_text: bool = False, as_typed: bool = False) -> Any:
     """The plain value. Each alias gets a copy of its own."""
     node = node.resolved
+    if node.kind is Kind.SCALAR:
+        if as_typed:
+            return typed(node.value, node.text)
+        return node.text if as_text and node.value is not None else node.value
     if node.kind is Kind.LIST:
-        return [expand(entry.node, as_text=as_text) for entry in node.entries]
-    if node.kind is Kind.MAPPING:
-        return {entry.name: expand(entry.node, as_text=as_text) for entry in members(node)}
-    return node.text if as_text and node.value is not None else node.value
+        return [expand(entry.node, as_text=as_text, as_typed=as_typed) for entry in node.entries]
+    return {
+        entry.name: expand(entry.node, as_text=as_text, as_typed=as_typed)
+        for entry in members(node)
+    }
 
 
 def walk(node: Node, keys: KeyPath = ()) -> Iterator[tuple[KeyPath, Node]]:

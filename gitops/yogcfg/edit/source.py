@@ -19,6 +19,16 @@ BREAK = re.compile(r"\r\n?|\n")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)?")
 _INDENT = re.compile(r"[ \t]*")
 _CONFLICT = re.compile(r"(?<![^\r\n])(?:<{7}|>{7})(?![^ \r\n])")
+_HIDDEN = 0xD800
+
+
+def hidden(character: str) -> str:
+    """A stand-in for an ASCII character that is not to count as syntax: a lone surrogate."""
+    return chr(_HIDDEN + ord(character))
+
+
+def revealed(text: str) -> str:
+    return text.translate({_HIDDEN + code: code for code in range(128)})
 
 
 class Splice(NamedTuple):
@@ -79,7 +89,7 @@ class Source:
         found = BREAK.search(self.text, at) or BREAK.search(self.text, before)
         return found[0] if found else "\n"
 
-    def spliced(self, splices: Iterable[Splice]) -> str:
+    def spliced(self, splices: Iterable[tuple[int, int, str]]) -> str:
         """The text after `splices`. Insertions at one place keep their order."""
         parts, done = [], 0
         for start, end, text in sorted(splices, key=lambda splice: splice[:2]):

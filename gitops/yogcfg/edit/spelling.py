@@ -5,8 +5,10 @@ import math
 import re
 from typing import Any
 
+from yogcfg.edit.formats import Format
 from yogcfg.edit.limits import MAX_DEPTH, MAX_DIGITS
 from yogcfg.edit.nodes import Style
+from yogcfg.edit.values import Typed
 from yogcfg.errors import InvalidInputError
 
 # Whatever either version of YAML may take for something other than a string.
@@ -21,28 +23,44 @@ _SYNTAX = re.compile(r"""^(?:[ ?:,\[\]{}#&*!|>'"%@`]|-(?: |$)|---|\.\.\.|$)|: | 
 _FLOW_SYNTAX = re.compile(r"[,\[\]{}:?]")
 _NEEDS_ESCAPE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 _INTEGER_BOUND = 10 ** (MAX_DIGITS - 1)
+_DECIMAL = r"(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
+_NUMBERS = {
+    Format.JSON: re.compile(f"-?{_DECIMAL}"),
+    Format.TOML: re.compile(f"[-+]?{_DECIMAL}|0[ox][0-9a-fA-F]+"),
+}
 
 
-def writable(value: Any, path: str, depth: int = 0) -> Any:
-    """`value` with its tuples as lists, provided that it is a JSON value within the limits."""
+def writable(value: Any, path: str, form: Format, depth: int = 0) -> Any:
+    """`value` with its tuples as lists, provided that it is a JSON value which `form` can hold.
+
+    A number keeps its spelling if the format has it.
+    """
+    hint = "give a plain JSON value"
     if isinstance(value, dict | list | tuple) and depth >= MAX_DEPTH:
         problem = f"is nested past the limit of {MAX_DEPTH} levels"
     elif isinstance(value, list | tuple):
-        return [writable(item, path, depth + 1) for item in value]
+        return [writable(item, path, form, depth + 1) for item in value]
     elif isinstance(value, dict):
         if all(isinstance(key, str) for key in value):
-            return {key: writable(child, path, depth + 1) for key, child in value.items()}
+            return {key: writable(child, path, form, depth + 1) for key, child in value.items()}
         problem = "has a key that is not a string"
     elif isinstance(value, int) and abs(value) >= _INTEGER_BOUND:
         problem = f"has a number past the limit of {MAX_DIGITS:,} digits"
-    elif isinstance(value, float) and not math.isfinite(value) and path.endswith(".json"):
+    elif isinstance(value, float) and not math.isfinite(value) and form is Format.JSON:
         problem = f"has {value}, which JSON cannot hold"
+    elif value is None and form is Format.TOML:
+        problem, hint = "has null, which TOML cannot hold", "delete the key instead"
+    elif isinstance(value, Typed) and form in _NUMBERS and not _NUMBERS[form].fullmatch(value.text):
+        if not value.is_ambiguous:
+            return value.real  # type: ignore[attr-defined]
+        problem = f"has {value.text}, which may be octal or decimal, and is no {form.value} number"
+        hint = "leave the zero out for a decimal number, write 0o for an octal one, or quote it"
     elif value is None or isinstance(value, str | int | float):
         return value
     else:
         problem = f"has a {type(value).__name__}, which is not a JSON value"
     cause = f"invalid value: what is to be written {problem}"
-    raise InvalidInputError("invalid-value", cause, "give a plain JSON value", path=path, line=1)
+    raise InvalidInputError("invalid-value", cause, hint, path=path, line=1)
 
 
 def inline(value: Any, quotes: Style, *, in_flow: bool) -> str:
@@ -54,6 +72,8 @@ def inline(value: Any, quotes: Style, *, in_flow: bool) -> str:
         return "[" + ", ".join(inline(item, quotes, in_flow=True) for item in value) + "]"
     if isinstance(value, str):
         return _string(value, quotes, in_flow)
+    if isinstance(value, Typed):
+        return value.text
     return _float(value) if isinstance(value, float) else json.dumps(value)
 
 

@@ -3,14 +3,16 @@
 New entries imitate the *model*: the last entry that survives, or the last of all if none does.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from yogcfg.edit import block_layout, flow_layout, spelling
 from yogcfg.edit.document import Document
+from yogcfg.edit.formats import Format
+from yogcfg.edit.json_comments import disguise_comments, restore_comments
 from yogcfg.edit.nodes import Kind, Member, Node, Style, expand, members, walk
-from yogcfg.edit.source import BREAK, Source, Splice
+from yogcfg.edit.source import Source, Splice
 from yogcfg.edit.values import same
 
 
@@ -21,9 +23,20 @@ class Splicer:
         self.root = doc.root
         text = doc.source.text
         self.padding = "" if text[-1:] in "\r\n" else doc.source.newline(len(text))
-        self.source = Source(doc.path, text + self.padding)
+        self._has_json_comments = doc.format is Format.JSONC
+        text += self.padding
+        self.source = Source(doc.path, disguise_comments(text) if self._has_json_comments else text)
         # A bare `{}` or `3` in a YAML file is no sign that its author writes JSON.
-        self.is_json = doc.yaml_root is None and (doc.path.endswith(".json") or '"' in text)
+        named_json = doc.format in (Format.JSON, Format.JSONC)
+        self.is_json = named_json or (doc.tree is None and '"' in text)
+
+    def writable(self, value: Any, depth: int = 0) -> Any:
+        form = Format.JSON if self.is_json else Format.YAML
+        return spelling.writable(value, self.source.path, form, depth)
+
+    def spliced(self, splices: Iterable[Splice]) -> str:
+        text = self.source.spliced(splices)
+        return restore_comments(text) if self._has_json_comments else text
 
     def change(
         self,
@@ -56,7 +69,9 @@ class Splicer:
     def assign(self, parent: Node | None, owner: Member | None, value: Any) -> list[Splice]:
         """Give an entry, or the root, a value. Whatever is right already stays as it is."""
         node = owner.node if owner else self.root
-        if same(expand(node), value):
+        if parent and parent.style is Style.STREAM:
+            parent = owner = None  # a document is written as if it were the whole file
+        if _holds(node, value):
             return []
         if node.kind is Kind.LIST and isinstance(value, list) and not node.tag:
             return self._assign_items(node, owner, value)
@@ -67,7 +82,7 @@ class Splicer:
     def _assign_items(self, node: Node, owner: Member | None, items: list[Any]) -> list[Splice]:
         kept, removed = 0, set()
         for entry in node.entries:
-            if kept < len(items) and same(expand(entry.node), items[kept]):
+            if kept < len(items) and _holds(entry.node, items[kept]):
                 kept += 1
             else:
                 removed.add(entry)
@@ -81,7 +96,7 @@ class Splicer:
         for name, value in rows.items():
             if name in own:
                 splices += self.assign(node, own[name], value)
-            elif name not in inherited or not same(expand(inherited[name].node), value):
+            elif name not in inherited or not _holds(inherited[name].node, value):
                 added[name] = value
         return splices + self.change(node, owner, removed, added)
 
@@ -140,8 +155,8 @@ class Splicer:
             at = block_layout.after_continuation(source, source.next_line(node.end), column)
             indent = " " * (column + self._step)
         else:
-            rest = source.lines(node.end, len(source.text))
-            markers = (at for at, line in rest if line.startswith("..."))
+            rest = source.lines(node.end and source.next_line(node.end), len(source.text))
+            markers = (at for at, line in rest if line.startswith(("...", "---")))
             at, indent = next(markers, len(source.text)), ""
         newline = source.newline(node.end)
         return Splice(at, at, "".join(indent + line + newline for line in lines))
@@ -184,7 +199,7 @@ class Splicer:
         quotes = self._quotes(model.key, None) if model else self._quotes(None, owner)
         if self.is_json and model and model.key:
             colon = self.source.text[model.key.end : model.node.start]
-            colon = ": " if BREAK.search(colon) else colon
+            colon = colon if colon.strip(" \t") == ":" else ": "
             return [
                 spelling.inline(key, quotes, in_flow=True) + colon + self._json(node, model, value)
                 for key, value in added.items()
@@ -242,3 +257,7 @@ class Splicer:
                 if entry.key and child.kind is Kind.MAPPING and child.style is Style.BLOCK:
                     return self.source.column(child.body) - self.source.column(entry.start)
         return 2
+
+
+def _holds(node: Node, value: Any) -> bool:
+    return same(expand(node, as_typed=True), value)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from yogcfg.base.text import one_line
-from yogcfg.edit.document import Document, load
+from yogcfg.edit.document import Document
 from yogcfg.edit.nodes import Member, Node, members, merged, trail, walk
 from yogcfg.edit.values import KeyPath, dotted, same
 from yogcfg.errors import InvalidInputError, RefusedError
@@ -19,17 +19,15 @@ _LIMIT_CODES = ("too-large", "too-deep", "alias-expansion")
 def holds(doc: Document, data: bytes, keys: KeyPath, expected: Any) -> bool:
     """Whether `data` means `expected`, and has the tags of `doc` everywhere outside `keys`."""
     try:
-        after = load(data, doc.path, duplicate_keys=doc.duplicate_keys, max_bytes=doc.max_bytes)
+        after = doc.reread(data)
     except InvalidInputError as error:
         if error.code not in _LIMIT_CODES:
             return False
         cause = f"{error.cause}, once {dotted(keys)} is edited"
-        raise refusal(doc, keys, error.code, cause, error.hint) from None
-    return same(after.value, expected) and _tags(after, keys) == _tags(doc, keys)
-
-
-def refusal(doc: Document, keys: KeyPath, code: str, cause: str, hint: str | None) -> RefusedError:
-    return RefusedError(code, cause, hint, path=doc.path, line=doc.line(keys))
+        raise doc.refusal(keys, error.code, cause, error.hint) from None
+    if after.tail != doc.tail:
+        return False
+    return same(after.typed, expected) and _tags(after, keys) == _tags(doc, keys)
 
 
 def explain(doc: Document, keys: KeyPath, lost: list[Node]) -> RefusedError:
@@ -37,9 +35,9 @@ def explain(doc: Document, keys: KeyPath, lost: list[Node]) -> RefusedError:
     written = list(walk(doc.root))
     hint = f"write {dotted(keys)} out so that it is shared with nothing, then run this again"
     for code, cause in _causes(doc.root, keys, lost, written):
-        return refusal(doc, keys, code, one_line(cause), hint)
+        return doc.refusal(keys, code, one_line(cause), hint)
     cause = f"unsafe edit: {dotted(keys)} cannot be changed without disturbing what is around it"
-    return refusal(doc, keys, "unsafe-edit", cause, "make this change by hand")
+    return doc.refusal(keys, "unsafe-edit", cause, "make this change by hand")
 
 
 def _causes(

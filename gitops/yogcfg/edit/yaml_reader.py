@@ -1,4 +1,4 @@
-"""Build the tree of one YAML document from parser events.
+"""Build the tree of a YAML file from parser events.
 
 Positions come from the tokens behind each event, since an event's own marks swallow trailing
 comments and are unusable for an empty value. What aliases would expand to is counted while
@@ -23,11 +23,14 @@ _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 _KEEPS_BLANK_LINES = re.compile(r"[|>][1-9]?\+")
 
 
-def read_yaml(source: Source, *, duplicate_keys: bool, max_bytes: int) -> Node:
-    """The root of the only document. An empty file has a blank one."""
+def read_yaml(source: Source, *, duplicate_keys: bool, max_bytes: int, several: bool) -> Node:
+    """The root of the only document, or with `several` a list of them if there are more.
+
+    An empty file has a blank root.
+    """
     parser = EventParser(source)
     try:
-        return _Composer(source, parser, duplicate_keys, max_bytes).document()
+        return _Composer(source, parser, duplicate_keys, max_bytes).stream(several)
     except MarkedYAMLError as error:
         raise _syntax_error(source, error) from None
     except (ValueError, OverflowError):
@@ -70,21 +73,29 @@ class _Composer:
         self.spans: dict[type, tuple[int, int]] = {}  # of the tokens behind the event
         self.end = 0  # of the last token that takes any room
 
+    def stream(self, several: bool) -> Node:
+        self.advance()
+        self.advance()
+        documents: list[Member] = []
+        while isinstance(self.event, events.DocumentStartEvent):
+            at = self.event.start_mark.at
+            if documents and not several:
+                line = self.source.line(at)
+                cause = f"multiple documents: a second document starts at line {line}"
+                raise self.source.fault(at, "multiple-documents", cause, "keep one document a file")
+            documents.append(Member(at, len(documents), None, self.document()))
+        if len(documents) > 1:
+            return Node(Kind.LIST, Style.STREAM, 0, 0, self.end, entries=documents)
+        return documents[0].node if documents else Node(Kind.SCALAR, Style.PLAIN, 0, 0, 0)
+
     def document(self) -> Node:
-        self.advance()
-        self.advance()
-        if isinstance(self.event, events.StreamEndEvent):
-            return Node(Kind.SCALAR, Style.PLAIN, 0, 0, 0)
+        self.anchors.clear()
         self.advance()
         root = self.node()
         if root.start == root.body:
             root.lead = 0  # A `---` before it is the document's, not the value's.
         self.advance()
         self.advance()
-        if isinstance(self.event, events.DocumentStartEvent):
-            at = self.event.start_mark.at
-            cause = f"multiple documents: a second document starts at line {self.source.line(at)}"
-            raise self.source.fault(at, "multiple-documents", cause, "keep one document a file")
         return root
 
     def advance(self) -> None:

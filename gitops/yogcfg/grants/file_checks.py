@@ -7,19 +7,20 @@ from collections.abc import Sequence
 
 from yogcfg import edit
 from yogcfg.base.suggestions import suggest
+from yogcfg.edit.formats import is_strict
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.grants.catalog import Catalog
-from yogcfg.grants.comparison import PARSED, described_tool
+from yogcfg.grants.comparison import described_tool
 from yogcfg.grants.convergence import plan_convergence
 from yogcfg.grants.descriptions import parse_schema
 from yogcfg.grants.policy_file import built_in_policy, committed_policy
-from yogcfg.grants.providers import read_document, read_providers
+from yogcfg.grants.providers import read_providers
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.paths import folded_name
 from yogcfg.snapshot.tree import SYMLINK, Difference, Snapshot
 
-_MALFORMED = ("invalid-json", "invalid-yaml", "not-utf8")
-_ENGINE_FILES = (layout.PROVIDERS, layout.CAPABILITY, "workflow.yaml", "manifest.yaml")
+_MALFORMED = ("invalid-json", "invalid-yaml", "invalid-toml", "not-utf8")
+_CHECKED = (".yaml", ".yml", ".json", ".jsonc")
 
 
 def refuse_protected(workspace: str, path: str) -> None:
@@ -60,16 +61,17 @@ def check_files(
 
 def _check_file(snapshot: Snapshot, path: str) -> list[str]:
     entry = snapshot.entry(path)
-    if not (entry and path.lower().endswith(PARSED)):
+    if not (entry and path.lower().endswith(_CHECKED)):
         return []
     if described_tool(path):
         parse_schema(snapshot.read(path, edit.MAX_BYTES) or b"", path)
     elif entry.is_file:
         try:
-            read_document(snapshot, path, duplicate_keys=path == layout.CAPABILITY)
+            data = snapshot.read(path, edit.MAX_BYTES) or b""
+            edit.load(data, path, any_format=True, duplicate_keys=path == layout.CAPABILITY)
         except InvalidInputError as error:
-            # A skill's data may be sound and yet beyond our reader, as several documents are.
-            if error.code in _MALFORMED or layout.is_under(path, *_ENGINE_FILES):
+            # A skill's data may be sound and yet beyond our reader, as a file past a limit is.
+            if error.code in _MALFORMED or is_strict(path):
                 raise
             return [f"{error.message}; it is stored unchecked"]
     return []

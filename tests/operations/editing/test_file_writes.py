@@ -86,7 +86,11 @@ def test_sources_that_cannot_be_stored_are_named(repo, cli, tmp_path):
 
 
 def test_sound_yaml_that_we_cannot_read_is_stored_with_a_warning(repo, put):
-    assert "unchecked" in put("skills/pods.yaml", "a: 1\n---\nb: 2\n").json["warnings"][0]
+    assert "unchecked" in put("skills/pods.yaml", "a: 1\na: 2\n").json["warnings"][0]
+
+
+def test_only_the_engines_files_must_be_one_document(repo, put):
+    assert put("skills/pods.yaml", "a: 1\n---\nb: 2\n").json["warnings"] == []
     assert put("workflow.yaml", "a: 1\n---\nb: 2\n").error == "multiple-documents"
 
 
