@@ -31,4 +31,4 @@ class BankFile:
 def bank_file(knowledge: Knowledge) -> BankFile:
     terms = sorted((term.row(knowledge.staleness) for term in bank_terms(knowledge)), key=in_order)
     signed = sum(term.status is TermStatus.APPROVED for term in terms)
-    return BankFile("tm-bank-v1", knowledge.workspace, len(terms), signed, tuple(terms))
+    return BankFile("tm-bank-v1", str(knowledge.workspace), len(terms), signed, tuple(terms))

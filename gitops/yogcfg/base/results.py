@@ -36,9 +36,8 @@ class WriteResult:
 
 def json_text(result: object, *, indent: int | None = 2) -> str:
     """What `--json` prints: ASCII, so that no control character of a user's reaches a terminal."""
-    return (
-        json.dumps({"version": JSON_VERSION, **msgspec.to_builtins(result)}, indent=indent) + "\n"
-    )
+    fields = msgspec.to_builtins(result, enc_hook=str.__str__)  # a name may be a subclass of str
+    return json.dumps({"version": JSON_VERSION, **fields}, indent=indent) + "\n"
 
 
 def to_json(result: object) -> dict[str, Any]:

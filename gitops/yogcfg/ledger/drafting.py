@@ -51,7 +51,7 @@ def draft(
         **request,
         **msgspec.to_builtins(lists),
         "project": project.id,
-        "workspace": workspace,
+        "workspace": str(workspace),
         "created_at": records.timestamp(now),
         "config_commit": snapshot.commit,
         "tools_digest": tools_digest(snapshot),

@@ -175,7 +175,7 @@ def _adopted(lean: _LeanLedger, project_id: str, workspace: str, now: datetime) 
     fields: dict[str, Any] = dict(kept)
     return Ledger(
         project=project_id,
-        workspace=workspace,
+        workspace=str(workspace),
         created_at=records.timestamp(_time(lean.created_at) if lean.created_at else now),
         agent=lean.agent_id or None,
         client=lean.client_name or None,

@@ -30,7 +30,7 @@ class LineageRecord:
         return self.adopted_at or self.fork_commit
 
     def blob(self) -> Blob:
-        fields = {name: value for name, value in asdict(self).items() if value is not None}
+        fields = {name: str(text) for name, text in asdict(self).items() if text is not None}
         return records.record_blob({"version": records.VERSION, "request_id": None, **fields})
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 import pygit2
 
-from yogcfg.base.suggestions import suggest_git
 from yogcfg.errors import NotFoundError, near_matches
 from yogcfg.snapshot.plan import OPERATION_TRAILER
+from yogcfg.store.names import workspace_name
 from yogcfg.store.repository import Store
-from yogcfg.store.workspaces import Branches, workspace_name
+from yogcfg.store.workspaces import Branches
 
 _STEPS = re.compile(r"(?=[~^])")
 _GITS_OWN = re.compile(r"@|(?:[A-Z_]+_)?HEAD|[0-9a-f]{40}")
@@ -21,10 +21,10 @@ def workspace_in(store: Store, revision: str, branches: Branches | None = None) 
     A workspace that is named like `HEAD` or a full id needs its `config/`. It would otherwise be
     checked in place of the commit that a CI job asks about.
     """
-    start = _STEPS.split(revision)[0]
-    name = workspace_name(start)
-    branches = branches or Branches(store)
-    return name if not _GITS_OWN.fullmatch(start) and branches.find(name) else None
+    if _GITS_OWN.fullmatch(_STEPS.split(revision)[0]):
+        return None
+    tip = (branches or Branches(store)).find(_STEPS.split(workspace_name(revision))[0])
+    return tip.name if tip else None
 
 
 def resolve(store: Store, revision: str, branches: Branches | None = None) -> str:
@@ -38,7 +38,7 @@ def resolve(store: Store, revision: str, branches: Branches | None = None) -> st
     except (KeyError, ValueError, pygit2.GitError):
         hint = near_matches(workspace_name(revision), branches.names())
         if store.is_shallow and not hint:
-            hint = "this clone is shallow: " + suggest_git("fetch", "--unshallow")
+            hint = "this clone is shallow: " + store.suggest_git("fetch", "--unshallow")
         cause = f"{revision} names no workspace or commit"
         raise NotFoundError("unknown-revision", cause, hint) from None
 

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 import pygit2
 
 from yogcfg.base.disk import Disk
+from yogcfg.base.suggestions import suggest_git
 from yogcfg.errors import StoreError
 from yogcfg.snapshot.tree import Entry, Snapshot, parse_tree
 from yogcfg.store.git import Run, run_git
@@ -76,6 +77,16 @@ class Store:
             check=check,
             holds_locks=holds_locks,
         )
+
+    def suggest_git(self, *arguments: str) -> str:
+        """The line that runs git here. git does not find litany's `repo.git` from its parent."""
+        if self.is_litany and self.root != self.git_dir:
+            return suggest_git(*arguments, repo=self.git_dir)
+        return suggest_git(*arguments)
+
+    @property
+    def is_bare(self) -> bool:
+        return self.pygit2.is_bare
 
     @property
     def is_litany(self) -> bool:
@@ -145,9 +156,10 @@ class Store:
         header, _, data = run.stdout.partition(b"\n")
         if run.status or header.count(b" ") != 2 or run.stderr.startswith("error"):
             said = f" ({run.stderr.strip().splitlines()[0]})" if run.stderr.strip() else ""
-            hint = f"git --git-dir {self.git_dir} fsck shows the damage; restore it from a clone"
+            hint = f"{self.suggest_git('fsck')} shows the damage; restore it from a clone"
             if promisors := self._promisors():
-                hint = f"a partial clone needs its remote: see that git fetch {promisors[0]} works"
+                fetch = self.suggest_git("fetch", promisors[0])
+                hint = f"a partial clone needs its remote: see that {fetch} works"
             raise StoreError("missing-object", f"the object {id} is missing or damaged{said}", hint)
         return pygit2.enums.ObjectType[header.split()[1].decode().upper()], data[:-1]
 

@@ -4,13 +4,16 @@ A local branch wins. Without one, the remotes' tracking refs stand in if they ag
 workspace was retired here.
 """
 
-import shlex
+import contextlib
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from yogcfg.base.suggestions import suggest, suggest_git
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import ConflictError, NotFoundError, StoreError, near_matches
 from yogcfg.snapshot import layout
+from yogcfg.store.names import WorkspaceName, exact_name, from_os
+from yogcfg.store.names import workspace_name as workspace_name
 from yogcfg.store.repository import Store
 
 _CONFIG_HEADS = layout.BRANCHES + "*"
@@ -22,11 +25,6 @@ class Tip:
     name: str
     commit: str
     local: bool
-
-
-def workspace_name(given: str) -> str:
-    """`x`, for `x` or `config/x`."""
-    return given.removeprefix("config/")
 
 
 def tracking_prefix(remote: str) -> str:
@@ -43,6 +41,7 @@ class Branches:
         # A CI job may fetch into origin's folder without having configured that remote.
         self._remotes = [remote] if remote else sorted({"origin", *self._settings})
         self._scanned: dict[str, dict[str, str | None]] = {}
+        self.doubt: str | None = None  # why `require_all` may have missed some
 
     def names(self) -> list[str]:
         """Every workspace, `default` first. From here on, tips are those of this moment."""
@@ -52,16 +51,18 @@ class Branches:
         for remote in self._remotes:
             tracked = self._scanned[tracking_prefix(remote)]
             names |= {name for name, id in tracked.items() if not self._is_leftover(name, id)}
-        return sorted(names, key=lambda name: (name != layout.DEFAULT, name))
+        return sorted(map(exact_name, names), key=lambda name: (name != layout.DEFAULT, name))
 
     def find(self, name: str) -> Tip | None:
+        """The tip of the workspace with exactly this name."""
+        name = exact_name(name)
         if not self._only and (commit := self._get(layout.BRANCHES, name)):
             return Tip(name, commit, local=True)
         tracked = self.tracked(name)
         if len(set(tracked.values())) > 1:
             sides = ", ".join(f"{remote} has {id[:7]}" for remote, id in tracked.items())
             branch, remote = f"config/{name}", next(iter(tracked))
-            choose = shlex.join(["git", "branch", branch, f"{remote}/{branch}"])
+            choose = self._git("branch", branch, f"{remote}/{branch}")
             raise ConflictError(
                 "remotes-disagree",
                 f"there is no local branch, and the remotes disagree: {sides}",
@@ -72,10 +73,10 @@ class Branches:
     def tip(self, given: str) -> Tip:
         """The tip of the workspace that a user named."""
         name = workspace_name(given)
-        found = self.find(name) or self.find(unicodedata.normalize("NFC", name))
-        if found is None:
-            raise self.unknown(name)
-        return found
+        for spelling in _spellings(name):
+            if found := self.find(spelling):
+                return found
+        raise self.unknown(name)
 
     def tracked(self, name: str) -> dict[str, str]:
         """A workspace's tip on each remote that has it."""
@@ -84,7 +85,7 @@ class Branches:
 
     def unknown(self, name: str) -> NotFoundError:
         if self._get(layout.RETIRED, name):
-            hint = f"its history is kept: {suggest_git('log', layout.RETIRED + name)}"
+            hint = f"its history is kept: {self._git('log', layout.RETIRED + name)}"
             return NotFoundError("retired-workspace", f"the workspace {name} was retired", hint)
         names = self.names()
         where = f"on the remote {self._only}" if self._only else f"in {self._store.root}"
@@ -109,22 +110,37 @@ class Branches:
                 f"{where} has no config/* branch",
                 self.fetch_hint() or f"create one: {suggest('init')}",
             )
+        if len(names) == 1 and self._store.is_shallow:
+            self.doubt = self._single_branch_doubt()
         return names
 
     def fetch_hint(self) -> str | None:
         """The command that brings in the workspaces, if there is a remote to ask."""
         known = [remote for remote in self._remotes if remote in self._settings]
         if self._only and not known:
-            return near_matches(self._only, self._settings) or "git remote -v lists the remotes"
+            listing = f"{self._git('remote', '-v')} lists the remotes"
+            return near_matches(self._only, self._settings) or listing
         return self._fetch_command(known[0]) if known else None
 
+    def _single_branch_doubt(self) -> str | None:
+        """A bare clone keeps no refspec, and so no sign that `--depth` fetched only one branch."""
+        for remote in self._settings:
+            if not self._fetched_by(remote) and not self._scanned.get(tracking_prefix(remote)):
+                return (
+                    f"this shallow clone has one workspace, and {remote} may have more: "
+                    + self._fetch_command(remote)
+                )
+        return None
+
+    def _git(self, *arguments: str) -> str:
+        return self._store.suggest_git(*arguments)
+
     def _fetch_command(self, remote: str) -> str:
-        fetch = ["git", "fetch", remote, f"+{_CONFIG_HEADS}:{tracking_prefix(remote)}*"]
+        fetch = self._git("fetch", remote, f"+{_CONFIG_HEADS}:{tracking_prefix(remote)}*")
         asked = self._fetched_by(remote)
         if not asked or not asked.isdisjoint(_COVERING):
-            return shlex.join(fetch)
-        widen = ["git", "remote", "set-branches", "--add", remote, "config/*"]
-        return f"{shlex.join(widen)} && {shlex.join(fetch)}"
+            return fetch
+        return f"{self._git('remote', 'set-branches', '--add', remote, 'config/*')} && {fetch}"
 
     def _fetched_by(self, remote: str) -> set[str]:
         specs = self._settings.get(remote, {}).get("fetch", [])
@@ -139,3 +155,12 @@ class Branches:
         if scanned is not None and name not in scanned:
             return None
         return (scanned and scanned[name]) or self._store.refs.get(prefix + name)
+
+
+def _spellings(name: WorkspaceName) -> Iterator[str]:
+    """The name, its composed form, and its bytes in a locale that is not UTF-8."""
+    yield name
+    if not name.isascii():
+        yield unicodedata.normalize("NFC", name)
+        with contextlib.suppress(UnicodeEncodeError):
+            yield from_os(name)

@@ -17,6 +17,7 @@ from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import OPERATION_TRAILER
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import graph
+from yogcfg.store.names import exact_name
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.session import Session
@@ -147,7 +148,8 @@ class Lineages:
             if record.adopted_at:
                 answers.append(graph.contains(store, commit, fork))
             if all(answers):
-                return Verdict(Registration.BELIEVED, Parentage(record.parent, fork, commit))
+                parentage = Parentage(exact_name(record.parent), fork, commit)
+                return Verdict(Registration.BELIEVED, parentage)
             reason = f"it does not share its fork point {fork[:7]} with {record.parent}"
             sure = False in answers
         if sure:

@@ -120,7 +120,7 @@ class Asked:
 
 
 def asked(source: Session | Fleet, workspaces: Names, exclude: Names) -> Asked:
-    excluded = [word for pattern in listed(exclude) for word in ("--exclude", pattern)]
+    excluded = [word for each in listed(exclude) for word in ("--exclude", as_argument(each))]
     fleet = source.arguments if isinstance(source, Fleet) else ()
     return Asked([*map(as_argument, listed(workspaces)), *excluded], fleet)
 

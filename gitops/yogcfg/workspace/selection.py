@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from yogcfg.errors import NotFoundError, YogcfgError, near_matches
-from yogcfg.store.workspaces import Branches, workspace_name
+from yogcfg.store.names import workspace_name
+from yogcfg.store.workspaces import Branches
 
 Names = str | Sequence[str]
 

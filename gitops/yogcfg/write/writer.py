@@ -21,7 +21,8 @@ from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import RawObject, Snapshot
 from yogcfg.store.authoring import Author
 from yogcfg.store.locks import STALE_SECONDS
-from yogcfg.store.workspaces import Branches, Tip, workspace_name
+from yogcfg.store.names import workspace_name
+from yogcfg.store.workspaces import Branches, Tip
 from yogcfg.store.writing import Move, reserved, swap, swap_each, tidy, turn, write_objects
 from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session

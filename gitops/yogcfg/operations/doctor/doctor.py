@@ -18,8 +18,9 @@ from yogcfg.snapshot import layout
 from yogcfg.store import locks
 from yogcfg.store.authoring import Author
 from yogcfg.store.integrity import Unpacked, unpacked
+from yogcfg.store.names import workspace_name
 from yogcfg.store.repository import Store
-from yogcfg.store.workspaces import Branches, workspace_name
+from yogcfg.store.workspaces import Branches
 from yogcfg.store.worktrees import checked_out
 from yogcfg.store.writing import turn
 from yogcfg.workspace.session import Session

@@ -16,6 +16,7 @@ from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.store import graph
 from yogcfg.store.authoring import Author
+from yogcfg.store.names import exact_name
 from yogcfg.store.repository import Store
 from yogcfg.store.transport import RemoteRefs
 from yogcfg.store.writing import Move, swap, write_objects
@@ -47,7 +48,7 @@ class Retirements:
         self._remote = remote
         self._parents: dict[str, str] = {}
         due = {}
-        for name in sorted(self.names):
+        for name in map(exact_name, sorted(self.names)):
             ids = (
                 side.get(name) for refs in (here, there) for side in (refs.branches, refs.retired)
             )

@@ -12,8 +12,9 @@ from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import graph, history
+from yogcfg.store.names import workspace_name
 from yogcfg.store.repository import Store
-from yogcfg.store.workspaces import Branches, workspace_name
+from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.ancestry import ADOPT, Lineages, too_shallow, unrelated
 from yogcfg.workspace.session import Session
 from yogcfg.write.writer import Writer

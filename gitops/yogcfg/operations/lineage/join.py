@@ -27,9 +27,10 @@ from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Allow, Plan
 from yogcfg.snapshot.tree import SYMLINK, Difference, Entry, Snapshot
 from yogcfg.store import history
+from yogcfg.store.names import workspace_name
 from yogcfg.store.patch import patch
 from yogcfg.store.repository import Store
-from yogcfg.store.workspaces import Branches, workspace_name
+from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.ancestry import Lineages
 from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session

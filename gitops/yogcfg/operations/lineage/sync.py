@@ -23,6 +23,7 @@ from yogcfg.operations.lineage._sync_retirements import Retirement, Retirements,
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
+from yogcfg.store.names import exact_name
 from yogcfg.store.transport import Rejection, Remote, RemoteRefs
 from yogcfg.store.writing import Move
 from yogcfg.workspace.policies import Policies
@@ -99,7 +100,7 @@ def sync(
 
 def _ordered(names: Collection[str]) -> list[str]:
     """`default` goes first, because the others converge under its policy."""
-    return sorted(names, key=lambda name: (name != layout.DEFAULT, name))
+    return sorted(map(exact_name, names), key=lambda name: (name != layout.DEFAULT, name))
 
 
 class _Run:
