@@ -9,50 +9,40 @@ import sys
 import tempfile
 from pathlib import Path
 
+from setting import YOGCFG, Setting
 from timing import Job, medians, memory_row, row
 
-YOGCFG = Path(sys.executable).with_name("yogcfg")
 NO_OP = "import typer, pygit2, ruamel.yaml, jsonschema\ntyper.run(lambda: None)"
 FOUR_FILES = ("providers.yaml", "manifest.yaml", "workflow.yaml", "descriptions/tools/bash.json")
-
-
-def sample(work: Path, kind: str, size: int) -> Path:
-    folder = work / f"{kind}-{size}"
-    if not folder.exists():
-        builder, partial = Path(__file__).with_name("samples.py"), work / "partial"
-        shutil.rmtree(partial, ignore_errors=True)
-        subprocess.run([sys.executable, builder, kind, partial, str(size)], check=True)
-        partial.rename(folder)
-    return folder
-
-
-def copy(source: Path, target: Path) -> Path:
-    shutil.rmtree(target, ignore_errors=True)
-    shutil.copytree(source, target)
-    os.sync()
-    return target
 
 
 def git(folder: Path, *arguments: str) -> bytes:
     return subprocess.check_output(["git", "-C", folder / "repo.git", *arguments])
 
 
-def start(work: Path) -> None:
-    folder = sample(work, "single", 12)
-    drift = [YOGCFG, "drift", "-C", folder]
-    peers = _peers(work, folder)
-    jobs = [Job([sys.executable, "-c", "pass"]), Job(drift), *peers.values()]
-    bare, replayed, *others = medians(jobs, 41)
+def start(setting: Setting) -> None:
+    """What runs before an agent, when nothing has changed since the last time."""
+    folder, agent = setting.sample("single", 12), setting.sample("pinned", 50)
+    claude = setting.work / "claude"  # the host's own start is not ours to measure
+    shutil.copy(shutil.which("true") or "/bin/true", claude)
+    jobs = {
+        "`drift`, clean and unchanged": (Job([YOGCFG, "drift", "-C", folder]), 2),
+        **{f"&emsp;`{name}`": (job, None) for name, job in _peers(setting, folder).items()},
+        "`exec`, unchanged": (Job([YOGCFG, "exec", "-C", folder, "--", "true"]), 2.5),
+        "`exec --converge`": (Job([YOGCFG, "exec", "-C", folder, "--converge", "--", "true"]), 2.5),
+        "`exec --role`": (Job([YOGCFG, "exec", "-C", agent, "--role", "main", "--", claude]), 2.5),
+    }
+    python = Job([sys.executable, "-c", "pass"])
+    bare, *costs = medians([python, *(job for job, _ in jobs.values())], setting.rounds(41))
     against = f"`python -c pass`, {bare}"
-    row("`drift`, clean and unchanged", replayed, against, replayed.seconds / bare.seconds, 2)
-    for name, cost in zip(peers, others, strict=True):
-        row(f"&emsp;`{name}`", cost, "the same", cost.seconds / bare.seconds, None)
-    no_op, full = medians([Job([sys.executable, "-c", NO_OP]), Job([*drift, "--no-cache"])], 41)
-    row("`drift --no-cache`", full, f"a typer no-op, {no_op}", full.seconds / no_op.seconds, 1.25)
+    for (name, (_, target)), cost in zip(jobs.items(), costs, strict=True):
+        row(name, cost, against, cost.seconds / bare.seconds, target)
+        against = "the same"
 
 
-def _peers(work: Path, folder: Path) -> dict[str, Job]:
+def _peers(setting: Setting, folder: Path) -> dict[str, Job]:
     """The tools that people use for the same job, on the same 12 files, if they are installed."""
+    work = setting.work
     source, target = work / "peer-source", work / "peer-target"
     for place in (source, target):
         place.mkdir(exist_ok=True)
@@ -69,6 +59,8 @@ def _peers(work: Path, folder: Path) -> dict[str, Job]:
         "yq": ["--exit-status", granted, target / "providers.yaml"],
         "ansible-playbook --check": ["-i", "localhost,", "-c", "local", work / "play.yaml"],
     }
+    if setting.quick:
+        del commands["ansible-playbook --check"]  # it takes seconds a round
     return {
         name: Job([*name.split(), *rest])
         for name, rest in commands.items()
@@ -76,39 +68,68 @@ def _peers(work: Path, folder: Path) -> dict[str, Job]:
     }
 
 
-def fleet(work: Path) -> None:
-    folder, asked = sample(work, "fleet", 10_000), work / "four-files"
-    refs = git(folder, "for-each-ref", "--format=%(refname)").decode().split()
-    asked.write_text("".join(f"{ref}:{path}\n" for ref in refs for path in FOUR_FILES))
-    cat_file = Job(["git", "-C", folder / "repo.git", "cat-file", "--batch-check"], asked)
-    theirs, ours = medians([cat_file, Job([YOGCFG, "drift", "--no-cache", "-C", folder])], 7)
-    against = f"`git cat-file --batch-check`, {theirs}"
-    row("`drift --no-cache`, 10,000 workspaces", ours, against, ours.seconds / theirs.seconds, 2)
-    memory_row("&emsp;peak memory", ours, 200)
+def uncached(setting: Setting) -> None:
+    folder, remembering = setting.sample("single", 12), setting.sample("remembering", 10)
+    project = ["--project", remembering / "project", "--project-id", "bench"]
+    jobs = [
+        Job([sys.executable, "-c", NO_OP]),
+        Job([sys.executable, "-c", "import pygit2"]),
+        Job([YOGCFG, "drift", "--no-cache", "-C", folder]),
+        Job([YOGCFG, "resume", "-C", remembering, *project]),
+    ]
+    no_op, pygit2, drift, resume = medians(jobs, setting.rounds(41))
+    against = f"`import pygit2`, {pygit2}"
+    row("`drift --no-cache`", drift, f"a typer no-op, {no_op}", drift.seconds / no_op.seconds, 1.25)
+    row("`drift --no-cache`", drift, against, drift.seconds / pygit2.seconds, 2.6)
+    row("`resume`", resume, "the same", resume.seconds / pygit2.seconds, 2.6)
 
 
-def converge(work: Path) -> None:
-    stale, scratch, stream = sample(work, "drifting", 10_000), work / "scratch", work / "commits"
-    command = [YOGCFG, "converge", "-C", scratch]
-    subprocess.run([YOGCFG, "converge", "-q", "-C", copy(stale, scratch)], check=True)
+def tools(setting: Setting) -> None:
+    for kind in ("described", "pinned"):
+        folders = [setting.copy(setting.sample(kind, n), f"scratch-{n}") for n in (50, 500)]
+        commands: dict[str, list[str | Path]] = {
+            "claim add": ["new-{n}", "owner", "platform team"],
+            "resume": ["--project", folders[0] / "project", "--project-id", "bench"],
+            "drift --no-cache": [],
+        }
+        _compare(setting, folders, commands, f"500 {kind} tools", "50 tools", 1.5)
+
+
+def fleet(setting: Setting) -> None:
+    for kind, which, target in (("fleet", "100 configs", 2), ("distinct", "all different", 4)):
+        folder, asked = setting.sample(kind, 10_000), setting.work / "four-files"
+        refs = git(folder, "for-each-ref", "--format=%(refname)").decode().split()
+        asked.write_text("".join(f"{ref}:{path}\n" for ref in refs for path in FOUR_FILES))
+        cat_file = Job(["git", "-C", folder / "repo.git", "cat-file", "--batch-check"], asked)
+        drift = Job([YOGCFG, "drift", "--no-cache", "-C", folder])
+        theirs, ours = medians([cat_file, drift], setting.rounds(7))
+        work = f"`drift --no-cache`, 10,000 workspaces, {which}"
+        row(work, ours, f"`git cat-file`, {theirs}", ours.seconds / theirs.seconds, target)
+        memory_row("&emsp;peak memory", ours, 200)
+
+
+def converge(setting: Setting) -> None:
+    stale, stream = setting.sample("drifting", 10_000), setting.work / "commits"
+    scratch = setting.copy(stale, "scratch")
+    subprocess.run([YOGCFG, "converge", "-q", "-C", scratch], check=True)
     old = [f"^{id}" for id in git(stale, "rev-parse", "--all").decode().split()]
-    export = ["git", "-C", scratch / "repo.git", "fast-export", "--reference-excluded-parents"]
-    with stream.open("wb") as file:
-        subprocess.run([*export, "--all", *old], stdout=file, check=True)
+    stream.write_bytes(git(scratch, "fast-export", "--reference-excluded-parents", "--all", *old))
     fast_import = ["git", "-C", scratch / "repo.git", "fast-import", "--quiet"]
     jobs = [
-        Job(fast_import, stream, lambda: copy(stale, scratch)),
-        Job(command, None, lambda: copy(stale, scratch)),
+        Job(fast_import, stream, lambda: setting.copy(stale, "scratch")),
+        Job([YOGCFG, "converge", "-C", scratch], None, lambda: setting.copy(stale, "scratch")),
     ]
-    theirs, ours = medians(jobs, 3, warm_up=False)
+    theirs, ours = medians(jobs, setting.rounds(3), warm_up=False)
     against = f"`git fast-import`, {theirs}"
     row("`converge`, 10,000 workspaces", ours, against, ours.seconds / theirs.seconds, 5)
     memory_row("&emsp;peak memory", ours, 400)
 
 
-def history(work: Path) -> None:
-    sizes = (10, 10_000)
-    folders = [copy(sample(work, "remembering", n), work / f"scratch-{n}") for n in sizes]
+def history(setting: Setting) -> None:
+    edited = [setting.sample("edited", size) for size in (10, 10_000)]
+    _compare(setting, edited, {"log --limit 5": []}, "10,000 commits", "ten commits", 2)
+    many = setting.size(10_000)
+    folders = [setting.copy(setting.sample("remembering", n), f"scratch-{n}") for n in (10, many)]
     project = ["--project", folders[0] / "project", "--project-id", "bench"]
     commands: dict[str, list[str | Path]] = {
         "handoff list": project,
@@ -119,53 +140,66 @@ def history(work: Path) -> None:
         "claim add": ["new-{n}", "owner", "platform team"],
         "fork": ["default", "child-{n}"],
     }
+    _compare(setting, folders, commands, f"{many:,} ledgers", "ten", 1.5)
+
+
+def _compare(
+    setting: Setting,
+    folders: list[Path],
+    commands: dict[str, list[str | Path]],
+    large: str,
+    small: str,
+    target: float,
+) -> None:
+    """Each command on a small sample and on a large one."""
     for name, rest in commands.items():
         jobs = [Job([YOGCFG, *name.split(), *rest, "-C", folder]) for folder in folders]
-        few, many = medians(jobs, 9)
-        work_done = f"`{name}`, 10,000 ledgers and 100,000 claims"
-        row(work_done, many, f"ten of each, {few}", many.seconds / few.seconds, 1.5)
+        few, many = medians(jobs, setting.rounds(13))
+        row(f"`{name}`, {large}", many, f"{small}, {few}", many.seconds / few.seconds, target)
 
 
-def growth(work: Path) -> None:
+def growth(setting: Setting) -> None:
     def importing(size: int) -> Job:
-        empty, scratch = sample(work, "claims", size), work / f"imported-{size}"
-        command = [YOGCFG, "claim", "import", empty / "claims.jsonl", "-C", scratch]
-        return Job(command, None, lambda: copy(empty, scratch))
+        empty, name = setting.sample("claims", size), f"imported-{size}"
+        command = [YOGCFG, "claim", "import", empty / "claims.jsonl", "-C", setting.work / name]
+        return Job(command, None, lambda: setting.copy(empty, name))
 
-    claims, workspaces = (10_000, 100_000), (100, 1_000)
-    families = [sample(work, "family", size) for size in workspaces]
+    claims = [setting.size(size) for size in (10_000, 100_000)]
+    families = [setting.sample("family", size) for size in (100, 1_000)]
     jobs = {
-        "`claim import`, 100,000 claims": [importing(size) for size in claims],
-        "`bank export`, 100,000 claims": [
-            Job([YOGCFG, "bank", "export", "-C", work / f"imported-{size}"]) for size in claims
-        ],
-        "`status`, 1,000 workspaces": [Job([YOGCFG, "status", "-C", each]) for each in families],
-        "`lineage show`, 1,000 workspaces": [
-            Job([YOGCFG, "lineage", "show", "-C", each]) for each in families
+        f"`claim import`, {claims[1]:,} claims": [importing(size) for size in claims],
+        f"`bank export`, {claims[1]:,} claims": [
+            Job([YOGCFG, "bank", "export", "-C", setting.work / f"imported-{n}"]) for n in claims
         ],
     }
+    for command in ("status", "lineage show", "who bash"):
+        pair = [Job([YOGCFG, *command.split(), "-C", each]) for each in families]
+        jobs[f"`{command}`, 1,000 workspaces"] = pair
     for name, pair in jobs.items():
-        small, large = medians(pair, 3, warm_up=False)
+        small, large = medians(pair, setting.rounds(3), warm_up=False)
         row(name, large, f"a tenth, {small}", large.seconds / small.seconds, 12)
         sizes = (f"{large.megabytes:.0f} MB", f"{small.megabytes:.0f} MB")
         row("&emsp;peak memory", *sizes, large.megabytes / small.megabytes, 12)
 
 
 def main() -> None:
-    groups = {group.__name__: group for group in (start, fleet, converge, history, growth)}
+    groups = {g.__name__: g for g in (start, uncached, tools, fleet, converge, history, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; all by default")
+    parser.add_argument("--quick", action="store_true", help="fewer rounds, and less to remember")
     parser.add_argument("--keep", type=Path, help="a folder in which samples are kept and reused")
     arguments = parser.parse_args()
+    if unknown := set(arguments.groups) - set(groups):
+        parser.error(f"there is no group {min(unknown)}")
     with tempfile.TemporaryDirectory(prefix="yogcfg-bench-") as scratch:
-        work = (arguments.keep or Path(scratch)).resolve()
-        work.mkdir(parents=True, exist_ok=True)
+        setting = Setting((arguments.keep or Path(scratch)).resolve(), arguments.quick)
+        setting.work.mkdir(parents=True, exist_ok=True)
         for name in [name for name in os.environ if name.startswith(("GIT_", "YOGCFG_", "XDG_"))]:
             del os.environ[name]
         os.environ["HOME"] = scratch
         print("| Work | Cost | Against | Ratio | Target |\n| --- | --- | --- | --- | --- |")
         for name in arguments.groups or groups:
-            groups[name](work)
+            groups[name](setting)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import yogcfg
 
+SCRIPTED_SERVER = Path(__file__).parent.parent / "tests/scripted_server.py"
 WORKER = b"tools: [bash, read_file, clients]"
 
 
@@ -26,14 +27,55 @@ def single(folder: Path, size: int) -> None:
     _import(folder, [("default", extra)])
 
 
-def fleet(folder: Path, size: int, grant: bytes = WORKER) -> None:
-    """Workspaces with 100 distinct configs among them, and a tree of its own for each."""
+def described(folder: Path, size: int) -> None:
+    """A litany workspace whose policy lists `size` tools, all granted, with a ledger."""
+    yogcfg.init(folder)
+    tools = _tools(size)
+    roles = {"worker": {"require": [tool["name"] for tool in tools], "prune": True}}
+    policy = {"version": 2, "engine": "yog", "tools_from": ["../tools.json"], "roles": roles}
+    files = {".yogcfg/policy.yaml": policy, "tools.json": {"tools": tools}}
+    _import(
+        folder, [("default", {path: json.dumps(each).encode() for path, each in files.items()})]
+    )
+    yogcfg.open(folder).converge()
+    _hand_off(folder, 1)
+
+
+def pinned(folder: Path, size: int) -> None:
+    """A Claude Code workspace with a server of `size` tools, all granted, and a ledger."""
+    yogcfg.init(folder, policy="claude-code")
+    (folder / "server").mkdir()
+    (folder / "server/script.json").write_text(json.dumps({"tools": _tools(size)}))
+    repository = yogcfg.open(folder)
+    repository.server_add("many", [sys.executable, str(SCRIPTED_SERVER), str(folder / "server")])
+    repository.grant("main", "mcp__many__*")
+    _hand_off(folder, 1)
+
+
+def edited(folder: Path, size: int) -> None:
+    """A history of `size` commits, each of which grants or revokes a tool."""
+    yogcfg.init(folder)
+    providers = git(folder, "show", "config/default:providers.yaml")
+    grants = (WORKER.replace(b"bash", b"tool_%d" % number) for number in range(size - 1))
+    edits = [("default", {"providers.yaml": providers.replace(WORKER, each)}) for each in grants]
+    _import(folder, edits)
+    git(folder, "gc", "--quiet")
+
+
+def fleet(folder: Path, size: int, grant: bytes = WORKER, distinct: int = 100) -> None:
+    """Workspaces with `distinct` configs among them, and a tree of its own for each."""
     yogcfg.init(folder)
     providers = git(folder, "show", "config/default:providers.yaml").replace(WORKER, grant)
-    configs = [providers.replace(b"claude-sonnet-5", b"model-%d" % n) for n in range(100)]
-    trees = ({"providers.yaml": configs[n % 100], "facts.md": b"%d\n" % n} for n in range(size))
+    configs = [providers.replace(b"claude-sonnet-5", b"model-%d" % n) for n in range(distinct)]
+    trees = (
+        {"providers.yaml": configs[n % distinct], "facts.md": b"%d\n" % n} for n in range(size)
+    )
     _import(folder, [(f"w{number:05}", files) for number, files in enumerate(trees)])
     git(folder, "pack-refs", "--all")
+
+
+def distinct(folder: Path, size: int) -> None:
+    fleet(folder, size, distinct=size)
 
 
 def drifting(folder: Path, size: int) -> None:
@@ -53,6 +95,14 @@ def family(folder: Path, size: int) -> None:
 def remembering(folder: Path, size: int) -> None:
     """`size` ledgers in as many commits, with ten claims each, or one each if there are ten."""
     yogcfg.init(folder)
+    _hand_off(folder, size)
+    repository = yogcfg.open(folder)
+    for term in repository.bank_list().terms[:10]:
+        repository.bank_approve(term.id)
+    git(folder, "-c", "gc.autoDetach=false", "gc", "--quiet", "--force")
+
+
+def _hand_off(folder: Path, size: int) -> None:
     (folder / "project").mkdir()
     (folder / "project/notes.md").write_text("Notes.\n")
     repository = yogcfg.open(folder)
@@ -64,9 +114,6 @@ def remembering(folder: Path, size: int) -> None:
             "facts": [_claim(number * each + fact) for fact in range(each)],
         }
         repository.handoff_create(ledger, project=folder / "project", project_id="bench")
-    for term in repository.bank_list().terms[:10]:
-        repository.bank_approve(term.id)
-    git(folder, "-c", "gc.autoDetach=false", "gc", "--quiet", "--force")
 
 
 def claims(folder: Path, size: int) -> None:
@@ -81,13 +128,26 @@ def _claim(number: int) -> dict[str, str]:
     return {"subject": f"service-{number // 5}", "predicate": predicate, "value": f"v{number}"}
 
 
+def _tools(count: int) -> list[dict[str, object]]:
+    def schema(number: int) -> dict[str, object]:
+        names = ("path", "query", f"option_{number}")
+        fields = {name: {"type": "string", "description": f"The {name}."} for name in names}
+        return {"type": "object", "properties": fields, "required": ["path"]}
+
+    return [
+        {"name": f"tool_{n}", "description": f"Does job {n}. " * 10, "inputSchema": schema(n)}
+        for n in range(count)
+    ]
+
+
 def _import(folder: Path, branches: list[tuple[str, dict[str, bytes]]]) -> None:
     start = git(folder, "rev-parse", "config/default").strip()
-    stream = []
+    stream, begun = [], set()
     for name, files in branches:
         stream.append(b"commit refs/heads/config/%s\n" % name.encode())
         stream.append(b"committer Operator <operator@example.com> 1700000000 +0000\n")
-        stream.append(b"data 5\nTune\nfrom %s\n" % start)
+        stream.append(b"data 5\nTune\n" if name in begun else b"data 5\nTune\nfrom %s\n" % start)
+        begun.add(name)
         for path, data in files.items():
             stream.append(b"M 100644 inline %s\ndata %d\n%s\n" % (path.encode(), len(data), data))
     git(folder, "fast-import", "--quiet", input=b"".join(stream))
