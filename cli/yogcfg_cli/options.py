@@ -84,7 +84,7 @@ Policy = Annotated[
         "--policy",
         envvar="YOGCFG_POLICY",
         metavar="FILE|NAME",
-        help="A policy file, or yog or litany. By default the one on config/default.",
+        help="A policy file, or claude-code, litany or yog. By default the one on config/default.",
     ),
 ]
 Under = Annotated[
@@ -93,6 +93,9 @@ Under = Annotated[
 ]
 Installed = Annotated[
     bool, typer.Option("--installed", help="Every repository that litany and yog keep.")
+]
+Live = Annotated[
+    bool, typer.Option("--live", help="Also start the servers in use, and compare with their pins.")
 ]
 ProjectDir = Annotated[
     Path | None,

@@ -28,7 +28,7 @@ Line = str | Styled | Sequence[str | Styled]
 
 def emit(result: R, render: Callable[[R], Iterable[Line]], as_json: bool, code: int = 0) -> None:
     """Print a result and its warnings, and end the command if `code` is not 0."""
-    for warning in getattr(result, "warnings", ()):
+    for warning in dict.fromkeys(getattr(result, "warnings", ())):
         warn(warning)
     if as_json:
         write_json(result)

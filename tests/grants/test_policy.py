@@ -50,10 +50,10 @@ def test_without_default_only_what_needs_it_fails(tmp_path, cli):
         ("version: 1\nrules:\n- {file: a, path: [b], ad: [c]}\n", [":3: unknown key ad", "add?"]),
         ("verison: 1\n", [":1: unknown key verison", "did you mean version"]),
         ("version: 3\nnew: 1\n", ["version 3", "upgrade"]),
-        ("", ["version: 1"]),
+        ("", ["version: 2"]),
         ("version: 1\nengine:\n", [":2: engine"]),
         ("version: 1\nengine:\xa0yog\nroles:\n", ["line 2 has a no-break space"]),
-        ("version: 1\nengine: litany@9\n", [":2: unknown engine", "0.0.12"]),
+        ("version: 1\nengine: litany@9\n", [":2: unknown engine", "0.0.10 or newer"]),
         ("version: 1\ntools: {../../x: {}}\n", ["cannot name a file"]),
         ("version: 1\ntools: {x: {type: 7}}\n", [":2: not valid JSON Schema"]),
         ("version: 1\ntools: {x: {maximum: .inf}}\n", [":2: not valid JSON Schema"]),
@@ -104,8 +104,8 @@ def test_a_committed_policy_reads_its_sources_from_its_commit(repo, cli, tmp_pat
         {"error": {"code": -1}},
         {"tools": []},
         {"tools": [{"name": "a", "inputSchema": {}}], "nextCursor": "2"},
-        {"tools": [{"name": "a"}]},
-        {"tools": [{"name": "../a", "inputSchema": {}}]},
+        {"tools": [{"name": "a", "inputSchema": {}}], "nextCursor": ""},
+        {"result": {"tools": [{"name": "a", "inputSchema": {}}], "nextCursor": ""}},
     ],
 )
 def test_a_partial_or_failed_reply_is_never_a_short_catalog(repo, cli, tmp_path, reply):
@@ -182,7 +182,7 @@ def test_the_policys_schema_wins_by_meaning_and_the_engines_only_fills_in(repo, 
         ({"descriptions/tools/bash.json": ("120000", "python.json")}, "invalid-description"),
         ({"souls/reviewer.md": None}, "missing-soul"),
         ({"providers.yaml": None}, "missing-file"),
-        ({"providers.yaml": "roles: {reviewer: {provider: a, model: b}}"}, "missing-role"),
+        ({POLICY: "version: 1\nroles: {planner: {prune: true}}"}, "missing-role"),
         ({"providers.yaml": "roles: {worker: {provider: a}}"}, "incomplete-role"),
         ({"providers.yaml": "models: {}\nroles: {worker: {provider: a, model: b}}"}, "refused-key"),
     ],
@@ -208,8 +208,8 @@ def test_a_granted_name_cannot_reach_outside_the_descriptions(repo, cli):
 def test_a_role_that_the_policy_does_not_name_is_never_edited(repo, cli):
     text = config()["providers.yaml"].replace("[read_file]", "[multi_tool]")
     tip = repo.commit({"providers.yaml": text})
-    assert (cli("converge").code, repo.tip()) == (0, tip)
-    assert "multi_tool is granted to reviewer though it is retired" in checked(cli)["notes"][0]
+    assert (cli("converge").code, repo.tip()) == (1, tip)
+    assert "multi_tool is granted to reviewer though it is retired" in checked(cli)["problems"][0]
 
 
 def test_rules_edit_yaml_and_json_and_skip_what_is_missing(repo, cli):
@@ -271,14 +271,16 @@ def test_findings_come_by_kind_and_give_the_lines_of_the_committed_file(repo, cl
     )
     providers = """roles:
   worker:
-    <<: &model {provider: acme, model: large}
+    provider: acme
+    model: &model large
     tools:
       - multi_tool
       - bash
   b:
-    <<: *model
+    provider: acme
+    model: *model
     tools: [multi_tool]
 """
     repo.commit({POLICY: policy, "providers.yaml": providers})
     found = [(each["code"], each["line"]) for each in checked(cli)["findings"]]
-    assert found == [("prune", 5), ("prune", 9), ("missing-role", 1), ("missing-soul", 7)]
+    assert found == [("prune", 6), ("prune", 11), ("missing-role", 1), ("missing-soul", 8)]

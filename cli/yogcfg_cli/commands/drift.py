@@ -47,6 +47,7 @@ def command(
     staged: Annotated[
         bool, typer.Option("--staged", help="Check the index of the checked-out config branch.")
     ] = False,
+    live: options.Live = False,
     under: options.Under = None,
     installed: options.Installed = False,
     form: Annotated[Format, typer.Option("--format", help="Who reads the report.")] = Format.TEXT,
@@ -82,7 +83,12 @@ def command(
         run = partial(drift_fleet, source)
     with terminal.progress("checking") as progress:
         report = run(
-            workspaces or (), exclude=exclude or (), remote=remote, diff=diff, progress=progress
+            workspaces or (),
+            exclude=exclude or (),
+            remote=remote,
+            live=live,
+            diff=diff,
+            progress=progress,
         )
 
     code = exit_code(report, strict)

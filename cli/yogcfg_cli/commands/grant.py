@@ -18,6 +18,9 @@ def command(
     schema: Annotated[
         str | None, typer.Option(metavar="FILE", help="The JSON Schema of one tool's input.")
     ] = None,
+    read_only: Annotated[
+        bool, typer.Option("--read-only", help="Take only tools that are annotated as read-only.")
+    ] = False,
     workspace: options.Workspace = "default",
     message: editing.Message = None,
     dry_run: options.DryRun = False,
@@ -28,15 +31,17 @@ def command(
 ) -> None:
     """Let a role call tools: the grant and their descriptions, in one commit.
 
-    Refuses a grant that the next converge would undo.
+    A glob is stored as the names that it matches now. Refuses a denied tool, and a grant that
+    the next converge would undo.
 
-    Example: yogcfg grant worker deploy --schema deploy.json
+    Example: yogcfg grant reviewer 'mcp__git__*' --read-only
     """
     result = grant(
         Session.open(repo, policy),
         role,
         tools,
         schema=schema,
+        read_only=read_only,
         workspace=workspace,
         message=message,
         dry_run=dry_run,

@@ -21,7 +21,8 @@ def command(
 ) -> None:
     """Take tools from a role.
 
-    Refuses if the next converge would grant one again. Exits 1 if a held agent keeps one.
+    A running agent loses a server's tool at its next call, and a built-in one when it restarts.
+    Refuses if the next converge would grant one again. Exits 1 if a litany agent keeps one.
 
     Example: yogcfg revoke worker bash -m "no shell in production"
     """

@@ -13,7 +13,7 @@ from yogcfg_cli.render.review import change_line, grant_lines
 from yogcfg_cli.terminal import Line, Styled
 
 Role = Annotated[str, typer.Argument(metavar="ROLE", help="A role in providers.yaml.")]
-Tools = Annotated[list[str], typer.Argument(metavar="TOOL", help="The tools' names.")]
+Tools = Annotated[list[str], typer.Argument(metavar="TOOL", help="Names or globs.")]
 Message = Annotated[
     str | None, typer.Option("-m", "--message", metavar="TEXT", help="Why, for the commit's body.")
 ]

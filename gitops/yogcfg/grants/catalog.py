@@ -1,57 +1,48 @@
-"""Which tools work: the policy's catalog, and what `capability.yaml` vouches for."""
+"""A policy as it applies to one workspace, with what it needs of the `default` tree."""
 
-import enum
 import functools
 from collections.abc import Callable
 
-from yogcfg.errors import YogcfgError
-from yogcfg.grants import engines
-from yogcfg.grants.descriptions import is_tool_name
+from yogcfg.errors import InvalidInputError, YogcfgError
+from yogcfg.grants.descriptions import Schema
 from yogcfg.grants.policy import Policy
 from yogcfg.grants.providers import read_document, shaped
 from yogcfg.snapshot import layout
-from yogcfg.snapshot.tree import Snapshot
+from yogcfg.snapshot.tree import Entry, Snapshot
 
-_CLASSES = ("read", "target-write", "process", "open-world", "destructive", "secret", "opaque")
-
-
-class Availability(enum.Enum):
-    CALLABLE = enum.auto()
-    DESCRIBED = enum.auto()  # perhaps a built-in of a release newer than any we know
-    RETIRED = enum.auto()
-    UNKNOWN = enum.auto()
-
-    @property
-    def is_pruned(self) -> bool:
-        return self in (Availability.RETIRED, Availability.UNKNOWN)
+CLASSES = ("read", "target-write", "process", "open-world", "destructive", "secret", "opaque")
 
 
 class Catalog:
-    """A policy with the `default` tree that goes with it, which is asked for only when needed."""
+    """`default` is asked for only when needed.
 
-    def __init__(self, policy: Policy, default: Callable[[], Snapshot]) -> None:
-        self.policy = policy
-        self._default = default
+    Workspaces that the policy treats alike share one catalog. So a memo that is keyed on the
+    catalog needs no workspace's name.
+    """
 
-    def availability(self, tool: str, snapshot: Snapshot) -> Availability:
-        policy = self.policy
-        if tool in policy.retired:
-            return Availability.RETIRED
-        if tool in policy.catalog or tool in engines.INJECTED or any(self._rows_on(tool)):
-            return Availability.CALLABLE
-        unpinned = policy.engine is not None and policy.engine.release is None
-        if unpinned and is_tool_name(tool) and snapshot.entry(layout.description_path(tool)):
-            return Availability.DESCRIBED
-        return Availability.UNKNOWN
+    def __init__(
+        self, policy: Policy, default: Callable[[], Snapshot], workspace: str = layout.DEFAULT
+    ) -> None:
+        self.policy = policy.narrowed(workspace)
+        self.whole_policy = policy
+        self.default = default
+        self.is_default = workspace == layout.DEFAULT
+        # The descriptions that were read, since a fleet has the same few many times.
+        self.descriptions: dict[tuple[str, Entry], Schema | InvalidInputError | None] = {}
+        self._others = {self._kind(workspace): self}
 
-    def why_pruned(self, tool: str) -> str:
-        if tool in self.policy.retired:
-            return "it is retired"
-        if self._rows_on(tool):
-            return f"its row in {layout.CAPABILITY} has none of the classes {', '.join(_CLASSES)}"
-        return "nothing provides it"
+    def of(self, workspace: str) -> "Catalog":
+        """The catalog of another workspace under the same policy."""
+        kind = self._kind(workspace)
+        if kind not in self._others:
+            self._others[kind] = Catalog(self.whole_policy, self.default, workspace)
+        return self._others[kind]
 
-    def _rows_on(self, tool: str) -> list[bool]:
+    def _kind(self, workspace: str) -> object:
+        return workspace == layout.DEFAULT, self.whole_policy.entries_for(workspace)
+
+    def rows_on(self, tool: str) -> list[bool]:
+        """For each row of `capability.yaml` that covers a tool, whether it vouches for it."""
         return [
             vouches
             for key, vouches in self.vouchers
@@ -61,7 +52,7 @@ class Catalog:
     @functools.cached_property
     def vouchers(self) -> frozenset[tuple[str, bool]]:
         """Each tool or prefix with a row in `capability.yaml`, and whether that row is valid."""
-        default = self._default()
+        default = self.default()
         try:
             document = read_document(default, layout.CAPABILITY, duplicate_keys=True)
             if document is None:
@@ -73,4 +64,4 @@ class Catalog:
             raise error.within(layout.DEFAULT) from None
         rows = document.rows(["rules"])
         rows += [row for table in tables[:-1] if isinstance(table, dict) for row in table.items()]
-        return frozenset((key, value in _CLASSES) for key, value in rows if len(key.split()) == 1)
+        return frozenset((key, value in CLASSES) for key, value in rows if len(key.split()) == 1)

@@ -13,8 +13,11 @@ from yogcfg.grants.catalog import Catalog
 from yogcfg.grants.comparison import described_tool
 from yogcfg.grants.convergence import plan_convergence
 from yogcfg.grants.descriptions import parse_schema
-from yogcfg.grants.policy_file import built_in_policy, committed_policy
+from yogcfg.grants.policy_file import EMPTY_POLICY, committed_policy
 from yogcfg.grants.providers import read_providers
+from yogcfg.servers.changes import is_pin
+from yogcfg.servers.entries import read_servers
+from yogcfg.servers.pins import read_pin
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.paths import folded_name
 from yogcfg.snapshot.tree import SYMLINK, Difference, Snapshot
@@ -52,8 +55,10 @@ def check_files(
             warnings += _check_file(after, path)
     if before.entry(layout.PROVIDERS) != after.entry(layout.PROVIDERS):
         read_providers(after)
+    if before.entry(layout.SERVERS) != after.entry(layout.SERVERS):
+        read_servers(after)
     if before.entry(layout.CAPABILITY) != after.entry(layout.CAPABILITY):
-        Catalog(built_in_policy("yog"), lambda: after).vouchers  # noqa: B018
+        Catalog(EMPTY_POLICY, lambda: after).vouchers  # noqa: B018
     if differences and workspace == layout.DEFAULT:
         _check_policy(before, after)
     return warnings
@@ -65,6 +70,8 @@ def _check_file(snapshot: Snapshot, path: str) -> list[str]:
         return []
     if described_tool(path):
         parse_schema(snapshot.read(path, edit.MAX_BYTES) or b"", path)
+    elif is_pin(path):
+        read_pin(snapshot, path)
     elif entry.is_file:
         try:
             data = snapshot.read(path, edit.MAX_BYTES) or b""

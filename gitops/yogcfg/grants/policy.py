@@ -2,58 +2,92 @@
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
 
-from yogcfg import edit
-from yogcfg.grants.descriptions import Schema
-from yogcfg.grants.engines import Engine
+from yogcfg.grants.engines.interface import NO_ENGINE, Engine
+from yogcfg.grants.globs import Globs, Scope, most_specific
+from yogcfg.grants.rules import MirrorRule, Rule
+from yogcfg.grants.tool_lists import Tool
 from yogcfg.snapshot import layout
+from yogcfg.snapshot.paths import folded_name
+
+_HOST_FILES = frozenset(map(folded_name, layout.HOST_FILES))
 
 
 @dataclass(frozen=True)
 class RolePolicy:
-    require: tuple[str, ...]
-    prune: bool
+    key: str = ""  # the name or glob that it stands under
+    require: tuple[str, ...] = ()
+    require_all: bool = False
+    prune: bool = False
 
 
-@dataclass(frozen=True)
-class Rule:
-    """Edit a list with `add` and `remove`, or `delete` a key, or else set it to `value`."""
+@dataclass(frozen=True, eq=False)
+class Denial:
+    tools: Globs
+    roles: Globs | None  # None for all
+    scope: Scope
+    reason: str | None
 
-    file: str
-    keys: tuple[str | int, ...]
-    add: tuple[Any, ...] = ()
-    remove: tuple[Any, ...] = ()
-    delete: bool = False
-    value: Any = edit.MISSING
+    def covers(self, role: str) -> bool:
+        return self.roles is None or role in self.roles
 
 
 @dataclass(frozen=True)
 class Policy:
+    """Tools are named by their targets here, never by an alias."""
+
     name: str  # where it came from, for reports and commit trailers
-    engine: Engine | None
-    schemas: Mapping[str, Schema]  # from `tools` and `tools_from`
-    retired: frozenset[str]
-    roles: Mapping[str, RolePolicy]
-    rules: tuple[Rule, ...]
-    sources: tuple[str, ...]  # the committed paths that `tools_from` names
-    strict_ledgers: bool
-    multi_valued: frozenset[str]
-    export_bank: bool
+    version: int
+    engine: Engine = NO_ENGINE
+    tools: Mapping[str, Tool] = field(default_factory=dict)  # from `tools` and `tools_from`
+    retired: Globs = Globs(frozenset())  # noqa: RUF009
+    roles: Mapping[str, RolePolicy] = field(default_factory=dict)
+    denials: tuple[Denial, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    # These two are the same for all workspaces, whichever rules are for them.
+    control: tuple[str, ...] = layout.CONTROL  # the paths and globs that decide an agent's powers
+    inputs: tuple[str, ...] = ()  # the paths of `default` that have a say in other workspaces
+    strict_ledgers: bool = False
+    multi_valued: frozenset[str] = frozenset()
+    export_bank: bool = False
 
     @functools.cached_property
     def catalog(self) -> frozenset[str]:
-        """The tools that are known to be callable."""
-        return callable_tools(self.engine, self.schemas, self.retired)
+        """The tools that the engine and the policy provide."""
+        names = (*self.engine.tools, *map(self.engine.canonical, self.tools))
+        return frozenset(name for name in names if name not in self.retired)
 
-    @property
-    def control(self) -> tuple[str, ...]:
-        """The files and folders that decide an agent's powers or instructions."""
-        return (*layout.CONTROL, *self.sources, *(rule.file for rule in self.rules))
+    @functools.cached_property
+    def mirrored(self) -> tuple[str, ...]:
+        return tuple(rule.file for rule in self.rules if isinstance(rule, MirrorRule))
 
+    def role(self, name: str) -> RolePolicy:
+        key = most_specific(self.roles, name)
+        return RolePolicy() if key is None else self.roles[key]
 
-def callable_tools(
-    engine: Engine | None, schemas: Mapping[str, Schema], retired: frozenset[str]
-) -> frozenset[str]:
-    return frozenset((*(engine.tools if engine else ()), *schemas)) - retired
+    def denial(self, role: str, tool: str) -> Denial | None:
+        target = self.engine.canonical(tool)
+        return next((d for d in self.denials if target in d.tools and d.covers(role)), None)
+
+    def controls(self, path: str) -> bool:
+        """Whether a file decides an agent's powers or instructions."""
+        names = [folded_name(name) for name in path.split("/")]
+        folders = ("/".join(names[:end]) for end in range(1, len(names) + 1))
+        return not _HOST_FILES.isdisjoint(names) or any(each in self._control for each in folders)
+
+    @functools.cached_property
+    def _control(self) -> Globs:
+        return Globs.of("/".join(map(folded_name, path.split("/"))) for path in self.control)
+
+    def entries_for(self, workspace: str) -> tuple[tuple[Denial, ...], tuple[Rule, ...]]:
+        """All that tells one workspace's policy from another's."""
+        return (
+            tuple(denial for denial in self.denials if workspace in denial.scope),
+            tuple(rule for rule in self.rules if workspace in rule.scope),
+        )
+
+    def narrowed(self, workspace: str) -> "Policy":
+        """The policy without the denials and rules that are for other workspaces."""
+        denials, rules = self.entries_for(workspace)
+        return replace(self, denials=denials, rules=rules)

@@ -1,23 +1,31 @@
 """Load a policy, and refuse one that no workspace could ever meet."""
 
 import functools
+from dataclasses import replace
 from typing import Any
 
 from yogcfg import edit
 from yogcfg.base.disk import Disk
 from yogcfg.edit.validation import validate
 from yogcfg.errors import InvalidInputError
-from yogcfg.grants import engines
 from yogcfg.grants.descriptions import Schema, checked_schema, checked_tool_name
-from yogcfg.grants.policy import Policy, RolePolicy, Rule, callable_tools
-from yogcfg.grants.tool_sources import Files, committed_files, disk_files, read_source
+from yogcfg.grants.engines.interface import NO_ENGINE, Engine
+from yogcfg.grants.engines.registry import ENGINES, engine_named
+from yogcfg.grants.globs import Globs, Scope
+from yogcfg.grants.policy import Denial, Policy, RolePolicy
+from yogcfg.grants.rules import DeleteRule, IfMissing, ListRule, MirrorRule, Rule, SetRule
+from yogcfg.grants.tool_lists import Tool
+from yogcfg.grants.tool_sources import Files, committed_files, disk_files, read_sources
 from yogcfg.snapshot import layout
-from yogcfg.snapshot.paths import checked_path
+from yogcfg.snapshot.paths import checked_path, folded_name
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg_templates import ROOT
 
-BUILT_IN = ("yog", "litany")
+BUILT_IN = tuple(ENGINES)
+EMPTY_POLICY = Policy("none", 1)
 _VERSION = 2
+_NEVER_MIRRORED = (layout.OURS, layout.PROVIDERS, layout.SERVERS, "descriptions")
+_NEVER_EDITED = (layout.OURS, layout.CAPABILITY, layout.DESCRIPTIONS, layout.PINS)
 
 
 def built_in_text(name: str) -> bytes:
@@ -43,9 +51,44 @@ def disk_policy(path: str, disk: Disk) -> Policy:
 
 
 def _load(data: bytes, path: str, name: str, files: Files, *, committed: bool = False) -> Policy:
+    document = _validated(data, path)
+    # A key whose entries are all commented out is null, and means the same as no key.
+    given = {key: value for key, value in document.value.items() if value is not None}
+    engine = _engine(document, given.get("engine"))
+    retired = engine.globs((*given.get("retired", ()), *engine.retired))
+    sources = tuple(files.beside(path, source) for source in given.get("tools_from", ()))
+    own_sources = sources if committed else ()
+    rules = tuple(
+        _rule(document, index, own_sources) for index in range(len(given.get("rules", ())))
+    )
+    control = [
+        _path(document, ["control", index]) for index in range(len(given.get("control", ())))
+    ]
+    mirrored = (rule.file for rule in rules if isinstance(rule, MirrorRule))
+    return Policy(
+        name=name,
+        version=int(given["version"]),
+        engine=engine,
+        tools=_tools(document, given.get("tools", {}), read_sources(files, sources)),
+        retired=retired,
+        roles={key: _role(document, key, engine, retired) for key in given.get("roles", {})},
+        denials=tuple(_denial(entry, engine) for entry in given.get("deny", ())),
+        rules=rules,
+        control=(*layout.CONTROL, *own_sources, *(rule.file for rule in rules), *control),
+        inputs=(layout.POLICY, layout.CAPABILITY, *own_sources, *mirrored),
+        strict_ledgers=given.get("ledger", {}).get("strict", False),
+        multi_valued=frozenset(given.get("claims", {}).get("multi_valued", ())),
+        export_bank=given.get("bank", {}).get("export", False),
+    )
+
+
+@functools.lru_cache(maxsize=8)
+def _validated(data: bytes, path: str) -> edit.Document:
+    """One write loads the policy for its plan, its guards and its report."""
     document = edit.load(data, path)
     if not isinstance(document.value, dict):
-        raise _invalid(document, (), "a policy is a mapping that starts with `version: 1`")
+        cause = f"a policy is a mapping that starts with `version: {_VERSION}`"
+        raise _invalid(document, (), cause)
     version = document.value.get("version")
     if type(version) is int and version > _VERSION:
         cause = f"the policy has version {version}, and this release reads up to {_VERSION}"
@@ -55,101 +98,89 @@ def _load(data: bytes, path: str, name: str, files: Files, *, committed: bool = 
     for keys, tag in document.foreign_tags():
         cause = f"{edit.dotted(keys)} has the tag {tag}, which a policy would ignore"
         raise _invalid(document, keys, cause, "remove the tag, or quote it if it is text")
-
-    # A key whose entries are all commented out is null, and means the same as no key.
-    given = {key: value for key, value in document.value.items() if value is not None}
-    engine = _engine(document, given.get("engine"))
-    retired = frozenset(given.get("retired", ())) | (engines.RETIRED if engine else frozenset())
-    sources = tuple(files.beside(path, source) for source in given.get("tools_from", ()))
-    schemas = _schemas(document, given.get("tools", {}), sources, files)
-    everything = tuple(sorted(callable_tools(engine, schemas, retired) - engines.INJECTED))
-    committed_sources = sources if committed else ()
-    return Policy(
-        name=name,
-        engine=engine,
-        schemas=schemas,
-        retired=retired,
-        roles={
-            role: _role(document, role, wanted or {}, everything, retired)
-            for role, wanted in given.get("roles", {}).items()
-        },
-        rules=tuple(
-            _rule(document, index, rule, committed_sources)
-            for index, rule in enumerate(given.get("rules", ()))
-        ),
-        sources=committed_sources,
-        strict_ledgers=given.get("ledger", {}).get("strict", False),
-        multi_valued=frozenset(given.get("claims", {}).get("multi_valued", ())),
-        export_bank=given.get("bank", {}).get("export", False),
-    )
+    return document
 
 
-def _engine(document: edit.Document, spelt: str | None) -> engines.Engine | None:
-    if spelt is None:
-        return None
-    name, pinned, release = spelt.partition("@")
-    if name not in BUILT_IN or (pinned and release not in engines.LITANY_RELEASES):
-        releases = ", ".join(engines.LITANY_RELEASES)
-        hint = f"use litany or yog, alone or with @ and a release of litany: {releases}"
-        raise _invalid(document, ["engine"], f"unknown engine {spelt}", hint)
-    return engines.Engine(name, release or None)
-
-
-def _schemas(
-    document: edit.Document, inline: dict[str, Any], sources: tuple[str, ...], files: Files
-) -> dict[str, Schema]:
-    schemas: dict[str, Schema] = {}
-    for index, source in enumerate(sources):
-        for tool, schema in read_source(files, source).items():
-            if tool not in inline and not edit.same(
-                schemas.setdefault(tool, schema).value, schema.value
-            ):
-                cause = f"{source} and an earlier source give {tool} different schemas"
-                raise _invalid(document, ["tools_from", index], cause, "settle it under `tools`")
-    for tool, value in inline.items():
-        line = document.line(["tools", tool])
-        checked_tool_name(tool, document.path, line)
-        schemas[tool] = checked_schema(Schema.of(value), document.path, line)
-    return schemas
-
-
-def _role(
-    document: edit.Document,
-    role: str,
-    wanted: dict[str, Any],
-    everything: tuple[str, ...],
-    retired: frozenset[str],
-) -> RolePolicy:
-    require = wanted.get("require") or ()
-    if require == "all":
-        return RolePolicy(everything, wanted.get("prune", False))
-    for index, tool in enumerate(require):
-        keys: edit.KeyPath = ["roles", role, "require", index]
-        checked_tool_name(tool, document.path, document.line(keys))
-        if tool in retired:
-            raise _invalid(document, keys, f"{role} requires {tool}, which is retired")
-    return RolePolicy(tuple(dict.fromkeys(require)), wanted.get("prune", False))
-
-
-def _rule(
-    document: edit.Document, index: int, rule: dict[str, Any], sources: tuple[str, ...]
-) -> Rule:
-    keys: edit.KeyPath = ["rules", index]
+def _engine(document: edit.Document, spelt: str | None) -> Engine:
     try:
-        file = checked_path(rule["file"])
+        return NO_ENGINE if spelt is None else engine_named(spelt)
     except InvalidInputError as error:
-        raise _invalid(document, keys, error.cause) from None
-    if layout.is_under(file, layout.OURS, layout.CAPABILITY, layout.DESCRIPTIONS, *sources):
+        raise _invalid(document, ["engine"], error.cause, error.hint) from None
+
+
+def _tools(
+    document: edit.Document, inline: dict[str, Any], listed: dict[str, Tool]
+) -> dict[str, Tool]:
+    """`tools` settles a schema, and the text stays that of the source."""
+    for name, value in inline.items():
+        line = document.line(["tools", name])
+        checked_tool_name(name, document.path, line)
+        schema = checked_schema(Schema(value), document.path, line)
+        tool = listed.get(name) or Tool(name, document.path, schema)
+        listed[name] = replace(tool, origin=document.path, schema=schema, flaw=None)
+    return listed
+
+
+def _role(document: edit.Document, key: str, engine: Engine, retired: Globs) -> RolePolicy:
+    wanted = document.get(["roles", key]) or {}
+    require, prune = wanted.get("require") or (), wanted.get("prune", False)
+    if require == "all":
+        return RolePolicy(key, require_all=True, prune=prune)
+    for index, tool in enumerate(require):
+        keys: edit.KeyPath = ["roles", key, "require", index]
+        checked_tool_name(tool, document.path, document.line(keys))
+        if engine.canonical(tool) in retired:
+            raise _invalid(document, keys, f"{key} requires {tool}, which is retired")
+    return RolePolicy(key, tuple(dict.fromkeys(map(engine.canonical, require))), prune=prune)
+
+
+def _denial(entry: dict[str, Any], engine: Engine) -> Denial:
+    roles = Globs.of(entry["roles"]) if "roles" in entry else None
+    reason = " ".join(entry.get("reason", "").split()) or None
+    return Denial(engine.globs(entry["tools"]), roles, _scope(entry), reason)
+
+
+def _scope(entry: dict[str, Any]) -> Scope:
+    def workspaces(key: str) -> Globs | None:
+        names = entry.get(key)
+        return Globs.of(name.removeprefix("config/") for name in names) if names else None
+
+    return Scope(workspaces("workspaces"), workspaces("except"))
+
+
+def _rule(document: edit.Document, index: int, sources: tuple[str, ...]) -> Rule:
+    keys: edit.KeyPath = ["rules", index]
+    rule, is_strict = document.typed["rules"][index], document.value["version"] > 1
+    file, scope = _path(document, [*keys, "file"]), _scope(rule)
+    if "optional" in rule:
+        if_missing = IfMissing.NOTHING if rule["optional"] else IfMissing.PROBLEM
+    else:
+        if_missing = IfMissing.PROBLEM if is_strict or "mirror" in rule else IfMissing.NOTE
+    if "mirror" in rule:
+        if folded_name(file.partition("/")[0]) in _NEVER_MIRRORED:
+            cause = f"{file} cannot be mirrored: each workspace has its own"
+            hint = "`inherit` brings a workspace its parent's grants, servers and descriptions"
+            raise _invalid(document, keys, cause, hint)
+        return MirrorRule(file, scope, if_missing)
+    if layout.is_under(file, *_NEVER_EDITED, *sources):
         cause = f"a rule may not edit {file}, which is one of the policy's own inputs"
         raise _invalid(document, keys, cause)
+    target = (file, scope, if_missing, tuple(rule["path"]), rule.get("document"))
+    if "set" in rule:
+        return SetRule(*target, rule["set"])
+    if "delete" in rule:
+        return DeleteRule(*target)
     add, remove = tuple(rule.get("add", ())), tuple(rule.get("remove", ()))
     if any(edit.same(added, removed) for added in add for removed in remove):
         raise _invalid(document, keys, "the rule adds and removes the same item")
-    value = rule.get("set", edit.MISSING)
-    # JSON Schema takes 1.0 for an integer, but it is no index: it names the key spelt that way.
-    steps = zip(rule["path"], document.texts["rules"][index]["path"], strict=True)
-    path = tuple(text if isinstance(key, float) else key for key, text in steps)
-    return Rule(file, path, add, remove, "delete" in rule, value)
+    return ListRule(*target, add, remove, creates=is_strict)
+
+
+def _path(document: edit.Document, keys: edit.KeyPath) -> str:
+    try:
+        return checked_path(document.get(keys))
+    except InvalidInputError as error:
+        raise _invalid(document, keys, error.cause) from None
 
 
 def _invalid(

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from yogcfg import edit
-from yogcfg.errors import InvalidInputError
+from yogcfg.base.suggestions import suggest
+from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 
@@ -51,9 +52,15 @@ def grant_keys(role: str) -> tuple[str, ...]:
 def read_document(
     snapshot: Snapshot, path: str, *, duplicate_keys: bool = False
 ) -> edit.Document | None:
-    """A committed YAML or JSON file, or None if it is absent."""
+    """A committed file of any format that has keys, or None if it is absent."""
     data = snapshot.read(path, edit.MAX_BYTES)
-    return None if data is None else edit.load(data, path, duplicate_keys=duplicate_keys)
+    return None if data is None else _document_of(data, path, duplicate_keys)
+
+
+@functools.lru_cache(maxsize=32)
+def _document_of(data: bytes, path: str, duplicate_keys: bool, /) -> edit.Document:
+    """Parsing is slow, and workspaces that differ in one file have the others in common."""
+    return edit.load(data, path, duplicate_keys=duplicate_keys, any_format=True)
 
 
 def read_providers(snapshot: Snapshot) -> Providers | None:
@@ -82,7 +89,16 @@ def grants_of(snapshot: Snapshot) -> Grants:
 @functools.lru_cache(maxsize=256)
 def _grants_in(data: bytes) -> Grants:
     """Parsing is slow, and a fleet or a history holds the same few files many times."""
-    return parse_providers(edit.load(data, layout.PROVIDERS)).grants
+    return parse_providers(_document_of(data, layout.PROVIDERS, False)).grants
+
+
+def missing_role(snapshot: Snapshot, role: str) -> NotFoundError:
+    file, roles = layout.PROVIDERS, grants_of(snapshot)
+    if snapshot.entry(file) is None:
+        hint = f"write it: {suggest('file edit', file)}"
+        return NotFoundError("unknown-path", "the file is missing", hint, path=file)
+    hint = near_matches(role, roles) or f"the roles are: {', '.join(roles) or 'none'}"
+    return NotFoundError("unknown-role", f"there is no role {role}", hint, path=file)
 
 
 def shaped(document: edit.Document, keys: edit.KeyPath, value: Any, shape: type) -> Any:

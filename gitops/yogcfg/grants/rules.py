@@ -1,55 +1,103 @@
-"""Apply one of a policy's rules to one file."""
+"""The kinds of rule that a policy can have."""
 
-import json
-from dataclasses import replace
+import abc
+import enum
+from dataclasses import dataclass
 from typing import Any
 
 from yogcfg import edit
-from yogcfg.errors import InvalidInputError
-from yogcfg.grants.policy import Rule
+from yogcfg.grants.globs import Scope
 
 
-def is_list_rule(rule: Rule) -> bool:
-    return not rule.delete and rule.value is edit.MISSING
+class IfMissing(enum.Enum):
+    """What to report when a rule has nothing to work on."""
+
+    PROBLEM = enum.auto()
+    NOTE = enum.auto()
+    NOTHING = enum.auto()
 
 
-def fitted_rule(rule: Rule, document: edit.Document) -> Rule:
-    """The rule as it reads in this file, where a number in its path may be a mapping's key."""
-    if not isinstance(document.value, dict | list | None):
-        # Prose, TOML and shell all read as one YAML string, in which every key would seem absent.
-        cause = "not a mapping: a rule needs YAML or JSON with keys, and this is a single value"
-        raise InvalidInputError("not-a-mapping", cause, path=document.path, line=1)
-    keys: list[str | int] = []
-    for key in rule.keys:
-        is_key = document.get([*keys, str(key)]) is not edit.MISSING
-        keys.append(str(key) if is_key else key)
-    return replace(rule, keys=tuple(keys))
+@dataclass(frozen=True, eq=False)
+class Rule:
+    file: str
+    scope: Scope
+    if_missing: IfMissing
 
 
-def apply_rule(rule: Rule, document: edit.Document) -> bytes:
-    if rule.delete:
-        return edit.delete_key(document, rule.keys)
-    if is_list_rule(rule):
-        return edit.edit_list(document, rule.keys, add=rule.add, remove=rule.remove)
-    return edit.set_value(document, rule.keys, rule.value)
+@dataclass(frozen=True, eq=False)
+class MirrorRule(Rule):
+    """The file or folder must equal that of `default`."""
 
 
-def describe_rule(rule: Rule, before: edit.Document, after: edit.Document) -> str:
-    """What applying the rule did."""
-    place = edit.dotted(rule.keys)
-    if rule.delete:
-        return f"delete {place}"
-    if not is_list_rule(rule):
-        return f"set {place} to {_spelt(rule.value)}"
-    old, new = before.get(rule.keys), after.get(rule.keys)
-    steps = [f"add {_spelt(item)} to {place}" for item in new if not _holds(old, item)]
-    steps += [f"remove {_spelt(item)} from {place}" for item in old if not _holds(new, item)]
-    return ", ".join(dict.fromkeys(steps))
+@dataclass(frozen=True, eq=False)
+class EditRule(Rule, abc.ABC):
+    """A rule for one value in a file. `keys` are its `steps` as found in the file at hand."""
+
+    steps: tuple[Any, ...]
+    document: int | None
+
+    def lacks_target(self, document: edit.Document, keys: edit.KeyPath) -> bool:
+        """Whether the rule is skipped, because the file lacks what it edits."""
+        return False
+
+    @abc.abstractmethod
+    def apply(self, document: edit.Document, keys: edit.KeyPath) -> bytes:
+        """The file's bytes once it meets the rule."""
+
+    @abc.abstractmethod
+    def describe(self, keys: edit.KeyPath, before: edit.Document, after: edit.Document) -> str:
+        """What `apply` did."""
+
+    @property
+    def place(self) -> str:
+        return edit.dotted(self.steps)
 
 
-def _holds(items: list[Any], wanted: Any) -> bool:
-    return any(edit.same(item, wanted) for item in items)
+@dataclass(frozen=True, eq=False)
+class SetRule(EditRule):
+    value: Any
+
+    def apply(self, document: edit.Document, keys: edit.KeyPath) -> bytes:
+        return edit.set_value(document, keys, self.value)
+
+    def describe(self, keys: edit.KeyPath, before: edit.Document, after: edit.Document) -> str:
+        return f"set {self.place} to {edit.shown(self.value)}"
 
 
-def _spelt(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+@dataclass(frozen=True, eq=False)
+class DeleteRule(EditRule):
+    def apply(self, document: edit.Document, keys: edit.KeyPath) -> bytes:
+        return edit.delete_key(document, keys)
+
+    def describe(self, keys: edit.KeyPath, before: edit.Document, after: edit.Document) -> str:
+        return f"delete {self.place}"
+
+
+@dataclass(frozen=True, eq=False)
+class ListRule(EditRule):
+    add: tuple[Any, ...]
+    remove: tuple[Any, ...]
+    creates: bool  # whether a list that is absent counts as empty
+
+    def lacks_target(self, document: edit.Document, keys: edit.KeyPath) -> bool:
+        return not self.creates and _is_absent(document, keys)
+
+    def apply(self, document: edit.Document, keys: edit.KeyPath) -> bytes:
+        if self.add and _is_absent(document, keys):
+            return edit.set_value(document, keys, list(self.add))
+        return edit.edit_list(document, keys, add=self.add, remove=self.remove)
+
+    def describe(self, keys: edit.KeyPath, before: edit.Document, after: edit.Document) -> str:
+        old, new = before.items(keys) or [], after.items(keys) or []
+        steps = [f"add {edit.shown(item)} to {self.place}" for item in _lacking(old, new)]
+        steps += [f"remove {edit.shown(item)} from {self.place}" for item in _lacking(new, old)]
+        return ", ".join(dict.fromkeys(steps))
+
+
+def _is_absent(document: edit.Document, keys: edit.KeyPath) -> bool:
+    found = document.get(keys)
+    return found is None or found is edit.MISSING
+
+
+def _lacking(items: list[Any], wanted: list[Any]) -> list[Any]:
+    return [each for each in wanted if not any(edit.same(each, item) for item in items)]

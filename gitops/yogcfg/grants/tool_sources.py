@@ -1,20 +1,21 @@
 """Read the tools that a policy's `tools_from` names.
 
 A source that is absent, empty or partial is an error: read as a short catalog, it would prune
-tools that work.
+tools that work. One bad tool in it is not, and matters only where it is granted or required.
 """
 
 import os
 import posixpath
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from yogcfg import edit
 from yogcfg.base.disk import Disk
 from yogcfg.errors import InvalidInputError
-from yogcfg.grants.descriptions import Schema, checked_schema, checked_tool_name, parse_schema
+from yogcfg.grants.descriptions import Schema
+from yogcfg.grants.tool_lists import Tool, is_definition, is_partial, is_reply, listed_tools
 from yogcfg.snapshot.tree import Snapshot
 
 _MAX_REPLY_BYTES = 16 * edit.MAX_BYTES
@@ -32,7 +33,7 @@ class Files:
 
 def committed_files(snapshot: Snapshot) -> Files:
     def listing(path: str) -> Iterable[str] | None:
-        entry = snapshot.entry(path)
+        entry = snapshot.reach(path)
         return snapshot.list(path) if entry and entry.is_folder else None
 
     def beside(policy: str, source: str) -> str:
@@ -72,53 +73,66 @@ def disk_files(disk: Disk) -> Files:
     return Files(read, listing, beside)
 
 
-def read_source(files: Files, path: str) -> dict[str, Schema]:
-    """The tools in a folder of `<name>.json`, or in a saved MCP `tools/list` reply."""
+def read_sources(files: Files, paths: Iterable[str]) -> dict[str, Tool]:
+    """The tools of all sources, by name. One that two of them disagree on is unusable."""
+    tools: dict[str, Tool] = {}
+    for path in paths:
+        for tool in _source(files, path):
+            first = tools.setdefault(tool.name, tool)
+            if first is tool:
+                continue
+            flaw = first.flaw
+            if not first.schema.means(tool.schema):
+                flaw = (
+                    f"{first.origin} and {tool.origin} give it different schemas; "
+                    "settle which under the policy's tools"
+                )
+            read_only = first.read_only and tool.read_only
+            text = first.text or tool.text
+            tools[tool.name] = replace(first, text=text, read_only=read_only, flaw=flaw)
+    return tools
+
+
+def _source(files: Files, path: str) -> list[Tool]:
     if "\0" in path:
         raise _unreadable(path, "a path cannot hold a NUL")
     names = files.list(path)
     if names is None:
-        return _reply(_required(files, path, _MAX_REPLY_BYTES), path)
-    tools = {}
-    for name in sorted(names):
-        if name.endswith(".json") and not name.startswith("."):
-            file = posixpath.join(path, name)
-            tool = checked_tool_name(name.removesuffix(".json"), file)
-            tools[tool] = parse_schema(_required(files, file, edit.MAX_BYTES), file)
-    if not tools:
+        return _reply(_loaded(files, path).value, path)
+    names = sorted(name for name in names if name.endswith(".json") and not name.startswith("."))
+    if not names:
         raise _unreadable(path, "the tools_from folder holds no <name>.json")
-    return tools
+    return [tool for name in names for tool in _folder_file(files, posixpath.join(path, name))]
 
 
-def _required(files: Files, path: str, limit: int) -> bytes:
-    data = files.read(path, limit)
+def _folder_file(files: Files, path: str) -> list[Tool]:
+    """A reply, one whole definition, or the schema of the tool that the file is named for."""
+    document = _loaded(files, path)
+    value, name = document.value, posixpath.basename(path).removesuffix(".json")
+    if is_reply(value):
+        return _reply(value, path)
+    if is_definition(value):
+        return _reply([{"name": name, **value}], path)
+    return [Tool(name, path, Schema(value, document.data))]
+
+
+def _loaded(files: Files, path: str) -> edit.Document:
+    data = files.read(path, _MAX_REPLY_BYTES)
     if data is None:
         raise _unreadable(path, "tools_from names it, and it does not exist", _WHERE)
-    return data
+    return edit.load(data, path, max_bytes=_MAX_REPLY_BYTES)
 
 
-def _reply(data: bytes, path: str) -> dict[str, Schema]:
-    reply: Any = edit.load(data, path, max_bytes=_MAX_REPLY_BYTES).value
-    if isinstance(reply, dict):
-        reply = reply.get("result", reply)
-    if not isinstance(reply, dict) or not isinstance(reply.get("tools"), list):
+def _reply(value: Any, path: str) -> list[Tool]:
+    definitions = listed_tools(value)
+    if definitions is None:
         raise _unreadable(path, "it is not an MCP tools/list reply: it has no list of tools")
-    if reply.get("nextCursor"):
+    if is_partial(value):
         hint = "save every page's tools in one list, without nextCursor"
         raise _unreadable(path, "it is only one page of a tools/list reply", hint)
-    tools: dict[str, Schema] = {}
-    for number, tool in enumerate(reply["tools"], 1):
-        if not (isinstance(tool, dict) and isinstance(tool.get("name"), str)):
-            raise _unreadable(path, f"tool {number} has no name")
-        name = checked_tool_name(tool["name"], path)
-        if "inputSchema" not in tool:
-            raise _unreadable(path, f"{name} has no inputSchema")
-        if name in tools and not edit.same(tools[name].value, tool["inputSchema"]):
-            raise _unreadable(path, f"{name} is listed twice, with different schemas")
-        tools[name] = checked_schema(Schema.of(tool["inputSchema"]), f"{path}: {name}")
-    if not tools:
+    if not definitions:
         raise _unreadable(path, "the tools/list reply lists no tools")
-    return tools
+    return [Tool.defined(each["name"], path, each) for each in definitions]
 
 
 def _unreadable(path: str, cause: str, hint: str | None = None) -> InvalidInputError:

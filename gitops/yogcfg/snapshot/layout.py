@@ -26,6 +26,19 @@ TOMBSTONES = ".yogcfg/tombstones"
 # Records are immutable files, so these folders merge by union.
 RECORDS = (LEDGERS, CLAIMS, DECISIONS, TOMBSTONES)
 
+# What agent hosts load from a project: in any of its folders, and on some systems in any case.
+HOST_FILES = (
+    ".claude",
+    ".codex",
+    ".gemini",
+    ".mcp.json",
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "GEMINI.md",
+)
+
 # What decides an agent's powers under any policy. A policy adds its sources and its rules' files.
 CONTROL = (
     PROVIDERS,
@@ -38,6 +51,7 @@ CONTROL = (
     "descriptions",
     "skills",
     "instructions",
+    *HOST_FILES,
 )
 
 

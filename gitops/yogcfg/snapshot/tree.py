@@ -37,6 +37,15 @@ class Entry(NamedTuple):
     def is_file(self) -> bool:
         return stat.S_ISREG(self.mode)
 
+    @property
+    def is_link(self) -> bool:
+        """Whether its content lies elsewhere."""
+        return self.mode in (SYMLINK, SUBMODULE)
+
+    @property
+    def kind(self) -> str:
+        return {FOLDER: "folder", SYMLINK: "symlink", SUBMODULE: "submodule"}.get(self.mode, "file")
+
 
 @dataclass(frozen=True, slots=True)
 class Blob:
@@ -116,22 +125,48 @@ class Snapshot:
             found = self._children(found).get(name)
         return found
 
+    def footprint(self, path: str) -> tuple[str, Entry] | None:
+        """What is at `path`, or else the symlink or submodule that stands in the way to it.
+
+        Trees with equal footprints give the same answer to every read at or below the path.
+        """
+        found, end = Entry(FOLDER, self.tree), -1
+        for name in path.split("/") if path else ():
+            if found.is_link:
+                return path[:end], found
+            child = self._children(found).get(name)
+            if child is None:
+                return None
+            found, end = child, end + 1 + len(name)
+        return path, found
+
+    def reach(self, path: str) -> Entry | None:
+        """`entry`, but a symlink or submodule on the way is an error: it may hide the path."""
+        found = self.footprint(path)
+        if found and found[0] != path:
+            raise _not_a_folder(*found)
+        return found[1] if found else None
+
     def list(self, folder: str = "") -> Mapping[str, Entry]:
-        """A folder's entries by name; none if no folder is there."""
-        return self._children(self.entry(folder))
+        """A folder's entries by name; none if it is absent or a file."""
+        entry = self.reach(folder)
+        if entry and entry.is_link:
+            raise _not_a_folder(folder, entry)
+        return self._children(entry)
 
     def walk(self, folder: str = "") -> Iterator[tuple[str, Entry]]:
         """Everything but folders at or below a path, sorted by name."""
+        self.reach(folder)
         return ((path, new) for path, _, new in self._compare(self, folder, None) if new)
 
     def read(self, path: str, limit: int | None = None) -> bytes | None:
         """A regular file's content, or None if the path is absent."""
-        entry = self.entry(path)
+        entry = self.reach(path)
         if entry is None:
             return None
         if not entry.is_file:
-            kind = {FOLDER: "folder", SYMLINK: "symlink"}.get(entry.mode, "submodule")
-            raise InvalidInputError("not-a-file", f"is a {kind}, not a regular file", path=path)
+            cause = f"is a {entry.kind}, not a regular file"
+            raise InvalidInputError("not-a-file", cause, path=path)
         if limit is not None and (size := self.size(entry)) > limit:
             cause = f"too large: {size:,} bytes, and the limit is {limit:,}"
             raise InvalidInputError("too-large", cause, path=path)
@@ -244,6 +279,11 @@ class Snapshot:
                 raise _clash(parts, "is a folder, and a file is needed")
             entries[parts[-1]] = change
         return keep(FOLDER, RawObject("tree", _format_tree(entries))) if entries else None
+
+
+def _not_a_folder(path: str, link: Entry) -> InvalidInputError:
+    cause = f"is a {link.kind}, not a folder, so the files behind it cannot be read"
+    return InvalidInputError("not-a-folder", cause, "commit a real folder in its place", path=path)
 
 
 def _clash(parts: tuple[str, ...], cause: str) -> ConflictError:

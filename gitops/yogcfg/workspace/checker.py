@@ -38,7 +38,7 @@ class Checker:
 
     def plan(self, name: str, snapshot: Snapshot) -> Convergence:
         catalog = self.policies.of(name, snapshot)
-        key = (catalog, *map(snapshot.entry, paths_read(catalog.policy)))
+        key = (catalog, *map(snapshot.footprint, paths_read(catalog.policy)))
         if key not in self._planned:
             try:
                 self._planned[key] = plan_convergence(snapshot, catalog)

@@ -30,7 +30,7 @@ class Policies:
 
     @functools.cached_property
     def pinned(self) -> Catalog:
-        """The catalog for every workspace but `default`."""
+        """The catalog of the pinned commit, from which that of any other workspace is made."""
         return Catalog(self._chosen or _own_policy(self._default()), self._default)
 
     def require(self) -> None:
@@ -42,7 +42,7 @@ class Policies:
     def of(self, workspace: str, snapshot: Snapshot) -> Catalog:
         """The catalog for `snapshot` as the content of `workspace`."""
         if workspace != layout.DEFAULT:
-            return self.pinned
+            return self.pinned.of(workspace)
         if "pinned" in vars(self) and self._pin is not None and self._pin.tree == snapshot.tree:
             return self.pinned
         return Catalog(self._chosen or _own_policy(snapshot), lambda: snapshot)

@@ -8,16 +8,22 @@ from dataclasses import dataclass
 
 from yogcfg.base.secrets import refuse_secrets
 from yogcfg.base.suggestions import suggest_git
-from yogcfg.errors import InvalidInputError, RefusedError
-from yogcfg.grants.descriptions import refuse_undescribed
+from yogcfg.errors import InvalidInputError, RefusedError, YogcfgError
+from yogcfg.grants import grant_checks
+from yogcfg.grants.catalog import Catalog
+from yogcfg.grants.policy_file import EMPTY_POLICY
 from yogcfg.lineage.record import own_record
+from yogcfg.servers.credentials import refuse_literal_secrets
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Allow, Plan
 from yogcfg.snapshot.tree import Blob, Snapshot
-from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.store.worktrees import checked_out
 from yogcfg.workspace.held_agents import newly_harmed
+from yogcfg.workspace.policies import Policies
+from yogcfg.workspace.session import Session
+
+_AGENT_MARKS = ("LITANY_TOOL_ID", "YOGCFG_ROLE")
 
 
 @dataclass(frozen=True)
@@ -54,13 +60,14 @@ def allowed(names: Collection[str]) -> frozenset[Allow]:
 
 
 def is_inside_agent() -> bool:
-    return bool(os.environ.get("LITANY_TOOL_ID"))
+    return any(map(os.environ.get, _AGENT_MARKS))
 
 
 def inside_agent(operation: str) -> RefusedError:
+    mark = " and ".join(filter(os.environ.get, _AGENT_MARKS))
     return RefusedError(
         "inside-agent",
-        f"{operation} is refused inside an agent's tool call (LITANY_TOOL_ID is set)",
+        f"{operation} is refused inside an agent ({mark} is set)",
         "an agent may write ledgers and claims, fork at a tip and join --records-only; "
         "ask the operator for the rest",
     )
@@ -69,10 +76,11 @@ def inside_agent(operation: str) -> RefusedError:
 class Guards:
     """The guards at one moment. What they read of the repository is read once for all steps."""
 
-    def __init__(self, store: Store, allow: frozenset[Allow]) -> None:
-        self._store = store
+    def __init__(self, session: Session, allow: frozenset[Allow]) -> None:
+        self._store = session.store
+        self._policies = Policies(session)
         self._allow = allow
-        self._described: set[object] = set()
+        self._checked: dict[object, list[str]] = {}
 
     def check(self, step: Step) -> list[str]:
         """Refuse `step`, or return its warnings."""
@@ -84,17 +92,21 @@ class Guards:
             self._refuse_checked_out(workspace)
         for workspace in step.plan.retires:
             self._refuse_symbolic(workspace)
-        if step.commits:
-            self._refuse_undescribed(step)
-        return [*self._stale_proposals(step), *self._held_agents(step)]
+        warnings = self._check_grants(step) if step.commits else []
+        return [*warnings, *self._stale_proposals(step), *self._held_agents(step)]
 
-    def _refuse_undescribed(self, step: Step) -> None:
-        """A fleet makes the same few changes to grants many times."""
-        paths = (layout.PROVIDERS, layout.DESCRIPTIONS)
-        change = tuple(side.entry(path) for side in (step.before, step.after) for path in paths)
-        if change not in self._described:
-            refuse_undescribed(step.before, step.after)
-            self._described.add(change)
+    def _check_grants(self, step: Step) -> list[str]:
+        old, new = ([*map(s.footprint, grant_checks.PATHS)] for s in (step.before, step.after))
+        if old == new:
+            return []
+        try:
+            catalog = self._policies.of(step.workspace, step.after)
+        except YogcfgError:  # a broken policy must not keep anyone from mending other files
+            catalog = Catalog(EMPTY_POLICY, lambda: step.after)
+        change = (catalog, *old, *new)  # a fleet makes the same few changes many times
+        if change not in self._checked:
+            self._checked[change] = grant_checks.check_grants(step.before, step.after, catalog)
+        return self._checked[change]
 
     def _refuse_own_powers(self, step: Step) -> None:
         plan = step.plan
@@ -120,8 +132,11 @@ class Guards:
         held, stranded, displaced = newly_harmed(
             self._store, moved if step.moves else {}, plan.retires, commits=step.commits
         )
-        harms = [f"hold {', '.join(held)} on old config, out of reach of later edits"] * bool(held)
-        harms += [f"strand {', '.join(stranded)} without any config"] * bool(stranded)
+        harms = []
+        if held:
+            harms.append(f"hold {', '.join(held)} on old config, out of reach of later edits")
+        if stranded:
+            harms.append(f"strand {', '.join(stranded)} without any config")
         if harms and Allow.HOLD not in self._allow:
             raise RefusedError(
                 "hold",
@@ -194,4 +209,6 @@ def _refuse_secrets(step: Step) -> None:
             old = step.before.entry(path)
             known = step.before.data(old) if old and old.is_file else b""
             refuse_secrets(change.data.decode("latin-1"), path, known.decode("latin-1"))
+            if path == layout.SERVERS:
+                refuse_literal_secrets(step.before, step.after)
     refuse_secrets(step.plan.message(step.workspace), "the commit message")

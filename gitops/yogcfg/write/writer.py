@@ -131,7 +131,7 @@ class Writer:
         """One attempt, up to its swap."""
         branches, name = Branches(self._store), workspace_name(workspace)
         tip = branches.tip(workspace) if start is None else branches.find(name)
-        guards = Guards(self._store, self.allow)
+        guards = Guards(self._session, self.allow)
         prepared = self._prepare(tip.name if tip else name, tip, planner, guards, start)
         write_objects(self._store, prepared.objects)
         return prepared
@@ -140,7 +140,7 @@ class Writer:
         self, batch: dict[str, Planner[T]], branches: Branches
     ) -> dict[str, Written[T] | YogcfgError]:
         """The outcome of each workspace that needed only one attempt."""
-        guards = Guards(self._store, self.allow)
+        guards = Guards(self._session, self.allow)
         outcomes: dict[str, Written[T] | YogcfgError] = {}
         ready = []
         for name, planner in batch.items():

@@ -66,7 +66,7 @@ def test_a_blobless_clone_without_its_origin_is_not_clean(origin, cli, tmp_path)
     clone = origin.clone(tmp_path / "clone", "--filter=blob:none", "--no-checkout")
     shutil.rmtree(origin.path)
     ran = cli("drift", "-C", clone.path)
-    assert ran.code == 2 and "git fetch" in ran.err
+    assert ran.code == 2 and "fetch origin" in ran.err
 
 
 @pytest.mark.parametrize("remote", [[], ["--remote", "origin"]])

@@ -102,7 +102,7 @@ def test_only_default_has_a_policy_to_change(repo, put):
 
 def test_a_change_to_a_source_may_not_break_the_policy(repo, cli, put):
     repo.commit(SOURCED)
-    assert put("catalog/deploy.json", '{"type": 3}').error == "invalid-schema"
+    assert put("catalog/deploy.json", '{"tools": []}').error == "unreadable-source"
     assert cli("file", "rm", "-r", "catalog", "--json").error == "unreadable-source"
     assert cli("file", "rm", "-r", "catalog", POLICY).code == 0
 

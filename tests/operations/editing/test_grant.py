@@ -57,9 +57,12 @@ def test_a_schema_on_stdin_is_committed_as_plain_json(repo, cli, text):
 
 
 def test_a_schema_may_be_a_mapping_and_replaces_the_description(repo, session):
-    result = grant(session, "worker", "bash", schema={"required": ["command"]})
+    result = grant(session, "worker", "bash", schema={"type": "object", "required": ["command"]})
     assert (result.grants, result.described) == ((), ("bash",))
-    assert repo.record("descriptions/tools/bash.json") == {"required": ["command"]}
+    assert repo.record("descriptions/tools/bash.json") == {
+        "type": "object",
+        "required": ["command"],
+    }
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ LINES = "one\n\ntwo\n\nthree\n"
 
 
 def test_a_grant_is_undone_on_a_line_that_has_changed_since(repo, cli):
-    cli("grant", "worker", "deploy", "--schema", "-", input="{}")
+    cli("grant", "worker", "deploy", "--schema", "-", input='{"type": "object"}')
     granted = repo.tip()
     cli("grant", "worker", "python")
     cli("revoke", "worker", "bash")
@@ -35,8 +35,8 @@ def test_undoing_the_tip_restores_its_parent_byte_for_byte(repo, cli):
 
 @pytest.mark.parametrize("later", [["reviewer", "deploy"], ["worker", "deploy", "--schema", "-"]])
 def test_a_description_that_is_granted_or_edited_since_stays(repo, cli, later):
-    cli("grant", "worker", "deploy", "--schema", "-", input="{}")
-    cli("grant", *later, input='{"type": "object"}')
+    cli("grant", "worker", "deploy", "--schema", "-", input='{"type": "object"}')
+    cli("grant", *later, input='{"type": "object", "title": "Deploy"}')
     ran = cli("revert", "default~1", "--allow", "control")
     assert "worker: -deploy" in ran.out and f"{DEPLOY} stays" in ran.err
     assert DEPLOY in repo.files()

@@ -6,11 +6,12 @@ with the tools that it added.
 
 import functools
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from yogcfg.grants.findings import Finding, note
+from yogcfg.grants.globs import Globs
 from yogcfg.grants.providers import Providers
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg_templates import ROOT
@@ -89,6 +90,11 @@ class Engine:
 
     def canonical(self, tool: str) -> str:
         return self.aliases.get(tool, tool)
+
+    def globs(self, patterns: Iterable[str]) -> Globs:
+        """Names and globs of tools, in which whatever matches an alias stands for its target."""
+        globs = Globs.of(patterns)
+        return Globs(globs.patterns | {to for alias, to in self.aliases.items() if alias in globs})
 
     @property
     def schemas(self) -> Mapping[str, "Schema"]:

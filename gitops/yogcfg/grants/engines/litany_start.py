@@ -15,7 +15,7 @@ from yogcfg import edit
 from yogcfg.base.text import decode
 from yogcfg.edit.nodes import Kind
 from yogcfg.errors import InvalidInputError
-from yogcfg.grants.descriptions import is_described, is_tool_name
+from yogcfg.grants.descriptions import Schema, description, is_tool_name
 from yogcfg.grants.engines.interface import Config
 from yogcfg.grants.engines.litany_shapes import (
     Each,
@@ -137,10 +137,13 @@ def _role_problems(committed: Config, converged: Config) -> Iterator[Finding]:
 def _schema_problems(snapshot: Snapshot, tool: str) -> Iterator[Finding]:
     """We read a byte order mark and half a surrogate pair. msgspec, like litany, does not."""
     path = layout.description_path(tool)
-    if is_described(snapshot, tool):
-        try:
-            msgspec.json.decode(snapshot.read(path) or b"")
-        except msgspec.DecodeError as error:
+    entry = snapshot.entry(path)
+    if not (entry and entry.is_file):
+        return
+    try:
+        msgspec.json.decode(snapshot.read(path, edit.MAX_BYTES) or b"")
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        if isinstance(description(snapshot, tool), Schema):  # else it has a finding already
             message = f"litany needs strict JSON with no byte order mark: {error}"
             yield problem("unreadable-by-litany", message, path, 1)
 

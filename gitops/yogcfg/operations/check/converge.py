@@ -67,7 +67,7 @@ def converge(
         if progress:
             progress(len(rows), len(names))
     ordered = tuple(rows[name] for name in names)
-    return ConvergeReport(*overall(ordered), ordered, tuple(warnings))
+    return ConvergeReport(*overall(ordered), ordered, tuple(dict.fromkeys(warnings)))
 
 
 def converge_fleet(

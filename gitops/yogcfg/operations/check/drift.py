@@ -1,7 +1,8 @@
 """Compare workspaces with their policy. Nothing is written."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, YogcfgError
@@ -15,6 +16,9 @@ from yogcfg.workspace.fleet import Fleet, Progress
 from yogcfg.workspace.selection import Names, listed, select
 from yogcfg.workspace.session import Session
 
+if TYPE_CHECKING:
+    from yogcfg.operations.servers.asking import Answers
+
 _CONFIG_REF = re.compile(r"(?:refs/)?(?:remotes/)?[^/]+/config/([^@]+)")
 
 
@@ -26,14 +30,17 @@ def drift(
     remote: str | None = None,
     rev: str | None = None,
     staged: bool = False,
+    live: bool = False,
     diff: bool = False,
     progress: Progress | None = None,
 ) -> DriftReport:
     """Report what `converge` would change in the named workspaces, or in all of them.
 
     `rev` checks that commit, and `staged` the index, in place of a workspace's tip. A workspace
-    that cannot be checked gets the status `error`, and hides no other.
+    that cannot be checked gets the status `error`, and hides no other. `live` also starts each
+    server that a role uses, and compares it with its pins.
     """
+    _refuse_unreviewed(live, remote, rev, staged)
     checker = Checker(session, remote, diff=diff)
     if rev is not None or staged:
         names = listed(workspaces)
@@ -50,7 +57,7 @@ def drift(
         rows.append(check_tip(checker, name))
         if progress:
             progress(done, len(names))
-    return report_of(rows)
+    return report_of(_with_live(session, rows, progress, {}) if live else rows)
 
 
 def drift_fleet(
@@ -59,13 +66,17 @@ def drift_fleet(
     *,
     exclude: Names = (),
     remote: str | None = None,
+    live: bool = False,
     diff: bool = False,
     progress: Progress | None = None,
 ) -> DriftReport:
     """`drift` in every repository. One that is broken gets a row without a name."""
+    _refuse_unreviewed(live, remote)
+    answers: Answers = {}
 
     def one(session: Session, names: list[str]) -> DriftReport:
-        return drift(session, names, remote=remote, diff=diff)
+        report = drift(session, names, remote=remote, diff=diff)
+        return report_of(_with_live(session, report.workspaces, None, answers)) if live else report
 
     rows: list[WorkspaceDrift] = []
     for folder, outcome in fleet.each_selection(one, workspaces, exclude, progress, remote):
@@ -96,6 +107,39 @@ def check_tree(checker: Checker, name: str, snapshot: Snapshot) -> WorkspaceDrif
         return checker.row(WorkspaceDrift, name, snapshot)
     except YogcfgError as error:
         return WorkspaceDrift.failed(name, checker.store.root, snapshot.commit, error)
+
+
+def _refuse_unreviewed(
+    live: bool, remote: str | None, rev: str | None = None, staged: bool = False
+) -> None:
+    if live and (staged or rev is not None or remote is not None):
+        cause = "--live runs the servers' commands, so it refuses --rev, --staged and --remote"
+        raise InvalidInputError("usage", cause, "review the proposal, and merge it first")
+
+
+def _with_live(
+    session: Session, rows: Sequence[WorkspaceDrift], progress: Progress | None, answers: "Answers"
+) -> Iterator[WorkspaceDrift]:
+    # Imported here, so that no other check even loads the code that starts a server.
+    from yogcfg.operations.servers.live import check_live
+
+    store = session.store
+    store.disk.forget()  # so the verdict is never remembered
+    tips = {
+        row.name: store.snapshot(row.tip) for row in rows if row.name and row.tip and row.policy
+    }
+    checks = check_live(tips, progress, answers)
+    for row in rows:
+        check = checks.get(name := row.name or "")
+        if check is None:
+            yield row
+        elif check.error:
+            yield WorkspaceDrift.failed(name, row.repository, row.tip, check.error)
+        else:
+            found = (*row.findings, *check.findings)
+            yield WorkspaceDrift.of(
+                name, row.repository, row.tip, row.policy or "", found, row.diff
+            )
 
 
 def _staged(checker: Checker, names: list[str]) -> tuple[str, Snapshot]:

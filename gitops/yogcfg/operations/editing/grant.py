@@ -1,11 +1,12 @@
 """Grant and revoke tools. A grant and its description land in one commit."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from yogcfg import edit
+from yogcfg.base.arguments import one_or_many
 from yogcfg.base.disk import Disk
 from yogcfg.base.results import WriteResult
 from yogcfg.errors import InvalidInputError, YogcfgError, near_matches
@@ -16,6 +17,7 @@ from yogcfg.grants.findings import Finding, FindingKind
 from yogcfg.grants.providers import grants_of
 from yogcfg.grants.results import WorkspaceDrift
 from yogcfg.grants.tool_sources import disk_files
+from yogcfg.grants.toolbox import Toolbox
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
@@ -44,41 +46,62 @@ class GrantEdit(WriteResult):
         )
 
 
+class _Outcome(NamedTuple):
+    described: tuple[str, ...]
+    warnings: list[str]
+
+
 def grant(
     session: Session,
     role: str,
     tools: str | Sequence[str],
     *,
     schema: StrPath | Mapping[str, Any] | None = None,
+    read_only: bool = False,
     workspace: str = layout.DEFAULT,
     message: str | None = None,
     dry_run: bool = False,
     allow: Collection[str] = (),
 ) -> GrantEdit:
-    """Let a role call tools. `schema`, a file or a mapping, describes the input of a single one."""
-    wanted = [checked_tool_name(tool) for tool in _listed(tools)]
-    if schema is not None and len(wanted) > 1:
-        cause = f"--schema describes one tool, and {len(wanted)} are named"
-        raise InvalidInputError("usage", cause, "grant them one at a time")
+    """Let a role call tools, given by name or glob. A new role is made, if the engine allows.
+
+    `schema`, a file or a mapping, describes the input of a single tool. `read_only` takes only
+    the tools that are annotated so.
+    """
+    patterns = [checked_tool_name(tool) for tool in _listed(tools)]
+    if schema is not None and (len(patterns) > 1 or read_only):
+        cause = "--schema describes one tool, which has no annotations"
+        raise InvalidInputError("usage", cause, "grant it alone, and without --read-only")
     given = None if schema is None else _read_schema(schema)
     name = Branches(session.store).tip(workspace).name
 
-    def planner(snapshot: Snapshot) -> tuple[Plan, tuple[str, ...]]:
+    def planner(snapshot: Snapshot) -> tuple[Plan, _Outcome]:
         checker = Checker(session)
-        policy = checker.policies.of(name, snapshot).policy
-        files = granting.plan_grant(snapshot, policy, role, wanted, given)
+        toolbox = Toolbox(checker.policies.of(name, snapshot), snapshot)
+        wanted, warnings = (
+            (patterns, [])
+            if given
+            else granting.chosen_tools(toolbox, role, patterns, read_only=read_only)
+        )
+        files = granting.plan_grant(toolbox, role, wanted, given)
         after = snapshot.changed(files)
         planned = checker.plan(name, after)
         granting.refuse_undone(after, planned, role, wanted, granted=True)
         if given:
             granting.refuse_overwritten(planned, wanted[0])
+        if role not in (roles := grants_of(snapshot)):
+            warnings.append(_with_guess(f"{role} is a new role", role, roles))
         added = [tool for change in grant_changes(snapshot, after) for tool in change.added]
-        described = tuple(tool for tool in wanted if layout.description_path(tool) in files)
+        described = tuple(
+            tool
+            for tool in wanted
+            if layout.description_path(tool) in files or toolbox.engine.text_path(tool) in files
+        )
         summary = f"{' '.join(added)} to {role}" if added else f"describe {' '.join(described)}"
         reasons = [message] if message else []
         reasons += [f"grant {tool} to {role}" for tool in added]
         reasons += [f"describe {tool}" for tool in described]
-        return Plan("grant", summary, files, reasons, policy.name), described
+        return Plan("grant", summary, files, reasons, planned.policy), _Outcome(described, warnings)
 
     written = Writer(session, allow=allow, dry_run=dry_run).transact(name, planner)
     return _result(session, written, role)
@@ -94,33 +117,40 @@ def revoke(
     dry_run: bool = False,
     allow: Collection[str] = (),
 ) -> GrantEdit:
-    """Take tools from a role. One that it does not have gets a warning."""
-    unwanted = _listed(tools)
+    """Take tools from a role, by name or glob. One that it does not have gets a warning."""
+    patterns = _listed(tools)
     name = Branches(session.store).tip(workspace).name
 
-    def planner(snapshot: Snapshot) -> tuple[Plan, tuple[str, ...]]:
-        files = granting.plan_revoke(snapshot, role, unwanted)
+    def planner(snapshot: Snapshot) -> tuple[Plan, _Outcome]:
+        checker = Checker(session)
+        engine = checker.policies.of(name, snapshot).policy.engine
+        held = {each: granting.held_tools(snapshot, engine, role, each) for each in patterns}
+        removed = list(dict.fromkeys(tool for each in held.values() for tool in each))
+        files = granting.plan_revoke(snapshot, role, removed)
         after = snapshot.changed(files)
-        planned = Checker(session).plan(name, after)
+        planned = checker.plan(name, after)
+        unwanted = [*map(engine.canonical, removed), *patterns]
         granting.refuse_undone(after, planned, role, unwanted, granted=False)
-        removed = [tool for change in grant_changes(snapshot, after) for tool in change.removed]
         reasons = [message] if message else []
         reasons += [f"revoke {tool} from {role}" for tool in removed]
+        warnings = [
+            _with_guess(f"{role} was not granted {each}", each, grants_of(snapshot)[role])
+            for each in patterns
+            if not held[each]
+        ]
         summary = f"{' '.join(removed)} from {role}"
-        return Plan("revoke", summary, files, reasons, planned.policy), ()
+        return Plan("revoke", summary, files, reasons, planned.policy), _Outcome((), warnings)
 
     written = Writer(session, allow=allow, dry_run=dry_run).transact(name, planner)
-    had = grants_of(written.before)[role]
-    absent = (
-        "; ".join(filter(None, (f"{role} was not granted {tool}", near_matches(tool, had))))
-        for tool in unwanted
-        if tool not in had
-    )
-    return _result(session, replace(written, warnings=(*written.warnings, *absent)), role)
+    return _result(session, written, role)
+
+
+def _with_guess(warning: str, name: str, known: Iterable[str]) -> str:
+    return "; ".join(filter(None, (warning, near_matches(name, known))))
 
 
 def _listed(tools: str | Sequence[str]) -> list[str]:
-    names = list(dict.fromkeys([tools] if isinstance(tools, str) else tools))
+    names = list(dict.fromkeys(one_or_many(tools)))
     if not names:
         raise InvalidInputError("usage", "no tool is named")
     return names
@@ -128,7 +158,7 @@ def _listed(tools: str | Sequence[str]) -> list[str]:
 
 def _read_schema(schema: StrPath | Mapping[str, Any]) -> Schema:
     if isinstance(schema, Mapping):
-        return granting.given_schema(Schema.of(dict(schema)).data, "schema.json")
+        return granting.given_schema(Schema(dict(schema)).data, "schema.json")
     path = os.fspath(schema)
     data = disk_files(Disk()).read(path, edit.MAX_BYTES)
     if data is None:
@@ -136,7 +166,7 @@ def _read_schema(schema: StrPath | Mapping[str, Any]) -> Schema:
     return granting.given_schema(data, path)
 
 
-def _result(session: Session, written: Written[tuple[str, ...]], role: str) -> GrantEdit:
+def _result(session: Session, written: Written[_Outcome], role: str) -> GrantEdit:
     name = written.workspace
     tip = Tip(name, written.commit or written.before.commit or "", local=True)
     try:
@@ -145,9 +175,9 @@ def _result(session: Session, written: Written[tuple[str, ...]], role: str) -> G
         row = WorkspaceDrift.failed(name, session.store.root, tip.commit, error)
     serious = (FindingKind.PROBLEM, FindingKind.ERROR)
     return GrantEdit(
-        **written.fields(),
+        **replace(written, warnings=(*written.warnings, *written.value.warnings)).fields(),
         role=role,
         grants=grant_changes(written.before, written.after),
-        described=written.value,
+        described=written.value.described,
         problems=tuple(found for found in row.findings if found.kind in serious),
     )

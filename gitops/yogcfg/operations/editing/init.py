@@ -15,7 +15,7 @@ from yogcfg.grants.policy_file import BUILT_IN, built_in_text
 from yogcfg.grants.providers import read_document
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
-from yogcfg.snapshot.tree import Blob, Snapshot
+from yogcfg.snapshot.tree import Blob, Change, Snapshot
 from yogcfg.store.opening import create_store
 from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session, StrPath
@@ -74,7 +74,9 @@ def _plan(
 ) -> tuple[Plan, tuple[str, ...]]:
     committed = read_document(snapshot, layout.POLICY)
     policy = committed or edit.load(_policy_text(session, choice), layout.POLICY)
-    files = {layout.POLICY: Blob(_with_control(policy, control) if control else policy.data)}
+    files: dict[str, Change] = {
+        layout.POLICY: Blob(_with_control(policy, control) if control else policy.data)
+    }
     is_new = snapshot.commit is None
     if is_new:
         starter = ROOT / "starter"

@@ -4,15 +4,17 @@ The undo is the merge that `join` makes, with the commit as the base and its par
 side. So what was done since is kept, and grants merge as sets.
 """
 
+import contextlib
 import shlex
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from yogcfg.base.suggestions import as_argument, suggest, suggest_git
 from yogcfg.base.text import one_line
-from yogcfg.errors import ConflictError, RefusedError, StoreError
+from yogcfg.errors import ConflictError, InvalidInputError, NotFoundError, RefusedError, StoreError
 from yogcfg.grants.changes import change_warnings, grant_changes
 from yogcfg.grants.file_checks import check_files
+from yogcfg.grants.granting import plan_revoke
 from yogcfg.lineage.file_merge import Choices, merge_files
 from yogcfg.operations.editing.file_writes import FileWrite, file_fields
 from yogcfg.servers.changes import ServerChange, server_changes
@@ -24,6 +26,7 @@ from yogcfg.store import history
 from yogcfg.store.repository import Commit, Store
 from yogcfg.store.text_merge import merge_text
 from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.policies import policy_in_force
 from yogcfg.workspace.session import Session
 from yogcfg.write.writer import Writer
 
@@ -58,6 +61,8 @@ def revert(
     def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
         _require_in_history(store, target, snapshot, history.workspace_in(store, commit))
         changes, warnings = _undo(store, target, snapshot, name)
+        changes, denied = _without_denied(session, name, snapshot, changes)
+        warnings += denied
         after = snapshot.changed(changes)
         warnings += check_files(name, snapshot, after, list(snapshot.diff(after)))
         grants, unknown = grant_changes(snapshot, after), change_warnings(snapshot, after)
@@ -79,6 +84,20 @@ def revert(
     fields = file_fields(session, written)
     fields["servers"] = server_changes(written.before, written.after)
     return Reversion(**fields, reverted=target.id)
+
+
+def _without_denied(
+    session: Session, name: str, tip: Snapshot, changes: Changes
+) -> tuple[Changes, list[str]]:
+    """An undo does not bring back a grant that the policy denies."""
+    after, warnings = tip.changed(changes), []
+    with contextlib.suppress(InvalidInputError, NotFoundError):  # an undo may be what mends it
+        policy = policy_in_force(session, name, after)
+        for change in grant_changes(tip, after):
+            denied = [tool for tool in change.added if policy.denial(change.role, tool)]
+            changes = {**changes, **plan_revoke(tip.changed(changes), change.role, denied)}
+            warnings += [f"{change.role} does not get {tool} back: it is denied" for tool in denied]
+    return changes, warnings
 
 
 def _require_in_history(store: Store, target: Commit, tip: Snapshot, named: str | None) -> None:

@@ -92,7 +92,7 @@ def refuse_other_standard(
 
     Converging under an outdated policy would grant again what the other side revoked, and push it.
     """
-    for path in (layout.POLICY, layout.CAPABILITY, *policies.pinned.policy.sources):
+    for path in policies.pinned.policy.inputs:
         if ours.entry(path) != theirs.entry(path):
             cause = f"it needs a merge, and default was not taken: its {path} differs on {remote}"
             raise ConflictError("default-not-taken", cause, "settle default, and sync again")

@@ -225,11 +225,14 @@ def _refuse_control(
         expected = before.changed(plan_convergence(before, catalog).files)
     after = merged.after
     control = _with_link_targets(after, [path for policy in policies for path in policy.control])
+
+    def is_control(path: str) -> bool:
+        return layout.is_under(path, *control) or any(each.controls(path) for each in policies)
+
     beyond = [
         changed
         for changed in _files_changed(before, after)
-        if layout.is_under(changed.path, *control)
-        and after.entry(changed.path) != expected.entry(changed.path)
+        if is_control(changed.path) and after.entry(changed.path) != expected.entry(changed.path)
     ]
     if beyond:
         servers = server_changes(before, after)

@@ -10,7 +10,6 @@ from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import suggest_git
 from yogcfg.errors import InvalidInputError, YogcfgError, near_matches
 from yogcfg.grants.engines.interface import NO_ENGINE
-from yogcfg.grants.engines.registry import engine_named
 from yogcfg.grants.providers import Grants, grants_of
 from yogcfg.operations.review._origins import Origins
 from yogcfg.operations.review.log import message_text
@@ -130,21 +129,12 @@ class _Search:
     def _matcher(self, session: Session, branches: Branches) -> Callable[[str], bool]:
         """Whether a granted name is asked for, as itself or as the tool that it is an alias of."""
         try:
-            named = Policies(session, branches).pinned.policy.engine
-            engine = engine_named(named.name) if named and named.name else NO_ENGINE
+            engine = Policies(session, branches).pinned.policy.engine
         except YogcfgError as error:
             engine = NO_ENGINE
             self._warnings.append(f"other names for a tool were not looked for: {error.message}")
-        patterns = {*self._tools, *map(engine.canonical, self._tools)}
-
-        @functools.cache
-        def is_wanted(tool: str) -> bool:
-            names = {tool, engine.canonical(tool)}
-            return any(
-                name == each or fnmatchcase(name, each) for name in names for each in patterns
-            )
-
-        return is_wanted
+        wanted = engine.globs(self._tools)
+        return functools.cache(lambda tool: engine.canonical(tool) in wanted)
 
     def _grants(
         self, grants: Grants, is_wanted: Callable[[str], bool]

@@ -1,0 +1,1 @@
+"""The stages of a convergence, which all write to one draft."""
