@@ -24,7 +24,7 @@ JOBS = {
     "Edit": ("grant", "revoke", "file"),
     "Lineage": ("fork", "join", "inherit", "retire", "lineage", "sync"),
     "Hand off": ("handoff", "resume"),
-    "Know": ("claim", "ask", "explain", "timeline", "blast", "bank"),
+    "Know": ("claim", "ask", "search", "explain", "timeline", "blast", "bank"),
     "Serve and maintain": ("mcp", "doctor", "schema"),
 }
 JOB_OF = {name: job for job, names in JOBS.items() for name in names}

@@ -3,7 +3,8 @@ import jsonschema
 from tests.knowledge import add, ids, ran, revise, says, withdraw
 from yogcfg.claims.index import term_id
 from yogcfg.edit.validation import published_schema
-from yogcfg.operations.handoff._approved_terms import CanonTerm, canon
+from yogcfg.operations.handoff._recalled_claims import CanonTerm
+from yogcfg.operations.handoff.resume import resume
 
 OWNER = term_id("parser", "owner", 0, 0)
 NEEDS = term_id("parser", "depends_on", 0, 0)
@@ -38,7 +39,7 @@ def test_two_children_disagree_and_the_operator_settles_it(repo, cli, session):
     assert says("parser", "owner") == says("parser", "owner", "--approved") == "left team"
     export = cli("bank", "export").json
     assert (export["total"], export["signed"], export["terms"][0]["dst"]) == (1, 1, "left team")
-    assert canon(session, *session.read("default"), None) == (
+    assert resume(session, workspace="default").canon == (
         CanonTerm("parser", "owner", "left team", unverified=False),
     )
     assert "left team" in cli("resume").out
@@ -69,7 +70,7 @@ def test_a_contradicted_approval_comes_up_again(repo, session):
     assert (bank(), review()) == ([("", "auto")], [[["a"], ["b"]]])
     answer = ran("ask", "parser", "owner", "--approved")
     assert (answer["reason"], [c["value"] for c in answer["claims"]]) == ("contradicted", ["a"])
-    assert canon(session, *session.read("default"), None) == ()
+    assert resume(session, workspace="default").canon == ()
     for value in "aba":
         ran("bank", "approve", OWNER, "--value", value)
         assert (bank(), says("parser", "owner")) == ([(value, "approved")], value)

@@ -7,7 +7,7 @@ import yogcfg
 from tests.knowledge import add, ran, says, states
 from tests.repositories import git
 from yogcfg.claims.facts import Fact, fact_changes
-from yogcfg.operations.handoff._approved_terms import canon
+from yogcfg.operations.handoff.resume import resume
 from yogcfg.snapshot.plan import Plan
 from yogcfg.store.projects import find_project
 from yogcfg.workspace.policies import policy_in_force
@@ -26,7 +26,9 @@ def test_a_changed_source_makes_the_answer_stale_until_it_is_restored(owners, cl
     owners.write_text("two\n")
     answer = ran("ask", "parser", "owner")
     assert (answer["status"], answer["answer"]) == ("stale", None)
-    assert answer["stale"] == [{"path": "OWNERS", "state": "source-changed"}]
+    assert answer["stale"] == [
+        {"path": "OWNERS", "start": None, "end": None, "state": "source-changed"}
+    ]
     answer = ran("ask", "parser", "owner", "--include-stale")
     assert (answer["status"], answer["answer"]) == ("stale", "a")
     assert cli("ask", "parser", "owner", "--check").code == 1
@@ -68,7 +70,7 @@ def test_no_output_shows_a_stale_value_or_quote_unasked(owners, cli, repo, sessi
         for flags, shown in (([], ("", "auto")), (["--include-stale"], ("HIDDEN", "approved"))):
             terms = ran("bank", command, *flags)["terms"]
             assert [(t["dst"], t["status"]) for t in terms if t["sense"] == "owner"] == [shown]
-    assert canon(session, *session.read("default"), find_project()) == ()
+    assert resume(session).canon == ()
     assert "HIDDEN" not in repo.git("log", "--format=%B", "--grep=parser", "config/default")
     assert cli("bank", "approve", first["term"], "--json").error == "stale-claim"
 

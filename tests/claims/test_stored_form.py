@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from tests.knowledge import add, ran, revise, withdraw
-from yogcfg.base.project import Binding
+from yogcfg.base.bindings import Binding
 from yogcfg.claims.decisions import Decision
 from yogcfg.claims.index import claim_id_in, term_id
 from yogcfg.claims.record import MAX_POSITION, Claim, parse_claim
@@ -32,7 +32,9 @@ def validator(kind):
 @given(TEXT, st.none() | st.floats(0, 1), st.integers(0, MAX_POSITION))
 def test_a_claim_has_the_id_that_any_record_would_and_reads_back(text, confidence, since):
     claim = Claim(subject=text, predicate="p", value=text, quotes=(text,), since=since)
-    claim = claim.but(confidence=confidence, sources=(Binding(text, "0"),), project="p").sealed()
+    claim = claim.but(
+        confidence=confidence, sources=(Binding(text, "0" * 64),), project="p"
+    ).sealed()
     assert claim.id == record_id(claim.record())
     assert parse_claim(record_blob(claim.record()).data, "path", claim.id) == claim
 
@@ -47,8 +49,10 @@ def test_what_each_command_stores_fits_the_schema_and_uses_all_of_it(repo, tmp_p
     ran("claim", "import", "-", input="{id: 1, subject: s, predicate: p, value: v}")
     fact = "facts: [{subject: lexer, predicate: owner, value: a, sources: [OWNERS]}]"
     ran("handoff", "create", "--from", "-", input=fact)
+    (tmp_path / "OWNERS").write_text("b\n")
+    add("lexer", "owner", "b", "--source", "OWNERS:1")
 
-    for kind, shape, count in (("claim", Claim, 6), ("decision", Decision, 3)):
+    for kind, shape, count in (("claim", Claim, 7), ("decision", Decision, 3)):
         found = stored(repo, kind).values()
         assert len(found) == count
         for record in found:
@@ -70,6 +74,7 @@ CLAIM_MISFITS = [
     {"agent": None},
     {"confidence": 2},
     {"sources": [SOURCE]},
+    {"sources": [SOURCE | {"start": 3}], "project": "p"},
     {"sources": [SOURCE | {"lines": "1-3"}], "project": "p"},
 ]
 
@@ -80,7 +85,7 @@ CLAIM_MISFITS = [
 def test_a_record_outside_its_schema_is_refused_though_its_id_is_right(repo, cli, kind, misfits):
     add("parser", "owner", "a"), ran("bank", "approve", OWNER)
     [(path, sound)] = stored(repo, kind).items()
-    for change in [*misfits, {"version": 2}]:
+    for change in [*misfits, {"version": 3}]:
         record = {name: value for name, value in (sound | change).items() if value is not ...}
         assert not validator(kind).is_valid(record)
         old, path = path, path.replace(id_in(path)[-64:], record_id(record))

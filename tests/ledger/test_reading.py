@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tests.ledger.samples import HANDOFF, LEAN, STRICT, ids
 from tests.repositories import git
+from yogcfg.base.project import Project
 from yogcfg.ledger import lookup, views
 from yogcfg.operations.handoff.create import handoff_create
 
@@ -44,7 +45,7 @@ def test_ledgers_list_in_order_within_their_project(session, cli):
     assert cli("handoff", "show", other, "--json").error == "unknown-ledger"
     snapshot = session.read("default")[1]
     assert views.serve(lookup.find(snapshot, None, other), None).refs[0].standing == "unverified"
-    assert lookup.ledgers_bound_to(snapshot, "other", "a.py") == [other]
+    assert lookup.ledgers_bound_to(snapshot, Project(Path(), "other"), "a.py") == [other]
     slow = datetime.now(UTC) - timedelta(days=1)
     assert lookup.next_time(snapshot, "other", slow) > slow + timedelta(hours=23)
 
@@ -56,7 +57,9 @@ def test_a_list_counts_what_is_stale_or_cannot_be_checked(cli, create):
     Path("a.py").write_text("edited\n")
     listed = cli("handoff", "list", "--all-projects", "--check")
     ours, theirs = listed.out.splitlines()
-    assert listed.code == 1 and "[1 withheld]" in ours and "[2 unverified]" in theirs
+    assert cli("handoff", "list", "--check").code == 1
+    assert cli("handoff", "list", "--check", "--project-id", "third").code == 2
+    assert listed.code == 2 and "[1 withheld]" in ours and "[2 unverified]" in theirs
 
 
 def test_a_list_says_that_strictness_withholds_a_ledger(repo, cli):

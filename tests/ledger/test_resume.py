@@ -2,19 +2,23 @@ from pathlib import Path
 
 from tests.ledger.samples import HANDOFF
 from tests.repositories import config
-from yogcfg.ledger import lookup, views
-from yogcfg.ledger.briefing import Extras, brief
+from yogcfg.operations.handoff.resume import resume
 
 
 def test_resume_fits_any_budget_and_tells_of_grants(repo, session, cli, create):
     assert "No handoff" in cli("resume", "--format", "claude-hook").out
-    create({"task": "t" * 900, "findings": ["f" * 90] * 20, "agent": "a" * 200})
+    create(
+        {
+            "task": "t" * 900,
+            "findings": [f"{n} " + "fff " * 25 for n in range(20)],
+            "agent": "a" * 200,
+        }
+    )
     repo.commit(config("bash, clients, python"))
     assert "worker: +python -read_file" in cli("resume").out
-    ledger = views.serve(lookup.find(session.read("default")[1], None, "latest"), None)
     for budget in range(100, 3000, 7):
-        text, cut = brief(ledger, "default", Extras(), budget)
-        assert len(text) <= budget and cut and "[cut: " in text
+        result = resume(session, budget=budget, about="fff" if budget % 2 else None)
+        assert len(result.briefing) <= budget and result.cut and "[cut: " in result.briefing
 
 
 def test_resume_serves_an_inherited_ledger_and_the_approved_terms(cli, create):
@@ -24,7 +28,7 @@ def test_resume_serves_an_inherited_ledger_and_the_approved_terms(cli, create):
     cli("fork", "default", "child")
     resumed = cli("resume", "-w", "child", "--json").json
     assert (resumed["ledger"]["id"], resumed["inherited"]) == (id, True)
-    assert "Canon (approved by the operator):\n- parser version: 1.10\n" in resumed["briefing"]
+    assert "Approved by the operator:\n- parser version: 1.10\n" in resumed["briefing"]
     Path("a.py").write_text("edited\n")
     assert cli("resume", "-w", "child", "--json").json["canon"] == []
 
@@ -55,7 +59,9 @@ def test_a_fact_whose_claim_was_revised_is_marked(create, cli):
     cli("claim", "revise", claim["id"], "api")
     result = cli("resume", "--json").json
     assert result["overruled"] == [1]
-    assert "- [unbound] a owner: web\n- [overruled] [unbound] b owner: web\n" in result["briefing"]
+    assert (
+        "- [no source] a owner: web\n- [overruled] [no source] b owner: web\n" in result["briefing"]
+    )
 
 
 def test_canon_from_another_project_is_marked_unverified(cli):

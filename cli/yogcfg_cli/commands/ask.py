@@ -17,7 +17,8 @@ OUTPUTS = {"ask": Answer}
 
 def command(
     subject: Annotated[
-        str | None, typer.Argument(metavar="SUBJECT", help="An entity, or a whole question.")
+        str | None,
+        typer.Argument(metavar="SUBJECT", help="What to ask about, or a whole question."),
     ] = None,
     predicate: options.Predicate = None,
     via: options.Via = None,
@@ -28,7 +29,10 @@ def command(
         typer.Option(metavar="FILE", help="Answer JSON Lines of questions with JSON Lines."),
     ] = None,
     check: Annotated[
-        bool, typer.Option("--check", help="Exit 1 on an abstention or a stale answer.")
+        bool,
+        typer.Option(
+            "--check", help="Exit 1 if there is no fresh answer, or 2 if it cannot be checked."
+        ),
     ] = False,
     include_stale: options.IncludeStale = False,
     workspace: options.Workspace = "default",
@@ -77,5 +81,8 @@ def command(
     else:
         cause = "give either a question or --batch FILE"
         raise InvalidInputError("usage", cause, "as in: yogcfg ask parser owner")
+    if check and any(answer.unverified for answer in answers):
+        terminal.warn("could not check: a source is in another project; --project DIR names it")
+        raise typer.Exit(2)
     if check and any(answer.status is not AnswerStatus.ANSWERED for answer in answers):
         raise typer.Exit(1)

@@ -30,7 +30,7 @@ OUTPUTS = {
 }
 
 command = typer.Typer(
-    help="Sign off what the claims add up to.\n\nExample: yogcfg bank review",
+    help="Review, approve and export what agents have claimed.\n\nExample: yogcfg bank review",
     add_completion=False,
 )
 
@@ -55,7 +55,7 @@ def list_(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """List the terms: one for each subject, predicate and window.
+    """List the terms: each is a subject and predicate, with its value.
 
     Example: yogcfg bank list --status approved
     """
@@ -99,7 +99,12 @@ def review(
 
 @command.command()
 def approve(
-    term: Term,
+    terms: Annotated[
+        list[str] | None, typer.Argument(metavar="TERM...", help="Terms' ids, or unique starts.")
+    ] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Every value that is fresh and uncontested.")
+    ] = False,
     claim: Claim = None,
     value: Value = None,
     include_stale: options.IncludeStale = False,
@@ -112,13 +117,14 @@ def approve(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """Make a term's value canon, and set the claims against it aside.
+    """Approve values, so that the claims against them no longer count.
 
     Example: yogcfg bank approve 8702136637587c55 --claim 4f2a9c1
     """
     decided = bank_approve(
         Session.open(repo, policy),
-        term,
+        terms or (),
+        all=everything,
         claim=claim,
         value=value,
         include_stale=include_stale,
@@ -195,5 +201,5 @@ def export(
     if output == "-" and not as_json:
         terminal.write(bank.to_bytes())
     else:
-        summary = f"{output}: {counted(bank.total, 'term')}, {bank.signed:,} signed"
+        summary = f"{output}: {counted(bank.total, 'term')}, {bank.signed:,} approved"
         terminal.emit(bank, lambda _: [summary], as_json)

@@ -8,6 +8,7 @@ from yogcfg.operations.know.blast import BlastRadius, blast
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.answers import blast_lines
+from yogcfg_cli.sources import FlagPaths
 
 OUTPUTS = {"blast": BlastRadius}
 
@@ -22,11 +23,11 @@ def command(
     ] = None,
     file: Annotated[
         str | None,
-        typer.Option(metavar="PATH", help="List the claims and ledgers bound to this file."),
+        typer.Option(metavar="PATH", help="List the claims and handoffs that cite this file."),
     ] = None,
     kind: Annotated[str | None, typer.Option(metavar="K", help="List only this kind.")] = None,
     depth: Annotated[
-        int | None, typer.Option(metavar="N", help="Follow at most N edges. No bound by default.")
+        int | None, typer.Option(metavar="N", help="Follow at most N steps. All by default.")
     ] = None,
     at: options.At = None,
     include_stale: options.IncludeStale = False,
@@ -42,11 +43,12 @@ def command(
 
     Example: yogcfg blast tokenizer --kind service
     """
+    paths = FlagPaths(project)
     radius = blast(
         Session.open(repo, policy),
         entity,
         tool=tool,
-        file=file,
+        file=file and paths.one(file),
         kind=kind,
         depth=depth,
         at=at,
@@ -56,4 +58,6 @@ def command(
         project=project,
         project_id=project_id,
     )
+    for warning in paths.warnings:
+        terminal.warn(warning)
     terminal.emit(radius, blast_lines, as_json)

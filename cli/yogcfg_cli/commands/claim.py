@@ -18,6 +18,7 @@ from yogcfg.operations.know.claim_writes import (
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.claims import imported_lines, listing_lines, shown_lines, written_lines
+from yogcfg_cli.sources import FlagPaths
 
 OUTPUTS = {
     "claim-add": ClaimWritten,
@@ -37,11 +38,14 @@ command = typer.Typer(
 Id = Annotated[str, typer.Argument(metavar="ID", help="A claim's id, or a unique start of it.")]
 Value = Annotated[str, typer.Argument(metavar="VALUE", help="Such as 'platform team'.")]
 Quotes = Annotated[
-    list[str] | None, typer.Option(metavar="TEXT", help="The words behind it. May be repeated.")
+    list[str] | None,
+    typer.Option(metavar="TEXT", help="Words from the source that back it. May be repeated."),
 ]
 Sources = Annotated[
     list[str] | None,
-    typer.Option(metavar="PATH", help="A project file that it came from. May be repeated."),
+    typer.Option(
+        metavar="PATH", help="The file, or PATH:START-END, that it came from. May be repeated."
+    ),
 ]
 Agent = Annotated[str | None, typer.Option(metavar="NAME", help="Who says so.")]
 Confidence = Annotated[float | None, typer.Option(metavar="0..1", help="How sure they are.")]
@@ -50,14 +54,21 @@ Aliases = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="Another name for the subject. May be repeated."),
 ]
-Entity = Annotated[bool, typer.Option("--entity", help="The value is an entity.")]
-ValueKind = Annotated[
-    str | None, typer.Option(metavar="K", help="The value is an entity of this kind.")
+Entity = Annotated[
+    bool, typer.Option("--entity", help="The value names a thing that can be asked about too.")
 ]
-Origin = Annotated[str, typer.Option(metavar="TEXT", help="Its origin in the bank.")]
+ValueKind = Annotated[
+    str | None, typer.Option(metavar="K", help="As --entity, and says what sort of thing it is.")
+]
+Origin = Annotated[
+    str,
+    typer.Option(
+        metavar="TEXT", help="Where it came from, for bank export. mined means stated here."
+    ),
+]
 Status = Annotated[ClaimStatus, typer.Option(help="Its status until it is approved.")]
-_SINCE = typer.Option(metavar="N", help="The first place at which it holds; 0 is open.")
-_UNTIL = typer.Option(metavar="N", help="The last place at which it holds; 0 is open.")
+_SINCE = typer.Option(metavar="N", help="The first release or chapter in which it holds; 0 is any.")
+_UNTIL = typer.Option(metavar="N", help="The last release or chapter in which it holds; 0 is any.")
 
 
 @command.command()
@@ -86,17 +97,18 @@ def add(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """State a fact. One that is live already makes no commit.
+    """State a fact. One that is known already makes no commit.
 
     Example: yogcfg claim add parser owner 'platform team' --source OWNERS
     """
+    paths = FlagPaths(project)
     written = claim_add(
         Session.open(repo, policy),
         subject,
         predicate,
         value,
         quotes=quote or (),
-        sources=source or (),
+        sources=paths.all(source),
         agent=agent,
         confidence=confidence,
         kind=kind,
@@ -113,7 +125,7 @@ def add(
         dry_run=dry_run,
         allow=allow or (),
     )
-    terminal.emit(written, written_lines, as_json)
+    terminal.emit(paths.warned(written), written_lines, as_json)
 
 
 @command.command()
@@ -141,16 +153,17 @@ def revise(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """Supersede a claim with a new value. Its window, kind and aliases carry over.
+    """Replace a claim with a new value. Its --since, --until, kind and aliases carry over.
 
     Example: yogcfg claim revise 4f2a9c1 'search team'
     """
+    paths = FlagPaths(project)
     written = claim_revise(
         Session.open(repo, policy),
         id,
         value,
         quotes=quote or (),
-        sources=source or (),
+        sources=paths.all(source),
         agent=agent,
         confidence=confidence,
         kind=kind,
@@ -167,7 +180,7 @@ def revise(
         dry_run=dry_run,
         allow=allow or (),
     )
-    terminal.emit(written, written_lines, as_json)
+    terminal.emit(paths.warned(written), written_lines, as_json)
 
 
 @command.command()
@@ -189,11 +202,12 @@ def withdraw(
 
     Example: yogcfg claim withdraw 4f2a9c1 --quote 'The launch is off.'
     """
+    paths = FlagPaths(project)
     written = claim_withdraw(
         Session.open(repo, policy),
         id,
         quotes=quote or (),
-        sources=source or (),
+        sources=paths.all(source),
         agent=agent,
         workspace=workspace,
         project=project,
@@ -201,7 +215,7 @@ def withdraw(
         dry_run=dry_run,
         allow=allow or (),
     )
-    terminal.emit(written, written_lines, as_json)
+    terminal.emit(paths.warned(written), written_lines, as_json)
 
 
 @command.command("import")
@@ -245,6 +259,9 @@ def list_(
     term: Annotated[
         str | None, typer.Option("--term", metavar="TERM", help="Only this bank term's claims.")
     ] = None,
+    stale: Annotated[
+        bool, typer.Option("--stale", help="Only live claims whose files changed.")
+    ] = False,
     include_stale: options.IncludeStale = False,
     workspace: options.Workspace = "default",
     rev: options.Rev = None,
@@ -264,6 +281,7 @@ def list_(
         predicate,
         state=state,
         term=term,
+        stale=stale,
         include_stale=include_stale,
         workspace=workspace,
         rev=rev,

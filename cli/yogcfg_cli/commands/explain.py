@@ -15,7 +15,7 @@ OUTPUTS = {"explain": Explanation}
 
 def command(
     subject: Annotated[
-        str, typer.Argument(metavar="SUBJECT", help="An entity, or a whole question.")
+        str, typer.Argument(metavar="SUBJECT", help="What to ask about, or a whole question.")
     ],
     predicate: options.Predicate = None,
     via: options.Via = None,

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from yogcfg import edit
 from yogcfg.base.atomic_file import replace_file
 from yogcfg.base.results import WriteResult, json_text
-from yogcfg.base.text import counted
+from yogcfg.base.text import counted, decode
+from yogcfg.errors import InvalidInputError
 from yogcfg.ledger.lookup import LATEST
-from yogcfg.ledger.record import Ledger
+from yogcfg.ledger.notes import is_note
+from yogcfg.ledger.record import Ledger, Mark
 from yogcfg.ledger.request import load_input
 from yogcfg.ledger.transfer import MAX_IMPORT_BYTES, load_export
 from yogcfg.ledger.views import ServedLedger
@@ -25,7 +28,8 @@ from yogcfg.operations.handoff.create import (
 from yogcfg.snapshot import layout
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
-from yogcfg_cli.render.ledgers import dropped_text, item_lines, ledger_lines, list_lines
+from yogcfg_cli.render.ledgers import cited_text, dropped_text, item_lines, ledger_lines, list_lines
+from yogcfg_cli.sources import FlagPaths
 from yogcfg_cli.terminal import Line
 
 OUTPUTS = {
@@ -41,35 +45,67 @@ OUTPUTS = {
 }
 
 command = typer.Typer(
-    help="Leave notes for the next agent, bound to the files that they came from.\n\n"
+    help="Leave notes for the next agent. A note is hidden once the code that it cites changes.\n\n"
     "Example: yogcfg handoff create --task 'Stream the parser' --ref src/parser.py"
 )
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A unique prefix of an id, or latest.")]
-Check = Annotated[bool, typer.Option("--check", help="Exit 1 if anything is withheld.")]
+Check = Annotated[
+    bool, typer.Option("--check", help="Exit 1 if anything is stale, or 2 if it cannot be checked.")
+]
 
 
 def _texts(flag: str, help: str, metavar: str = "TEXT") -> object:
     return typer.Option(flag, metavar=metavar, help=f"{help} May be repeated.")
 
 
-@command.command()
+class _InOrder(TyperCommand):
+    """Notes the order of the options, since a `--source` belongs to the text before it."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta["order"] = [option.name for option in self.make_parser(ctx).parse_args([*args])[2]]
+        return super().parse_args(ctx, args)
+
+
+def _with_sources(
+    order: list[str], texts: Mapping[str, list[str] | None], sources: list[str]
+) -> dict[str, list[dict[str, Any]]]:
+    items: dict[str, list[dict[str, Any]]] = {name: [] for name in texts}
+    unplaced, last = iter(sources), None
+    for name in order:
+        if name in texts:
+            last = {"text": (texts[name] or [])[len(items[name])], "sources": list[str]()}
+            items[name].append(last)
+        elif name == "sources":
+            if last is None:
+                cause = "--source must follow the --finding, --decision or --next that it backs"
+                raise InvalidInputError("usage", cause)
+            last["sources"] = [*last["sources"], next(unplaced)]
+    return {name: [item for item in items[name] if item["text"].strip()] for name in items}
+
+
+@command.command(cls=_InOrder)
 def create(
+    context: typer.Context,
     file: Annotated[
         Path | None,
-        typer.Option("--from", metavar="FILE", help="JSON or YAML; - is stdin. Flags add to it."),
+        typer.Option("--from", metavar="FILE", help="Markdown, YAML or JSON; - is stdin."),
     ] = None,
     task: Annotated[str | None, typer.Option(metavar="TEXT", help="What the work is.")] = None,
     decisions: Annotated[list[str] | None, _texts("--decision", "What was settled.")] = None,
     findings: Annotated[list[str] | None, _texts("--finding", "What was learnt.")] = None,
     next_steps: Annotated[list[str] | None, _texts("--next", "What to do next.")] = None,
+    sources: Annotated[
+        list[str] | None,
+        _texts("--source", "The file, or PATH:START-END, behind the text before it.", "PATH"),
+    ] = None,
     refs: Annotated[list[str] | None, _texts("--ref", "A file worth reading.", "PATH")] = None,
     agent: Annotated[str | None, typer.Option(metavar="NAME", help="Who hands off.")] = None,
     client: Annotated[
         str | None, typer.Option(metavar="NAME", help="The program that the agent runs in.")
     ] = None,
     request_id: Annotated[
-        str | None, typer.Option(metavar="KEY", help="Makes a retry return the same ledger.")
+        str | None, typer.Option(metavar="KEY", help="Makes a retry return the same handoff.")
     ] = None,
     project: options.ProjectDir = None,
     project_id: options.ProjectId = None,
@@ -80,18 +116,26 @@ def create(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """Store a ledger. `yogcfg schema handoff-input` describes the file.
+    """Store a handoff, from flags, a file or both. `yogcfg schema handoff-input` lists the fields.
 
-    Example: yogcfg handoff create --from handoff.yaml --agent builder --request-id run-41
+    Example: yogcfg handoff create --finding 'It reads the whole file' --source parser.py:10-24
     """
+    session, paths, given, note = Session.open(repo, policy), FlagPaths(project), None, None
+    if file and is_note(file.name, data := options.read_input(file, edit.MAX_BYTES)):
+        note = decode(data, str(file))
+    elif file:
+        given = load_input(data, str(file))
+    texts = {"decisions": decisions, "findings": findings, "next_steps": next_steps}
+    items = _with_sources(context.meta["order"], texts, paths.all(sources))
     result = handoff_create(
-        Session.open(repo, policy),
-        load_input(options.read_input(file, edit.MAX_BYTES), str(file)) if file else None,
+        session,
+        given,
+        note=note,
         task=task,
-        decisions=decisions,
-        findings=findings,
-        next_steps=next_steps,
-        refs=refs,
+        decisions=items["decisions"],
+        findings=items["findings"],
+        next_steps=items["next_steps"],
+        refs=paths.all(refs),
         agent=agent,
         client=client,
         request_id=request_id,
@@ -101,8 +145,9 @@ def create(
         dry_run=dry_run,
         allow=allow or (),
     )
-    did = f"{'replayed' if result.replayed else 'stored'} {result.id[:12]}, {result.mark}"
-    terminal.emit(result, lambda _: _stored(result, did, result.dropped), as_json)
+    did = f"{'replayed' if result.replayed else 'stored'} {result.id[:12]}"
+    did += f", {cited_text(result.bound, result.items)}" if result.items else ""
+    terminal.emit(paths.warned(result), lambda _: _stored(result, did, result.dropped), as_json)
 
 
 @command.command("list")
@@ -120,7 +165,7 @@ def list_(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """List the project's ledgers, newest first. Exits 2 if one of them is damaged.
+    """List the project's handoffs, newest first. Exits 2 if one of them is damaged.
 
     Example: yogcfg handoff list --agent builder --limit 5
     """
@@ -136,7 +181,10 @@ def list_(
     for failure in result.errors:
         terminal.show_failure(failure)
     stale = check and any(row.withheld or row.withheld_whole for row in result.ledgers)
-    terminal.emit(result, list_lines, as_json, 2 if result.errors else int(stale))
+    unseen = check and (result.only_elsewhere or any(row.unverified for row in result.ledgers))
+    if unseen:
+        terminal.warn("could not check what belongs to another project; --project DIR names it")
+    terminal.emit(result, list_lines, as_json, 2 if result.errors or unseen else int(stale))
 
 
 @command.command()
@@ -144,7 +192,7 @@ def show(
     id: Id = LATEST,
     check: Check = False,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Withhold it all, and exit 2, if any of it is stale.")
+        bool, typer.Option("--strict", help="Show nothing, and exit 2, if any of it is stale.")
     ] = False,
     project: options.ProjectDir = None,
     project_id: options.ProjectId = None,
@@ -153,7 +201,7 @@ def show(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show a ledger, without the items whose sources have changed.
+    """Show a handoff, without the items whose sources have changed.
 
     Example: yogcfg handoff show latest --check
     """
@@ -170,7 +218,7 @@ def show(
 
 @command.command()
 def merge(
-    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="2 to 8 ledgers.")],
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="2 to 8 handoffs.")],
     project: options.ProjectDir = None,
     project_id: options.ProjectId = None,
     workspace: options.Workspace = layout.DEFAULT,
@@ -180,7 +228,7 @@ def merge(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """Combine ledgers into a new one, and report the facts that disagree.
+    """Combine handoffs into a new one, and report the facts that disagree.
 
     Example: yogcfg handoff merge 4f2a9c1 b71e03d
     """
@@ -197,6 +245,7 @@ def merge(
     def lines(_: object) -> Iterator[Line]:
         did = f"merged {len(result.merged_from)} ledgers as {result.id[:12]}"
         yield from _stored(result, did, result.dropped)
+        yield from (f"dropped the task: {task}" for task in result.dropped_tasks)
         for conflict in result.conflicts:
             yield "these facts disagree:"
             yield from (line for fact in conflict.facts for line in item_lines(fact))
@@ -225,7 +274,7 @@ def pull(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """Copy a ledger from another workspace. Upward, it must be a direct child.
+    """Copy a handoff from another workspace. Of descendants, only from a direct child.
 
     Example: yogcfg handoff pull latest --from research -w build
     """
@@ -247,7 +296,8 @@ def pull(
 def export(
     id: Id = LATEST,
     output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Not to stdout.")
+        Path | None,
+        typer.Option("-o", "--output", metavar="FILE", help="Where to write; stdout by default."),
     ] = None,
     project: options.ProjectDir = None,
     project_id: options.ProjectId = None,
@@ -255,7 +305,7 @@ def export(
     repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write a whole ledger as JSON, stale items included, for `handoff import`.
+    """Write a whole handoff as JSON, stale items included, for `handoff import`.
 
     Example: yogcfg handoff export latest -o ledger.json
     """
@@ -271,7 +321,7 @@ def export(
 
 @command.command("import")
 def import_(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The ledger; - is stdin.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The export; - is stdin.")],
     project: options.ProjectDir = None,
     project_id: options.ProjectId = None,
     workspace: options.Workspace = layout.DEFAULT,
@@ -280,7 +330,7 @@ def import_(
     repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
-    """Store an exported ledger in this project, or adopt one from lean-ctx.
+    """Store an exported handoff in this project, or adopt one from lean-ctx.
 
     Example: yogcfg handoff import ledger.json
     """
@@ -293,7 +343,7 @@ def import_(
         dry_run=dry_run,
         allow=allow or (),
     )
-    did = f"imported {result.id[:12]}, {result.mark}"
+    did = f"imported {result.id[:12]}" + (", unchecked" if result.mark is Mark.UNCHECKED else "")
     terminal.emit(result, lambda _: _stored(result, did, result.dropped), as_json)
 
 
@@ -308,7 +358,7 @@ def clear(
     repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
-    """Drop the project's ledgers from a workspace. History retains them.
+    """Drop the project's handoffs from a workspace. Git history keeps them.
 
     Example: yogcfg handoff clear --keep 5
     """

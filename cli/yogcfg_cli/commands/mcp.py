@@ -10,14 +10,14 @@ from typing import Annotated
 import typer
 
 from yogcfg.errors import InvalidInputError, NotFoundError
-from yogcfg.operations.know.search import Fetched, SearchResults
+from yogcfg.operations.know.search import Fetched
 from yogcfg.snapshot import layout
 from yogcfg.workspace.knowledge import staleness_in
 from yogcfg.workspace.policies import policy_in_force
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 
-OUTPUTS = {"search": SearchResults, "fetch": Fetched}
+OUTPUTS = {"fetch": Fetched}
 _LOOPBACK = "127.0.0.1"
 _PORT = 8765
 
@@ -44,7 +44,7 @@ def command(
 ) -> None:
     """Serve status, drift, handoffs and claims to an agent, over MCP.
 
-    Writes go to the server's workspace alone. No tool changes a grant or signs a term.
+    Writes go to the server's workspace alone. No tool changes a grant or approves a value.
 
     Example: yogcfg mcp -C ~/agents/main -w scout --write
     """

@@ -13,6 +13,7 @@ from yogcfg.snapshot import layout
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import claude_hook
+from yogcfg_cli.sources import FlagPaths
 
 OUTPUTS = {"resume": Resumption}
 
@@ -26,9 +27,19 @@ def command(
     budget: Annotated[
         int, typer.Option(metavar="N", help="The most characters that the briefing may take.")
     ] = DEFAULT_BUDGET,
-    check: Annotated[bool, typer.Option("--check", help="Exit 1 if anything is withheld.")] = False,
+    about: Annotated[
+        str | None, typer.Option(metavar="PATH|WORDS", help="Put what bears on this first.")
+    ] = None,
+    agent: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Start from this agent's last handoff.")
+    ] = None,
+    check: Annotated[
+        bool,
+        typer.Option("--check", help="Exit 1 if anything is stale, or 2 if it cannot be checked."),
+    ] = False,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Withhold it all, and exit 2, if any of it is stale.")
+        bool,
+        typer.Option("--strict", help="Show nothing, and exit 2, if the handoff is partly stale."),
     ] = False,
     format: Annotated[
         Format, typer.Option(help="claude-hook is for a SessionStart hook, and always exits 0.")
@@ -40,26 +51,35 @@ def command(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """Brief the next agent from the newest handoff, without what has gone stale.
+    """Brief the next agent from the handoffs and claims, without what has gone stale.
 
     Example: yogcfg resume -w review --budget 2000
     """
     is_hook = format is Format.CLAUDE_HOOK
     if is_hook and as_json:
         raise InvalidInputError("usage", "--json and --format claude-hook exclude each other")
+    paths = FlagPaths(project)
     result = resume(
         Session.open(repo, policy),
         budget=min(budget, claude_hook.MAX_CONTEXT) if is_hook else budget,
         strict=strict,
+        about=about and paths.one(about),
+        agent=agent,
         workspace=workspace,
         project=project,
         project_id=project_id,
     )
     lines, ledger = result.briefing.split("\n")[:-1], result.ledger
-    withheld = ledger.withheld if ledger else 0
     if is_hook:
         said = f"resumed from the handoff {ledger.id[:12]}" if ledger else "no handoff to resume"
-        stale = f", with {counted(withheld, 'stale item')} withheld" if withheld else ""
+        stale = (
+            f", with {counted(result.withheld, 'stale item')} withheld" if result.withheld else ""
+        )
         terminal.write(claude_hook.hook_output(lines, f"yogcfg: {said}{stale}"))
-    else:
-        terminal.emit(result, lambda _: lines, as_json, int(check and withheld > 0))
+        return
+    for warning in (*paths.warnings, *(failure.message for failure in result.errors)):
+        terminal.warn(warning)
+    if check and result.unverified:
+        terminal.warn("could not check what belongs to another project; --project DIR names it")
+    verdict = 2 if result.unverified or result.errors else int(result.withheld > 0)
+    terminal.emit(result, lambda _: lines, as_json, verdict if check else 0)

@@ -37,9 +37,9 @@ def command(
 ) -> None:
     """Show how every workspace stands, and what to run next.
 
-    PARENT is commits ahead of and behind the parent. HELD counts held agents. HANDOFF is the age
-    of the newest ledger (^ if inherited), and STALE counts its withheld items. CONTRA counts
-    contradictions, and AWAIT the terms up for review. ? is unknown.
+    PARENT is commits ahead of and behind the parent. HELD counts agents still on an older config.
+    HANDOFF is the age of the newest one (^ if inherited). STALE counts its items and the claims
+    whose files have changed, CONTRA contradictions, and AWAIT values to review. ? is unknown.
 
     Exits 0, or 2 if something could not be read. To fail on drift, use `yogcfg drift`.
 
@@ -70,4 +70,4 @@ def command(
         width=shutil.get_terminal_size().columns,
         everything=everything,
     )
-    terminal.emit(overview, render, as_json, 2 * (overview.status is DriftStatus.ERROR))
+    terminal.emit(overview, render, as_json, 2 if overview.status is DriftStatus.ERROR else 0)

@@ -13,7 +13,9 @@ OUTPUTS = {"timeline": Timeline}
 
 
 def command(
-    subject: Annotated[str, typer.Argument(metavar="SUBJECT", help="An entity, or a role.")],
+    subject: Annotated[
+        str, typer.Argument(metavar="SUBJECT", help="A subject of claims, or a role.")
+    ],
     predicate: Annotated[str, typer.Argument(metavar="PREDICATE", help="Such as grants.")],
     include_stale: options.IncludeStale = False,
     workspace: options.Workspace = "default",

@@ -31,6 +31,9 @@ def answer_lines(answer: Answer) -> Iterator[Line]:
         yield Styled(
             f"  and {more:,} more pieces of evidence; {suggest('explain')} shows all", "dim"
         )
+    if answer.closest:
+        yield Styled("not an answer, but these claims share words with the question:", "dim")
+        yield from (claim_line(claim, "  ") for claim in answer.closest)
     if answer.reason is Abstention.NOT_UNDERSTOOD:
         yield Styled(f"ask it as: {suggest('ask', 'SUBJECT', 'PREDICATE')}", "dim")
     if any(claim.value is None for claim in answer.claims):
@@ -100,4 +103,4 @@ def _withheld(stale: Sequence[ClaimSource]) -> Line:
 
 
 def _paths(stale: Sequence[ClaimSource]) -> str:
-    return ", ".join(source.path for source in stale)
+    return ", ".join(source.place for source in stale)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from yogcfg.bank.terms import TermStatus
 from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import counted
+from yogcfg.claims.views import window
 from yogcfg.operations.know.bank import BankListing, BankReview, ListedTerm, TermDecided
-from yogcfg_cli.render.claims import detail_lines, short, window
+from yogcfg_cli.render.claims import detail_lines, short
 from yogcfg_cli.terminal import Line, Styled, outcome
 
 _STATUS_WIDTH = max(map(len, TermStatus))
@@ -27,14 +28,17 @@ def review_lines(review: BankReview) -> Iterator[Line]:
         yield "nothing awaits a decision"
 
 
-def decided_lines(decided: TermDecided) -> Iterator[Line]:
-    value = "(withheld)" if decided.value is None else decided.value or "(no value)"
-    aside = ", ".join(map(short, decided.set_aside))
-    yield [
-        f"{decided.verdict} {decided.subject} {decided.predicate}: {value}",
-        f", and set aside {aside}" if aside else "",
-        outcome(decided.commit, decided.changed),
-    ]
+def decided_lines(result: TermDecided) -> Iterator[Line]:
+    if not result.decided:
+        yield "there is no fresh, uncontested value to approve"
+    for each in result.decided:
+        value = "(withheld)" if each.value is None else each.value or "(no value)"
+        aside = ", ".join(map(short, each.set_aside))
+        yield [
+            f"{each.verdict} {each.subject} {each.predicate}: {value}",
+            f", and set aside {aside}" if aside else "",
+            outcome(result.commit, result.changed) if each is result.decided[-1] else "",
+        ]
 
 
 def _term_line(term: ListedTerm) -> Line:

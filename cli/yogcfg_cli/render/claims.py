@@ -2,26 +2,22 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from yogcfg.base.project import Freshness
+from yogcfg.base.bindings import Freshness
 from yogcfg.base.text import counted
 from yogcfg.claims.standing import ClaimState
-from yogcfg.claims.views import CitedClaim, ClaimDetail
+from yogcfg.claims.views import CitedClaim, ClaimDetail, window
 from yogcfg.operations.know.claim_import import ClaimsImported
 from yogcfg.operations.know.claim_reads import ClaimListing, ShownClaim, Timeline
 from yogcfg.operations.know.claim_writes import ClaimWritten
 from yogcfg.snapshot.layout import DEFAULT
 from yogcfg_cli.terminal import Line, Styled, outcome
 
-_COLOURS = {ClaimState.CURRENT: "green", ClaimState.CONTRADICTED: "red"}
+_COLOURS = {ClaimState.CURRENT: "green", ClaimState.CONTRADICTED: "red", "stale": "yellow"}
 _STATE_WIDTH = max(map(len, ClaimState))
 
 
 def short(id: str) -> str:
     return id[:12]
-
-
-def window(since: int, until: int) -> str:
-    return f" [{since or ''}..{until or ''}]" if since or until else ""
 
 
 def value_of(claim: CitedClaim) -> str | Styled:
@@ -32,7 +28,7 @@ def value_of(claim: CitedClaim) -> str | Styled:
 
 def claim_line(claim: CitedClaim, indent: str = "", label: Styled | None = None) -> Line:
     """The id, the state or else `label`, and what the claim says."""
-    state = Styled(f"{claim.state:<{_STATE_WIDTH}}", _COLOURS.get(claim.state, "dim"))
+    state = Styled(f"{claim.label:<{_STATE_WIDTH}}", _COLOURS.get(claim.label, "dim"))
     return [
         indent,
         Styled(short(claim.commit or claim.id), "dim"),
@@ -94,7 +90,7 @@ def timeline_lines(timeline: Timeline) -> Iterator[Line]:
             Styled(f"{when:<16}  {short(claim.commit or claim.id)} ", "dim"),
             *(change or [" ", value_of(claim)]),
             window(claim.since, claim.until),
-            Styled(_notes(claim, *([claim.state] if came else [])), "dim"),
+            Styled(_notes(claim, *([claim.label] if came else [])), "dim"),
         ]
         # One commit may grant several tools, and its reason is given once.
         if not (claim.commit and following and following.commit == claim.commit):
@@ -118,7 +114,7 @@ def imported_lines(imported: ClaimsImported) -> Iterator[Line]:
 
 def _notes(claim: CitedClaim, *first: str) -> str:
     sources = (
-        source.path if source.state is Freshness.FRESH else f"{source.path}: {source.state}"
+        source.place if source.state is Freshness.FRESH else f"{source.place}: {source.state}"
         for source in claim.sources
     )
     notes = [

@@ -7,7 +7,7 @@ from typing import Any
 
 from yogcfg.base.text import counted
 from yogcfg.ledger.briefing import context_line, labelled
-from yogcfg.ledger.record import CAPS, Intent
+from yogcfg.ledger.record import CAPS, Intent, Mark
 from yogcfg.ledger.views import ItemStanding, ServedFact, ServedLedger, ServedNote, ServedRef
 from yogcfg.operations.handoff.read import HandoffList
 from yogcfg_cli.terminal import Line, Styled
@@ -24,7 +24,8 @@ def list_lines(result: HandoffList) -> Iterator[Line]:
         task = " ".join((row.task or "").split())
         yield [
             Styled(row.id[:12], "yellow"),
-            f"  {row.created_at[:19]}Z  {row.agent or '-':{width}}  {row.mark:12}  ",
+            f"  {row.created_at[:19]}Z  {row.agent or '-':{width}}  ",
+            "[unchecked] " if row.mark is Mark.UNCHECKED else "",
             f"{row.project}  " if result.project is None else "",
             Styled(f"[{row.withheld} withheld] " if row.withheld else "", "red"),
             Styled("[all withheld: the policy is strict] " if row.withheld_whole else "", "red"),
@@ -36,7 +37,9 @@ def list_lines(result: HandoffList) -> Iterator[Line]:
 
 
 def ledger_lines(ledger: ServedLedger) -> Iterator[Line]:
-    yield [Styled(f"ledger {ledger.id}", "yellow"), f" ({ledger.mark})"]
+    is_unchecked = ledger.mark is Mark.UNCHECKED
+    mark = "unchecked" if is_unchecked else cited_text(ledger.bound, ledger.items)
+    yield [Styled(f"ledger {ledger.id}", "yellow"), f" ({mark})"]
     origin, calls = ledger.imported_from, ledger.tool_calls
     tools = ", ".join(f"{name} {count}" for name, count in calls.by_tool.items())
     modes = ", ".join(f"{name} {count}" for name, count in calls.by_mode.items())
@@ -44,6 +47,7 @@ def ledger_lines(ledger: ServedLedger) -> Iterator[Line]:
         "created": f"{ledger.created_at[:19]}Z",
         "workspace": ledger.workspace,
         "project": ledger.project,
+        "branch": ledger.branch,
         "config": ledger.config_commit and ledger.config_commit[:7],
         "agent": ledger.agent,
         "client": ledger.client,
@@ -67,13 +71,16 @@ def ledger_lines(ledger: ServedLedger) -> Iterator[Line]:
 
 def item_lines(item: ServedNote | ServedFact | ServedRef) -> Iterator[Line]:
     if item.standing is ItemStanding.WITHHELD:
-        why = ", ".join(f"{source.path}: {source.status}" for source in item.failed)
+        why = ", ".join(f"{source.place}: {source.status}" for source in item.failed)
         yield ["- ", Styled("[withheld]", "red"), f" {why or 'the policy is strict'}"]
     elif isinstance(item, ServedRef):
-        label = "" if item.standing is ItemStanding.FRESH else f"[{item.standing}] "
-        yield from _block(f"{label}{item.path}\n{item.text}")
+        yield from _block(f"{labelled(item)}\n{item.text}")
     else:
         yield from _block(labelled(item))
+
+
+def cited_text(bound: int, items: int) -> str:
+    return f"{bound} of {counted(items, 'item')} {'cites' if bound == 1 else 'cite'} a file"
 
 
 def dropped_text(dropped: Mapping[str, int]) -> str:

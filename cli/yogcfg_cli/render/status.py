@@ -65,12 +65,13 @@ def _table(names: Sequence[str], rows: Sequence[Sequence[Styled]], width: int) -
 
 def _cells(row: WorkspaceStatus) -> list[Styled]:
     handoff, drift = row.handoff, cells.drift_cell(row)
+    mark = "^" if handoff and handoff.inherited else ""
     found = [
         Styled(drift, _COLOURS.get(drift, "red")),
-        Styled(cells.distance_cell(row), "red" * (Concern.LINEAGE in row.concerns)),
+        Styled(cells.distance_cell(row), "red" if Concern.LINEAGE in row.concerns else ""),
         Styled(cells.count_cell(len(row.held_agents)), "yellow"),
-        Styled(cells.age(handoff.created_at) + "^" * handoff.inherited if handoff else "", ""),
-        Styled(cells.count_cell(handoff.stale if handoff else 0), "yellow"),
+        Styled(cells.age(handoff.created_at) + mark if handoff else "", ""),
+        Styled(cells.count_cell(row.stale), "yellow"),
         Styled(cells.count_cell(row.contradictions), "red"),
         Styled(cells.count_cell(row.awaiting), ""),
     ]
@@ -80,7 +81,7 @@ def _cells(row: WorkspaceStatus) -> list[Styled]:
 def _indented(row: WorkspaceStatus, depth: int, labels: dict[str, str]) -> str:
     if not depth:
         return cells.name_cell(row, labels)
-    return "  " * min(depth, _DEEPEST) + f"({depth}) " * (depth > _DEEPEST) + str(row.name)
+    return "  " * min(depth, _DEEPEST) + (f"({depth}) " if depth > _DEEPEST else "") + str(row.name)
 
 
 def _width(text: str) -> int:

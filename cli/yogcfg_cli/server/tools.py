@@ -47,16 +47,20 @@ class Status(_Selection):
 
 
 class Drift(_Selection):
-    """Whether workspaces' tool grants match the policy, and what would mend them."""
+    """Whether workspaces' tool grants match the policy, and what would fix them."""
 
     diff: Annotated[bool, _about("Add the unified diff.")] = False
 
 
 class Resume(_Read):
-    """A briefing from the last handoff, for the start of your work. What is stale is withheld."""
+    """Call this first: the last handoff, earlier decisions and known facts, less what is stale."""
 
     budget: Annotated[int, _about("The most characters in the briefing.")] = DEFAULT_BUDGET
     strict: Annotated[bool, _about("Refuse the whole ledger if any of it is stale.")] = False
+    about: Annotated[
+        str | None, _about("A project path, or words. What bears on it comes first.")
+    ] = None
+    agent: Annotated[str | None, _about("Start from this agent's last handoff.")] = None
 
 
 class Ask(_Historic):
@@ -65,8 +69,8 @@ class Ask(_Historic):
     subject: Annotated[str, _about("An entity or, without a predicate, a question in English.")]
     predicate: Annotated[str | None, _about("Such as owner, or grants for a role.")] = None
     via: Annotated[str | None, _about("A relation to follow from the subject first.")] = None
-    at: Annotated[int | None, _about("A position in the claims' windows.")] = None
-    approved: Annotated[bool, _about("Answer only with what the operator signed.")] = False
+    at: Annotated[int | None, _about("Answer as of this release or chapter number.")] = None
+    approved: Annotated[bool, _about("Answer only with what the operator approved.")] = False
 
 
 class Explain(Ask):
@@ -88,7 +92,7 @@ class Blast(_Historic):
     file: Annotated[str | None, _about("List what is bound to this project file.")] = None
     kind: Annotated[str | None, _about("List only this kind of entity.")] = None
     depth: Annotated[int | None, _about("The most steps to follow.")] = None
-    at: Annotated[int | None, _about("A position in the claims' windows.")] = None
+    at: Annotated[int | None, _about("Answer as of this release or chapter number.")] = None
 
 
 class Search(_Read):
@@ -117,7 +121,9 @@ class HandoffCreate(_Write):
 
 class _Evidenced(_Write, kw_only=True):
     quotes: Annotated[list[str], _about("The evidence, word for word.")] = []
-    sources: Annotated[list[str], _about("Project files whose change makes it stale.")] = []
+    sources: Annotated[
+        list[str], _about("PATH or PATH:START-END. It goes stale if they change.")
+    ] = []
     agent: Annotated[str | None, _about("Who says so.")] = None
 
 
@@ -129,7 +135,7 @@ class _Stated(_Evidenced, kw_only=True):
     value_kind: Annotated[str | None, _about("What that entity is.")] = None
     origin: Annotated[str | None, _about("Where the term came from.")] = None
     status: Literal["auto", "draft"] = "auto"
-    since: Annotated[int | None, _about("The first position at which it holds.")] = None
+    since: Annotated[int | None, _about("The first release or chapter in which it holds.")] = None
     until: Annotated[int | None, _about("The last. 0 leaves an end open.")] = None
 
 

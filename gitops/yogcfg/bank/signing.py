@@ -19,7 +19,7 @@ def choose(term: Term, verdict: BankVerdict, id: str | None, value: str | None) 
         named = [c for c in term.claims if id in (None, c.id) and value in (None, c.value)]
         usable = [c for c in named if c.value and (term.standing.is_live(c) or not approving)]
         if not usable:
-            cause = f"the term {term.id} has no such {'live ' * approving}claim"
+            cause = f"the term {term.id} has no such {'live ' if approving else ''}claim"
             raise NotFoundError(
                 "unknown-claim", cause, f"{suggest('bank review')} shows the claims"
             )

@@ -13,7 +13,7 @@ from yogcfg.claims.index import term_id
 from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.record import Claim, ClaimStatus
 from yogcfg.claims.staleness import Staleness
-from yogcfg.claims.standing import ClaimDecision, ClaimState, Standing
+from yogcfg.claims.standing import ClaimDecision, ClaimState, Standing, Trust
 
 
 class TermStatus(enum.StrEnum):
@@ -61,6 +61,10 @@ class Term:
     def awaits(self) -> bool:
         """Whether the operator has something to decide."""
         return bool(self.undecided or self.contested or self.lapsed)
+
+    @property
+    def stale_values(self) -> set[str]:
+        return {c.value for c in self.counting if self.standing.trust(c) is Trust.STALE}
 
     def row(self, staleness: Staleness) -> BankTerm:
         """The term as it is exported. What is withheld is not in `dst`, and is not signed."""

@@ -1,42 +1,56 @@
-"""Bind what an agent says to the project files that it came from, and check them again later.
+"""Bind what an agent says to the project files that it came from, and check them again later."""
 
-A binding is a path inside the project and a digest of the content. Line endings do not count, so
-that a binding holds in another clone on another system.
-"""
-
-import enum
-import hashlib
 import os
 import stat
-from dataclasses import dataclass
+from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple, Protocol
 
+from yogcfg.base.bindings import Binding, Freshness, Lines, content_digest, split_source
 from yogcfg.errors import InvalidInputError
 
 MAX_SOURCES = 64
 MAX_SOURCE_BYTES = 16 * 1024 * 1024
 
 
-@dataclass(frozen=True, order=True)
-class Binding:
+class Sighting(NamedTuple):
+    """Where a source is now, and how it stands."""
+
     path: str
-    sha256: str
+    start: int | None
+    end: int | None
+    state: Freshness
 
 
-class Freshness(enum.StrEnum):
-    FRESH = "fresh"
-    CHANGED = "source-changed"
-    MISSING = "source-missing"
-    UNVERIFIED = "unverified"  # the binding's project is not at hand
+class Checkout(Protocol):
+    """What Git knows of a project."""
+
+    def branch(self) -> str | None: ...
+
+    def later_names(self, path: str) -> Iterable[str]:
+        """The names that a file was given after this one, in order."""
 
 
 class Project:
-    """The folder that sources are relative to. It reads each file once, so make one a request."""
+    """The folder that sources are relative to. It remembers what it read, so make one a request."""
 
-    def __init__(self, root: Path, id: str) -> None:
+    def __init__(self, root: Path, id: str, checkout: Checkout | None = None) -> None:
         self.root = root.resolve()
         self.id = id
-        self._digests: dict[str, str | None] = {}
+        self._checkout = checkout
+        self._digests: dict[str, str] = {}
+        self._lines: dict[str, Lines] = {}
+        self._sightings: dict[Binding, Sighting] = {}
+
+    def branch(self) -> str | None:
+        return self._checkout.branch() if self._checkout else None
+
+    def split(self, source: str) -> tuple[str, tuple[int, int] | None]:
+        """A source's path and lines. A file whose own name ends like `:12` is meant whole."""
+        path, lines = split_source(source)
+        if lines and os.path.lexists(self.root / source):
+            path, lines = source, None
+        return self.relative(path), lines
 
     def relative(self, path: str) -> str:
         """A source's name in the project. The name is kept, and its symlinks are not."""
@@ -70,50 +84,92 @@ class Project:
         except (OSError, ValueError) as error:
             raise _unusable(path, f"cannot be read: {error}", self.root) from None
 
-    def bind(self, paths: list[str]) -> dict[str, Binding]:
-        """A binding for each of one record's sources, by the path as it was given."""
-        names = {path: self.relative(path) for path in paths}
-        distinct = dict.fromkeys(names.values())
+    def bind(self, sources: list[str]) -> dict[str, Binding]:
+        """A binding for each of one record's sources, as it was written."""
+        places = {source: self.split(source) for source in sources}
+        distinct = dict.fromkeys(path for path, _ in places.values())
         if len(distinct) > MAX_SOURCES:
             cause = f"{len(distinct)} sources are more than the limit of {MAX_SOURCES}"
             raise InvalidInputError("too-large", cause)
-        digests, total = {}, 0
-        for name in distinct:
-            data = self.read(name)
+        contents, total = {}, 0
+        for path in distinct:
+            data = contents[path] = self.read(path)
             total += len(data)
             if total > MAX_SOURCE_BYTES:
                 cause = f"the sources are together larger than {MAX_SOURCE_BYTES >> 20} MiB"
                 raise InvalidInputError("too-large", cause)
-            digests[name] = self._digests[name] = content_digest(data)
-        return {path: Binding(name, digests[name]) for path, name in names.items()}
+            digest = content_digest(data)
+            if self._digests.get(path) != digest:
+                self._digests[path] = digest
+                self._lines.pop(path, None)
+                self._sightings.clear()
+        return {
+            source: self._bind_lines(source, path, contents[path], *lines)
+            if lines
+            else Binding(path, self._digests[path])
+            for source, (path, lines) in places.items()
+        }
 
-    def check(self, binding: Binding) -> Freshness:
-        if binding.path not in self._digests:
-            try:
-                self._digests[binding.path] = content_digest(self.read(binding.path))
-            except InvalidInputError as error:
-                self._digests[binding.path] = "" if error.code == "too-large" else None
-        now = self._digests[binding.path]
-        if now is None:
-            return Freshness.MISSING
-        return Freshness.FRESH if now == binding.sha256 else Freshness.CHANGED
+    def check(self, binding: Binding) -> Sighting:
+        if binding not in self._sightings:
+            self._sightings[binding] = self._look_for(binding)
+        return self._sightings[binding]
+
+    def present_name(self, path: str) -> str:
+        """A file's name after the renames that Git detects. One that is still there keeps it."""
+        if self._checkout is None or os.path.lexists(self.root / path):
+            return path
+        names = self._checkout.later_names(path)
+        return next((name for name in names if os.path.lexists(self.root / name)), path)
+
+    def content(self, binding: Binding) -> bytes | None:
+        """The file or the lines that were bound, if they are still as they were."""
+        path, start, end, state = self.check(binding)
+        if state is not Freshness.FRESH:
+            return None
+        if start and end:
+            return self._lines_of(path).between(start, end)
+        data = self.read(path)
+        return data if content_digest(data) == binding.sha256 else None
+
+    def _bind_lines(self, source: str, path: str, data: bytes, start: int, end: int) -> Binding:
+        if b"\0" in data:
+            raise InvalidInputError("invalid-source", f"{path} is binary, so it has no lines")
+        lines = self._lines_of(path, data)
+        if not 1 <= start <= end <= len(lines):
+            cause = f"the source {source} names no lines of {path}, which has {len(lines):,}"
+            hint = "write PATH:LINE or PATH:START-END; the first line is 1"
+            raise InvalidInputError("invalid-source", cause, hint)
+        return lines.bind(path, start, end)
+
+    def _lines_of(self, path: str, data: bytes | None = None) -> Lines:
+        if path not in self._lines:
+            self._lines[path] = Lines(self.read(path) if data is None else data)
+        return self._lines[path]
+
+    def _look_for(self, binding: Binding) -> Sighting:
+        path, state = self.present_name(binding.path), Freshness.CHANGED
+        try:
+            if not binding.start:
+                if path not in self._digests:
+                    self._digests[path] = content_digest(self.read(path))
+                if self._digests[path] == binding.sha256:
+                    state = Freshness.FRESH
+            elif start := self._lines_of(path).find(binding):
+                return Sighting(path, start, start + binding.end - binding.start, Freshness.FRESH)
+        except InvalidInputError as error:
+            if error.code != "too-large":
+                state = Freshness.MISSING
+        return Sighting(path, binding.start or None, binding.end or None, state)
 
 
-def freshness(binding: Binding, project_id: str | None, project: Project | None) -> Freshness:
+def sighting(binding: Binding, project_id: str | None, project: Project | None) -> Sighting:
     """How a binding made in `project_id` stands, seen from `project`."""
-    if project is None or project.id != project_id:
-        return Freshness.UNVERIFIED
-    return project.check(binding)
-
-
-def content_digest(data: bytes) -> str:
-    """The SHA-256 that a binding holds."""
-    # As in Git, a NUL marks a binary file, in which a carriage return is content.
-    if b"\0" not in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return hashlib.sha256(data).hexdigest()
+    if project is not None and project.id == project_id:
+        return project.check(binding)
+    return Sighting(binding.path, binding.start or None, binding.end or None, Freshness.UNVERIFIED)
 
 
 def _unusable(path: str, why: str, root: Path, code: str = "invalid-source") -> InvalidInputError:
-    hint = f"sources are relative to {root}; --project DIR names another folder"
+    hint = f"sources are relative to {root}; in a flag, ./ starts from the current folder"
     return InvalidInputError(code, f"the source {path} {why}", hint)

@@ -24,6 +24,7 @@ _OPTIONS = {
             *_ON_GRANTS,
             *("converge", "drift", "inherit", "join", "proxy", "report", "status", "sync", "who"),
             *("file edit", "file put", "file rm", "handoff list", "handoff pull", "handoff show"),
+            "handoff create",
         ),
     ),
     "project": ("--project", (*_ON_MEMORY, "handoff", "report", "status")),

@@ -45,7 +45,11 @@ class Question:
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
-    """`claims` are those that the outcome rests on, and `history` those that they replaced."""
+    """`claims` are those that the outcome rests on, and `history` those that they replaced.
+
+    `unverified` says that the answer's sources lie in a project that is not at hand. `closest` is
+    no answer: with an abstention, it holds the live claims that share the most words with it.
+    """
 
     workspace: str
     question: Question
@@ -59,6 +63,8 @@ class Answer:
     evidence: tuple[Evidence, ...] = ()
     evidence_total: int = 0
     history: tuple[CitedClaim, ...] = ()
+    unverified: bool = False
+    closest: tuple[CitedClaim, ...] = ()
 
 
 class Weight(enum.StrEnum):

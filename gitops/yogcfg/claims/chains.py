@@ -1,6 +1,7 @@
 """The claims on one subject and predicate, and what supersedes what.
 
-A claim is live when nothing supersedes it. Time only orders claims for showing.
+A claim is live when nothing supersedes it. It is also live in a checkout that has its files as they
+were, if it was replaced only because they had changed. Time only orders claims for showing.
 """
 
 import functools
@@ -8,20 +9,43 @@ import heapq
 from collections.abc import Iterable
 
 from yogcfg.claims.record import Claim
+from yogcfg.claims.staleness import Staleness
 
 
 class Chains:
     """Claims that are equal in time keep the order in which they are given."""
 
-    def __init__(self, claims: Iterable[Claim]) -> None:
+    def __init__(self, claims: Iterable[Claim], staleness: Staleness) -> None:
         self.by_id = {claim.id: claim for claim in claims}
+        self.staleness = staleness
         self._successors: dict[str, list[Claim]] = {}
         for claim in self.by_id.values():
             for earlier in dict.fromkeys(claim.supersedes):
                 self._successors.setdefault(earlier, []).append(claim)
 
     def is_live(self, claim: Claim) -> bool:
-        return claim.id not in self._successors
+        return claim.id not in self._successors or claim.id in self.restored
+
+    @functools.cached_property
+    def restored(self) -> set[str]:
+        """The ids of the superseded claims that hold in this checkout.
+
+        A revision or withdrawal anywhere after a claim ends it for every checkout.
+        """
+        restored: set[str] = set()
+        # For each claim that was only ever outdated: what holds here, from it onwards.
+        holding: dict[str, set[tuple[object, ...]]] = {}
+        any_outdated = any(claim.outdates for claim in self.by_id.values())
+        for claim in reversed(self.ordered) if any_outdated else ():
+            later = self.successors(claim)
+            if not all(claim.id in each.outdates and each.id in holding for each in later):
+                continue
+            said = holding[claim.id] = {value for each in later for value in holding[each.id]}
+            statement = claim.value, claim.window
+            if claim.value and statement not in said and self.staleness.is_current(claim):
+                said.add(statement)
+                restored.update([claim.id] if later else [])
+        return restored
 
     def successors(self, claim: Claim) -> list[Claim]:
         return self._successors.get(claim.id, [])
@@ -47,8 +71,13 @@ class Chains:
 
     def ends(self, starts: Iterable[Claim]) -> list[Claim]:
         """The live claims that the chains through `starts` end in."""
-        reached = {claim.id for claim in starts}
+        reached = self.onwards(claim.id for claim in starts)
+        return [claim for claim in self.live if claim.id in reached]
+
+    def onwards(self, ids: Iterable[str]) -> set[str]:
+        """These ids, and those of all the claims that came to supersede them."""
+        reached = set(ids)
         for claim in self.ordered:
             if not reached.isdisjoint(claim.supersedes):
                 reached.add(claim.id)
-        return [claim for claim in self.live if claim.id in reached]
+        return reached

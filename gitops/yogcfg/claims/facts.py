@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from yogcfg.base.project import Binding, Project
+from yogcfg.base.bindings import Binding
+from yogcfg.base.project import Project
 from yogcfg.claims.chains import Chains
 from yogcfg.claims.derived import derived_test, refuse_derived
 from yogcfg.claims.index import ClaimIndex, claim_files
@@ -50,16 +51,16 @@ def fact_changes(
 
     added = []
     for (_, predicate), group in groups.items():
-        chains = stored_chains(index, group[0])
+        chains = stored_chains(index, group[0], staleness)
         taken = {_occasion(claim) for claim in chains.ordered}
         values = {claim.value for claim in group}
         for claim in group:
             if _occasion(claim) in taken:
                 continue
-            stated = state(chains, claim, staleness, multi=fold(predicate) in multi, spare=values)
+            stated = state(chains, claim, multi=fold(predicate) in multi, spare=values)
             if stated.is_new:
                 added.append(stated.claim)
-                chains = Chains([*chains.ordered, stated.claim])
+                chains = Chains([*chains.ordered, stated.claim], staleness)
     return claim_files(added)
 
 

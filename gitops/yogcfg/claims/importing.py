@@ -5,6 +5,7 @@ back. Each claim keeps a key of the row that it came from, by which a second imp
 that row, whatever has become of the claim since.
 """
 
+import difflib
 import graphlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -14,12 +15,19 @@ from yogcfg.base.project import Project
 from yogcfg.claims.chains import Chains
 from yogcfg.claims.derived import refuse_derived
 from yogcfg.claims.knowledge import Knowledge
-from yogcfg.claims.record import Claim, ClaimStatus, checked, claim_status, fold, plain
+from yogcfg.claims.record import Claim, ClaimStatus, checked, claim_status, plain
 from yogcfg.claims.rows import Row, as_text, misfit
 from yogcfg.claims.stating import outdated, stored_chains, superseding
+from yogcfg.errors import located
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.records import timestamp
 
+_FIELDS = frozenset(
+    {"subject", "predicate", "value", "id", "supersedes", "kind", "subject_kind", "polarity"}
+    | {"quote", "quotes", "evidence", "source", "sources", "alias", "aliases", "time", "agent"}
+    | {"value_entity", "value_kind", "confidence", "since", "until", "origin", "status"}
+)
+_MAX_FIELD_NAMES = 200
 _ACTIONS = ("assert", "revise", "retract")
 
 
@@ -32,9 +40,17 @@ class Incoming:
     claims_approval: bool
 
 
-def read_claims(rows: Iterable[Row], project: Callable[[], Project]) -> list[Incoming]:
-    incoming = []
+def read_claims(
+    rows: Iterable[Row], project: Callable[[], Project], warn: Callable[[str], None]
+) -> list[Incoming]:
+    """Unknown fields are ignored, with a warning for each that may be a misspelling."""
+    incoming, seen = [], set(_FIELDS)
     for row in rows:
+        for name in sorted(row.fields.keys() - seen):
+            seen.add(name)
+            if len(seen) < _MAX_FIELD_NAMES and (near := _nearly(name)):
+                said = f"the field {name} is ignored; did you mean {near}?"
+                warn(located(said, row.path, row.line()))
         with row.blamed():
             signed = row.text("status") == "approved"
             place = Row({}, row.path, row.line)
@@ -55,7 +71,8 @@ def new_claims(knowledge: Knowledge, incoming: list[Incoming]) -> Iterator[Claim
                 raise misfit(f"an earlier row has the id {claim.foreign_id} too")
         groups.setdefault((claim.subject, claim.predicate), []).append(each)
     for group in groups.values():
-        yield from _Group(knowledge, stored_chains(knowledge.index, group[0].claim)).take(group)
+        stored = stored_chains(knowledge.index, group[0].claim, knowledge.staleness)
+        yield from _Group(knowledge, stored).take(group)
 
 
 class _Group:
@@ -80,7 +97,7 @@ class _Group:
             if claim is None:
                 with each.row.blamed():
                     refuse_derived(each.claim, self._knowledge.is_derived)
-                    claim = superseding(each.claim, self._replaced(each.claim))
+                    claim = self._superseding(each.claim)
                 for id in claim.supersedes:
                     self._live.pop(id, None)
                 self._by_key[claim.import_key] = self._live[claim.id] = claim
@@ -88,21 +105,26 @@ class _Group:
             if claim.foreign_id:
                 self._by_name[claim.foreign_id] = [claim]
 
-    def _replaced(self, claim: Claim) -> list[Claim]:
-        multi = fold(claim.predicate) in self._knowledge.multi_valued
-        replaced = outdated(self._stored, claim, self._knowledge.staleness, multi=multi)
+    def _superseding(self, claim: Claim) -> Claim:
+        multi = self._knowledge.is_multi(claim.predicate)
+        named = []
         for name in claim.supersedes:
             if name not in self._by_name:
                 topic = f"{claim.subject} {claim.predicate}"
                 raise misfit(f"it supersedes {name[:100]}, which is no claim on {topic}")
-            replaced += self._by_name[name]
+            named += self._by_name[name]
         if claim.value or claim.supersedes:
-            return replaced
+            return superseding(claim, named, outdated(self._stored, claim, multi=multi))
         if multi:
             raise misfit(
                 f"{claim.predicate} holds several values, so a retraction needs supersedes"
             )
-        return [old for old in self._live.values() if old.value and old.window == claim.window]
+        live = self._live.values()
+        return superseding(claim, (old for old in live if old.value and old.window == claim.window))
+
+
+def _nearly(name: str) -> str | None:
+    return next(iter(difflib.get_close_matches(name[:50].lower(), _FIELDS, 1, 0.8)), None)
 
 
 def _superseded_first(group: list[Incoming]) -> list[Incoming]:
@@ -165,7 +187,7 @@ def _key(claim: Claim) -> str:
     says = (claim.subject, claim.predicate, claim.value, str(claim.since), str(claim.until))
     if claim.foreign_id:
         return layout.key(*says, claim.foreign_id)[:32]
-    paths = (binding.path for binding in claim.sources)
+    paths = (f"{b.path}:{b.start}-{b.end}" if b.start else b.path for b in claim.sources)
     parts = (layout.key(*each) for each in (claim.supersedes, claim.quotes, paths))
     return layout.key(*says, claim.time or "", *parts)[:32]
 

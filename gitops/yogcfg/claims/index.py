@@ -99,6 +99,11 @@ def claim_id_in(path: str) -> str | None:
     return found[1] if found else None
 
 
+def topic_of(path: str) -> str:
+    """The start of a claim's path, which all those on its subject and predicate share."""
+    return path.rpartition("-")[0]
+
+
 class ClaimIndex:
     """The stored claims of one snapshot. Each is verified against its id as it is read."""
 
@@ -110,13 +115,22 @@ class ClaimIndex:
         return self.claims_in(_folder(_key(subject)), predicate)
 
     def claims_in(self, folder: str, predicate: str | None = None) -> list[Claim]:
-        start = "" if predicate is None else _key(predicate)[:8]
-        claims = [
+        claims = self.claims_on(f"{folder}/{'' if predicate is None else _key(predicate)[:8]}")
+        return [c for c in claims if predicate is None or fold(c.predicate) == fold(predicate)]
+
+    def claims_on(self, topic: str) -> list[Claim]:
+        """The claims whose path starts with what `topic_of` gave."""
+        folder, _, start = topic.rpartition("/")
+        return [
             self.read(f"{folder}/{name}", id)
             for name in self.snapshot.list(folder)
             if name.startswith(start) and (id := claim_id_in(name))
         ]
-        return [c for c in claims if predicate is None or fold(c.predicate) == fold(predicate)]
+
+    def claim_paths(self, subject: str | None = None) -> Iterator[str]:
+        """Where each claim lies, or each on one subject. None is read."""
+        for folder in self.folders() if subject is None else [_folder(_key(subject))]:
+            yield from (f"{folder}/{n}" for n in self.snapshot.list(folder) if claim_id_in(n))
 
     def read(self, path: str, id: str) -> Claim:
         claim = parse_claim(self.snapshot.read(path) or b"", path, id)

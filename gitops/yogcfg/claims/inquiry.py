@@ -21,7 +21,7 @@ from yogcfg.claims.blast import spread
 from yogcfg.claims.index import Name, Use
 from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.record import Claim
-from yogcfg.claims.standing import ClaimDecision
+from yogcfg.claims.standing import ClaimDecision, Trust
 from yogcfg.claims.views import Held, cited, detailed, evidence_for, held_in
 from yogcfg.claims.words import stem
 
@@ -173,7 +173,8 @@ class Inquiry:
             self._steps.append((f"stale: {detail}", []))
             return self._result(AnswerStatus.STALE, answer=answer, values=values, detail=detail)
         self._steps.append((f"answer: {answer}", []))
-        return self._result(AnswerStatus.ANSWERED, answer=answer, values=values)
+        unseen = any(standing.trust(claim) is Trust.UNVERIFIED for claim, standing in self._cited)
+        return self._result(AnswerStatus.ANSWERED, answer=answer, values=values, unverified=unseen)
 
     def _result(self, status: AnswerStatus, **outcome: Any) -> Answer:
         claims = [held.claim for held in self._cited]
@@ -194,7 +195,7 @@ class Inquiry:
         return [claim for claim, _ in support if not self._staleness.withholds(claim)]
 
     def _all_stale(self, support: Sequence[Held]) -> bool:
-        return bool(support) and all(self._staleness.is_stale(claim) for claim, _ in support)
+        return bool(support) and all(each.trust(claim) is Trust.STALE for claim, each in support)
 
     def _may_cite(self, held: Held) -> bool:
         return not self._approved or held.standing.decision(held.claim) is ClaimDecision.APPROVED

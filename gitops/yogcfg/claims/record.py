@@ -14,7 +14,7 @@ from typing import Annotated, Any, Self
 import msgspec
 import rfc8785
 
-from yogcfg.base.project import Binding
+from yogcfg.base.bindings import Binding
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError
 from yogcfg.snapshot import records
@@ -69,6 +69,7 @@ class Claim(Windowed, frozen=True, kw_only=True):
     predicate: Text
     value: str
     supersedes: tuple[Digest, ...] = ()
+    outdates: tuple[Digest, ...] = ()  # those of them that it replaced only as their file changed
     kind: Text | None = None  # of the subject
     aliases: tuple[Text, ...] = ()  # of the subject
     value_entity: Text | None = None  # the entity that the value names
@@ -106,7 +107,8 @@ class Claim(Windowed, frozen=True, kw_only=True):
         fields = msgspec.to_builtins(self)
         del fields["id"], fields["commit"]
         kept = {name: value for name, value in fields.items() if value is not None and value != ()}
-        return {"version": records.VERSION, **kept}
+        extended = self.outdates or any(source.start for source in self.sources)
+        return {"version": records.EXTENDED_VERSION if extended else records.VERSION, **kept}
 
     def sealed(self) -> Self:
         """This claim with its id."""
@@ -114,7 +116,7 @@ class Claim(Windowed, frozen=True, kw_only=True):
 
 
 def parse_claim(data: bytes, path: str, id: str) -> Claim:
-    record = records.parse_record(data, path)
+    record = records.parse_record(data, path, newest=records.EXTENDED_VERSION)
     try:
         claim = msgspec.convert(record | {"id": id, "commit": None}, Claim)
         intact = _digest(record) == id
@@ -127,6 +129,10 @@ def parse_claim(data: bytes, path: str, id: str) -> Claim:
         raise records.damaged(path, "it has other fields than a claim has")
     if claim.since > claim.end or (claim.sources and not claim.project):
         raise records.damaged(path, "its window is empty, or its sources lie in no project")
+    if not all(source.is_sound for source in claim.sources):
+        raise records.damaged(path, "its bindings are not valid")
+    if not {*claim.outdates} <= {*claim.supersedes}:
+        raise records.damaged(path, "it outdates a claim that it does not supersede")
     return claim
 
 

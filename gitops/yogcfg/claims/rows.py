@@ -69,6 +69,10 @@ class Row:
 
 def read_rows(given: bytes | str, path: str, key: str) -> Iterator[Row]:
     """The objects of a file: one a line, or a list of them, bare or under `key`."""
+    if not isinstance(given, bytes | bytearray | str):
+        cause = f"the {key} are given as a file's text or bytes, and not as {type(given).__name__}"
+        hint = "pass json.dumps(rows) for a list, or path.read_bytes() for a file"
+        raise InvalidInputError("usage", cause, hint)
     data = given.encode(errors="surrogatepass") if isinstance(given, str) else given
     if len(data) > MAX_FILE_BYTES:
         cause = f"too large: the limit is {MAX_FILE_BYTES >> 20} MiB"

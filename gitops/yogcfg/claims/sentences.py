@@ -12,12 +12,15 @@ from typing import NamedTuple
 
 from yogcfg.claims.answers import Asks, Question
 from yogcfg.claims.knowledge import Knowledge
-from yogcfg.claims.record import DEPENDS_ON
+from yogcfg.claims.record import DEPENDS_ON, GRANTS
 from yogcfg.claims.words import (
+    ARTICLES,
     AUXILIARIES,
+    EDGES,
     FILLER,
     IMPLIED,
     LINKING,
+    PREPOSITIONS,
     SYNONYMS,
     is_doer,
     stem,
@@ -28,7 +31,6 @@ MAX_SENTENCE = 500
 _LONGEST_NAME = 8  # in words
 
 _TOKEN = re.compile(r"\S+")
-_EDGES = "?!.,;:\"'`()\u201c\u201d\u2018\u2019\u00bf\uff1f"
 _POSSESSIVE = re.compile("['\u2019]s$")
 _EFFECTS = {stem(word) for word in ("affect", "impact", "break")}
 _CHANGES = {stem(word) for word in ("if", "would", "change", "fail", "things", "entities")}
@@ -76,7 +78,7 @@ def _subject(
             span, text = range(start, start + length), " ".join(tokens[start : start + length])
             if any(n in name.tokens for name in found for n in span):
                 continue
-            bare = text.strip(_EDGES)
+            bare = text.strip(EDGES)
             spellings = dict.fromkeys((text, text.rstrip("?,"), bare, _POSSESSIVE.sub("", bare)))
             if spelt := next(filter(is_entity, filter(None, spellings)), None):
                 found.append(_Name(spelt, span))
@@ -131,6 +133,9 @@ class _Reader:
                 cause = f"it seems to ask what has {self._name.text} as its {match.predicate}"
                 raise NotUnderstoodError(cause)
             return self._backwards(Asks.DEPENDENTS, left)
+        if not via and self._may_run_backwards(match):
+            cause = f"{self._name.text} could be the subject of {match.predicate}, or its value"
+            raise NotUnderstoodError(cause)
         self._refuse_unexplained(left, match)
         ignored = tuple(word.text for word in left)
         return Question(self._name.text, match.predicate, relation, ignored=ignored)
@@ -217,7 +222,7 @@ class _Reader:
 
     def _stranger(self, left: list[_Word]) -> str:
         """The likeliest name of a subject that is not known."""
-        spelt = [self._tokens[n].strip(_EDGES) for n in dict.fromkeys(w.token for w in left)]
+        spelt = [self._tokens[n].strip(EDGES) for n in dict.fromkeys(w.token for w in left)]
         if not spelt:
             raise NotUnderstoodError("it names no subject")
         proper = [token for token in spelt if token[:1].isupper()]
@@ -254,6 +259,30 @@ class _Reader:
                 if governs or is_doer(word.text):
                     return True  # "Who uses X?", of `uses`
         return False
+
+    def _may_run_backwards(self, match: _Match) -> bool:
+        """Whether the word order leaves any doubt that the entity is the predicate's subject."""
+        assert self._name
+        start, own = self._name.tokens[0], words_in(match.predicate)
+        last = max(match.parts, key=_place)
+        part, names_doer = match.parts[last], "by" in own or any(map(is_doer, own))
+        if last.token < start:
+            between = {w.text for w in self._words if last.token < w.token < start} - ARTICLES
+            if own[-1] in between - {"by"} and not between & AUXILIARIES:
+                return True  # "What is part of X?", of `part_of`
+            # "What calls X?", of `call`, and "Who has the manager X?"
+            return not between and (not names_doer or is_doer(last.text))
+        if "by" in self._texts:
+            return not names_doer
+        after = {word.text for word in self._words if word.token > last.token}
+        if {self._texts[0], *after} & PREPOSITIONS - {*own}:
+            return True  # "Who is X the manager of?"
+        if names_doer:  # "Who is X managing?"
+            roles = (word for word, each in match.parts.items() if "by" in own or is_doer(each))
+            return any(word.token > start and not is_doer(word.text) for word in roles)
+        # "What is X called?", of `calls`. "When is X released?" is not turned round.
+        is_passive = last.text.endswith("ed") and last.text != part and match.predicate != GRANTS
+        return is_passive and (part.endswith("s") or not {"when", "where", "how"} & {*self._texts})
 
     def _refuse_unexplained(self, left: list[_Word], match: _Match) -> None:
         """Let a word pass only where it cannot change what is asked for."""

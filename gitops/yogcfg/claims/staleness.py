@@ -8,17 +8,15 @@ import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from yogcfg.base.project import Freshness, Project, freshness
+from yogcfg.base.bindings import Freshness, Place
+from yogcfg.base.project import Project, sighting
 from yogcfg.claims.record import Claim
 
-_FAILED = (Freshness.CHANGED, Freshness.MISSING)
 
+@dataclass(frozen=True)
+class ClaimSource(Place):
+    """A file, or lines of one, that a claim came from: where it is now, and how it stands."""
 
-@dataclass(frozen=True, order=True)
-class ClaimSource:
-    """A file that a claim came from, and how it stands now."""
-
-    path: str
     state: Freshness
 
 
@@ -31,13 +29,14 @@ class Staleness:
 
     def sources(self, claim: Claim) -> tuple[ClaimSource, ...]:
         return tuple(
-            ClaimSource(binding.path, freshness(binding, claim.project, self.project()))
+            ClaimSource(*sighting(binding, claim.project, self.project()))
             for binding in claim.sources
         )
 
     def failed(self, claims: Iterable[Claim]) -> tuple[ClaimSource, ...]:
         sources = {source for claim in claims for source in self.sources(claim)}
-        return tuple(sorted(source for source in sources if source.state in _FAILED))
+        stale = (source for source in sources if source.state.is_stale)
+        return tuple(sorted(stale, key=lambda s: (s.path, s.start or 0, s.end or 0)))
 
     def is_stale(self, claim: Claim) -> bool:
         return bool(claim.sources and self.failed([claim]))

@@ -7,11 +7,12 @@ is bound to the claims that the operator saw, so a new dissent is heard.
 import bisect
 import enum
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from yogcfg.claims.chains import Chains
 from yogcfg.claims.decisions import BankVerdict, Decision
 from yogcfg.claims.record import Claim
+from yogcfg.claims.staleness import Staleness
 
 
 class ClaimState(enum.StrEnum):
@@ -27,12 +28,28 @@ class ClaimDecision(enum.StrEnum):
     SET_ASIDE = "set-aside"
 
 
+class Trust(enum.StrEnum):
+    """What a reader may make of a value. Only a `current` or `unverified` one is an answer."""
+
+    CURRENT = "current"
+    UNVERIFIED = "unverified"  # its sources lie in a project that is not at hand
+    CONTRADICTED = "contradicted"
+    STALE = "stale"
+    OVERRULED = "overruled"  # superseded, withdrawn, declined or set aside
+
+
 class Standing(Chains):
+    """`multi` says whether the predicate holds several values. Most reads never need to ask."""
+
     def __init__(
-        self, claims: Iterable[Claim], decisions: Sequence[Decision] = (), *, multi: bool
+        self,
+        claims: Iterable[Claim],
+        staleness: Staleness,
+        multi: Callable[[], bool],
+        decisions: Sequence[Decision] = (),
     ) -> None:
-        super().__init__(claims)
-        self.multi = multi
+        super().__init__(claims, staleness)
+        self._multi = multi
         self.decisions = decisions
         declines = (d for d in decisions if d.verdict is BankVerdict.DECLINED)
         self._declined = {(decision.window, decision.value) for decision in declines}
@@ -40,6 +57,50 @@ class Standing(Chains):
         self.approvals = [d for d in decisions if (d.window, d.value) not in self._declined]
         self._approved = {(decision.window, decision.value) for decision in self.approvals}
         self._aside = {id for decision in self.approvals for id in decision.set_aside}
+
+    @property
+    def multi(self) -> bool:
+        return self._multi()
+
+    @property
+    def topic(self) -> tuple[str, str]:
+        """The subject and the predicate. There must be a claim."""
+        return self.ordered[0].subject, self.ordered[0].predicate
+
+    def including(self, claim: Claim) -> "Standing":
+        return Standing([*self.ordered, claim], self.staleness, self._multi, self.decisions)
+
+    def is_live(self, claim: Claim) -> bool:
+        """What another checkout put in the place of a claim that holds here is not."""
+        if not super().is_live(claim):
+            return False
+        return claim.id not in self._after_restored or not self.staleness.is_stale(claim)
+
+    def trust(self, claim: Claim) -> Trust:
+        """How a claim's value stands, by all the claims that say the same.
+
+        This is the one rule that `ask`, `resume`, `status`, the bank and the report go by.
+        """
+        support = self.support(claim)
+        if not support:
+            return Trust.OVERRULED
+        if all(map(self.staleness.is_stale, support)):
+            return Trust.STALE
+        if self._is_contradicted(support[0]):
+            return Trust.CONTRADICTED
+        return Trust.CURRENT if any(map(self.staleness.is_current, support)) else Trust.UNVERIFIED
+
+    def support(self, like: Claim) -> list[Claim]:
+        """The claims that count, and say the same."""
+        return self._statements.get((like.value, like.window), [])
+
+    def statements(self) -> list[Claim]:
+        """One claim for each value that counts: of those with the soundest sources, the newest."""
+
+        def soundness(claim: Claim) -> tuple[bool, bool]:
+            return self.staleness.is_current(claim), not self.staleness.is_stale(claim)
+
+        return [max(reversed(same), key=soundness) for same in self._statements.values()]
 
     def decision(self, claim: Claim) -> ClaimDecision | None:
         if not claim.value:
@@ -70,8 +131,19 @@ class Standing(Chains):
     def counting(self) -> list[Claim]:
         return [claim for claim in self.live if self.counts(claim)]
 
+    @functools.cached_property
+    def _statements(self) -> dict[tuple[str, tuple[int, int]], list[Claim]]:
+        found: dict[tuple[str, tuple[int, int]], list[Claim]] = {}
+        for claim in self.counting:
+            found.setdefault((claim.value, claim.window), []).append(claim)
+        return found
+
+    @functools.cached_property
+    def _after_restored(self) -> set[str]:
+        return self.onwards(self.restored) if self.restored else set()
+
     def _is_contradicted(self, claim: Claim) -> bool:
-        if self.multi or self.counting == [claim]:
+        if self._statements.keys() <= {(claim.value, claim.window)} or self.multi:
             return False
         starts, furthest = self._reaches
         reaching = furthest[bisect.bisect_right(starts, claim.end)]

@@ -24,47 +24,41 @@ def multi_valued(policy: Policy) -> frozenset[str]:
     return frozenset({DEPENDS_ON, GRANTS, *map(fold, policy.multi_valued)})
 
 
-def stored_chains(index: ClaimIndex, like: Claim) -> Chains:
+def stored_chains(index: ClaimIndex, like: Claim, staleness: Staleness) -> Chains:
+    """What a statement is weighed against: all that is live here, or in the last checkout."""
     found = index.about(like.subject, like.predicate)
-    return Chains(c for c in found if (c.subject, c.predicate) == (like.subject, like.predicate))
+    exact = (c for c in found if (c.subject, c.predicate) == (like.subject, like.predicate))
+    return Chains(exact, staleness)
 
 
-def state(
-    chains: Chains,
-    new: Claim,
-    staleness: Staleness,
-    *,
-    multi: bool,
-    spare: Collection[str] = (),
-) -> Stated:
+def state(chains: Chains, new: Claim, *, multi: bool, spare: Collection[str] = ()) -> Stated:
     """State `new`. `spare` holds values that are stated along with it, and so are not replaced."""
+    staleness = chains.staleness
     same = [claim for claim in chains.ordered if claim.repeats(new)]
     live = [claim for claim in same if chains.is_live(claim)]
     if not staleness.is_current(new):
-        return _state_old_news(chains, new, same, staleness, multi)
+        return _state_old_news(chains, new, same, multi)
 
-    replaced = outdated(chains, new, staleness, multi=multi)
-    if not live:
-        replaced += [end for end in chains.ends(same) if end.value not in spare]
+    older = outdated(chains, new, multi=multi)
     standing = [claim for claim in live if not staleness.is_stale(claim)]
-    if not standing:
-        replaced += live
     # A source that no claim has cited yet is new support, and is kept.
-    known = next((claim for claim in standing if _covers(claim, new)), None)
-    if known and not replaced:
+    known = next((claim for claim in standing if _covers(claim, new, staleness)), None)
+    if known and (not older or known.id in chains.restored):
         return Stated(known, False)
-    return Stated(superseding(new, replaced), True)
+    ends = [] if live else chains.ends(same)
+    taken_back = [end for end in ends if end.value not in spare and end not in older]
+    return Stated(superseding(new, taken_back, older if standing else [*older, *live]), True)
 
 
-def revise(chains: Chains, old: Claim, new: Claim, staleness: Staleness, *, multi: bool) -> Stated:
+def revise(chains: Chains, old: Claim, new: Claim, *, multi: bool) -> Stated:
     """Put `new` in the place of `old`, and of every live claim that says the same as `old`."""
-    replaced = [*_with_repeats(chains, old), *outdated(chains, new, staleness, multi=multi)]
+    revised, older = _with_repeats(chains, old), outdated(chains, new, multi=multi)
     for end in chains.ends([old]):
         adds_nothing = _bare(end) == _bare(new) or _bare(end, evidence=False) == _bare(new)
-        settled = all(claim == end or not chains.is_live(claim) for claim in replaced)
-        if adds_nothing and settled and not staleness.is_stale(end):
+        settled = all(claim == end or not chains.is_live(claim) for claim in (*revised, *older))
+        if adds_nothing and settled and not chains.staleness.is_stale(end):
             return Stated(end, False)
-    return Stated(superseding(new, replaced), True)
+    return Stated(superseding(new, revised, older), True)
 
 
 def withdraw(chains: Chains, old: Claim, withdrawal: Claim) -> Stated:
@@ -74,31 +68,35 @@ def withdraw(chains: Chains, old: Claim, withdrawal: Claim) -> Stated:
     return Stated(superseding(withdrawal, _with_repeats(chains, old)), True)
 
 
-def outdated(chains: Chains, new: Claim, staleness: Staleness, *, multi: bool) -> list[Claim]:
-    """The live claims that were read from an earlier state of one of the files of `new`."""
+def outdated(chains: Chains, new: Claim, *, multi: bool) -> list[Claim]:
+    """The live claims that were read from another state of one of the files of `new`."""
+    staleness = chains.staleness
     if not new.sources or not staleness.is_current(new):
         return []
+    files = {source.path for source in staleness.sources(new)}
     return [
         claim
         for claim in chains.live
         if (claim.repeats(new) if multi else claim.value and claim.overlaps(new))
-        and _saw_another_state(claim, new)
+        and any(source.path in files for source in staleness.failed([claim]))
     ]
 
 
-def superseding(new: Claim, replaced: Iterable[Claim]) -> Claim:
-    return new.but(supersedes=tuple(sorted({claim.id for claim in replaced}))).sealed()
+def superseding(new: Claim, ended: Iterable[Claim], older: Iterable[Claim] = ()) -> Claim:
+    """`new`, sealed. It replaces `ended` for good, and `older` only where their files differ."""
+    final = {claim.id for claim in ended}
+    outdates = {claim.id for claim in older} - final
+    ids = {"supersedes": tuple(sorted(final | outdates)), "outdates": tuple(sorted(outdates))}
+    return new.but(**ids).sealed()
 
 
-def _state_old_news(
-    chains: Chains, new: Claim, same: list[Claim], staleness: Staleness, multi: bool
-) -> Stated:
+def _state_old_news(chains: Chains, new: Claim, same: list[Claim], multi: bool) -> Stated:
     """A statement whose sources have changed, or cannot be seen, replaces and revives nothing."""
     for claim in same:
-        if _covers(claim, new):
+        if _covers(claim, new, chains.staleness):
             return Stated(claim, False)
     for claim in chains.live:
-        if claim.value and new in outdated(Chains([new]), claim, staleness, multi=multi):
+        if claim.value and outdated(Chains([new], chains.staleness), claim, multi=multi):
             return Stated(claim, False)
     return Stated(new.sealed(), True)
 
@@ -109,17 +107,15 @@ def _with_repeats(chains: Chains, old: Claim) -> list[Claim]:
     return [claim for claim in chains.live if claim.repeats(old)]
 
 
-def _covers(claim: Claim, new: Claim) -> bool:
-    return not new.sources or (claim.project == new.project and {*new.sources} <= {*claim.sources})
-
-
-def _saw_another_state(claim: Claim, new: Claim) -> bool:
-    now = {binding.path: binding for binding in new.sources}
-    return claim.project == new.project and any(now.get(b.path, b) != b for b in claim.sources)
+def _covers(claim: Claim, new: Claim, staleness: Staleness) -> bool:
+    """Whether `new` cites nothing more, even if the lines or the file have moved since."""
+    if not new.sources or (claim.project == new.project and {*new.sources} <= {*claim.sources}):
+        return True
+    return staleness.is_current(new) and {*staleness.sources(new)} <= {*staleness.sources(claim)}
 
 
 def _bare(claim: Claim, *, evidence: bool = True) -> Claim:
     """A claim without what differs each time that it is made."""
-    bare = claim.but(id="", supersedes=(), time=None, workspace=None, agent=None)
+    bare = claim.but(id="", supersedes=(), outdates=(), time=None, workspace=None, agent=None)
     bare = bare.but(foreign_id=None, import_key=None)
     return bare if evidence else bare.but(quotes=(), sources=(), project=None, confidence=None)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from yogcfg.claims.index import term_id
 from yogcfg.claims.record import Claim, ClaimStatus
 from yogcfg.claims.staleness import ClaimSource, Staleness
-from yogcfg.claims.standing import ClaimDecision, ClaimState, Standing
+from yogcfg.claims.standing import ClaimDecision, ClaimState, Standing, Trust
 
 MAX_EVIDENCE = 50
 
@@ -40,6 +40,12 @@ class CitedClaim:
     time: str | None
     commit: str | None  # of a claim that is derived from the config
     foreign_id: str | None
+    trust: Trust  # of its value, by all the claims that say the same
+
+    @property
+    def label(self) -> str:
+        """Its state for people, to whom a stale claim is not current."""
+        return "stale" if self.stale and self.state is ClaimState.CURRENT else self.state
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,10 @@ class Evidence:
     agent: str | None
     time: str | None
     commit: str | None
+
+
+def window(since: int, until: int) -> str:
+    return f" [{since or ''}..{until or ''}]" if since or until else ""
 
 
 def held_in(standings: Iterable[Standing]) -> list[Held]:
@@ -107,6 +117,12 @@ def evidence_for(claims: Sequence[Claim], staleness: Staleness) -> tuple[tuple[E
     return evidence, sum(map(len, quotes))
 
 
+def searchable_lines(claim: ClaimDetail) -> list[str]:
+    """What a search may match. It is taken from the view, so withheld text cannot be guessed."""
+    title = f"{claim.subject} {claim.predicate}"
+    return [f"{title}: {claim.value}" if claim.value else title, *claim.quotes, *claim.aliases]
+
+
 def _fields(held: Held, staleness: Staleness) -> dict[str, Any]:
     claim, standing = held
     return {
@@ -126,4 +142,5 @@ def _fields(held: Held, staleness: Staleness) -> dict[str, Any]:
         "time": claim.time,
         "commit": claim.commit,
         "foreign_id": claim.foreign_id,
+        "trust": standing.trust(claim) if standing.counts(claim) else Trust.OVERRULED,
     }

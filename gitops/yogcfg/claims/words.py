@@ -1,16 +1,20 @@
-"""As much English as reading a question needs: stems, filler words and a few near-synonyms."""
+"""As much English as questions and searches need: stems, filler words and near-synonyms."""
 
 import re
+import unicodedata
+from collections.abc import Iterator
+
+MAX_QUERY = 1_000  # characters
 
 ARTICLES = frozenset({"a", "an", "the", "our", "my", "your", "its", "their", "this", "that"})
 AUXILIARIES = frozenset({"is", "are", "do", "does", "did", "can", "may", "will", "has", "have"})
 QUESTION_WORDS = frozenset({"who", "whom", "what", "which", "when", "where", "how"})
-_PREPOSITIONS = frozenset({"of", "for", "in", "on", "at", "to", "by", "with", "about", "from"})
+PREPOSITIONS = frozenset({"of", "for", "in", "on", "at", "to", "by", "with", "about", "from"})
 _ASIDES = frozenset(
     {"s", "be", "been", "it", "i", "we", "me", "us", "there", "else", "please", "tell", "show"}
     | {"list", "give", "currently", "current", "now", "right", "today", "exactly", "directly"}
 )
-FILLER = ARTICLES | AUXILIARIES | QUESTION_WORDS | _PREPOSITIONS | _ASIDES
+FILLER = ARTICLES | AUXILIARIES | QUESTION_WORDS | PREPOSITIONS | _ASIDES
 
 # What a question word asks for: "When does X launch?" says the `date` of `launch_date`.
 IMPLIED = {
@@ -38,6 +42,8 @@ LINKING = frozenset(
     | {"bill", "charge", "report", "deploy", "listen", "write", "store", "ship", "work"}
 )
 
+EDGES = "?!.,;:\"'`()\u201c\u201d\u2018\u2019\u00bf\uff1f"
+_GAP = re.compile(r"[\s_-]+")
 _WORD = re.compile(r"[^\W_]+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _ENDINGS = ("ership", "encies", "ency", "ies", "ied", "ing", "ers", "er", "ed", "es", "s", "e", "y")
@@ -46,6 +52,40 @@ _ENDINGS = ("ership", "encies", "ency", "ies", "ied", "ing", "ers", "er", "ed", 
 def words_in(text: str) -> list[str]:
     """The folded words of a sentence, or of a name such as `launch_date` or `launchDate`."""
     return [word.casefold() for word in _WORD.findall(_HUMP.sub(" ", text))]
+
+
+def same_words(one: str, other: str) -> bool:
+    """Whether two names differ only as `line length`, `line_length` and `lineLength` do."""
+    return _spaced(one) == _spaced(other)
+
+
+def _spaced(name: str) -> list[str]:
+    return _GAP.split(_HUMP.sub(" ", name).casefold())
+
+
+def phrases_in(text: str) -> Iterator[str]:
+    """Each run of up to three words, any of which may be a name."""
+    words = [word.strip(EDGES).removesuffix("'s") for word in text.split()]
+    for length in (3, 2, 1):
+        yield from (" ".join(words[n : n + length]) for n in range(len(words) - length + 1))
+
+
+def search_stems(query: str) -> set[str]:
+    """What to look for. Filler words count only if there are no others."""
+    words = set(words_in(unicodedata.normalize("NFC", query).casefold()))
+    return set(map(stem, words - FILLER or words))
+
+
+def stems_found(wanted: set[str], text: str) -> set[str]:
+    """A word outside ASCII may match inside another, since some scripts have no spaces."""
+    text = unicodedata.normalize("NFC", text)
+    folded = text.casefold()
+    inside = {each for each in wanted if each in folded}
+    if not inside:
+        return inside
+    # Both with and without its humps, so that `github` finds `GitHub`, and `date` `launchDate`.
+    stems = set(map(stem, {*words_in(text), *words_in(folded)}))
+    return {each for each in inside if each in stems or not each.isascii()}
 
 
 def stem(word: str) -> str:

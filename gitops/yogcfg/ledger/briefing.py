@@ -1,19 +1,27 @@
 """Word a briefing for the next agent, within a budget of characters.
 
 A ledger's text only ever follows a label of ours on the same line, so it cannot pose as a heading,
-and shortening a line cannot take its label off. Sections take turns, so a cut starves none.
+and shortening a line cannot take its label off. Sections take turns, so a cut starves none of the
+newest ledger's. What is carried over from earlier ones gets the room that they leave.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import zip_longest
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, zip_longest
 from typing import NamedTuple
 
 from yogcfg.base.text import counted, one_line
+from yogcfg.claims.standing import Trust
 from yogcfg.errors import InvalidInputError
 from yogcfg.ledger.record import KEEPS_LAST, ContextUse, Mark
-from yogcfg.ledger.views import ItemStanding, ServedFact, ServedLedger, ServedNote
+from yogcfg.ledger.views import (
+    ItemStanding,
+    ServedFact,
+    ServedItem,
+    ServedLedger,
+    ServedNote,
+    ServedRef,
+)
 
 DEFAULT_BUDGET = 6_000
 MIN_BUDGET = 100
@@ -23,28 +31,29 @@ _SHORTEST_TASK = 12
 # In the order of reading. When room is short, they choose in the order of `_URGENCY`.
 _TITLES = {
     "task": "Task",
+    "branch": "Branch",
+    "about": "On what you asked about",
     "decisions": "Decisions",
     "findings": "Findings",
     "facts": "Facts",
-    "canon": "Canon (approved by the operator)",
+    "canon": "Approved by the operator",
     "next_steps": "Next steps",
     "refs": "Files",
     "stale": "Stale, so withheld (read these again)",
     "context": "Context use",
     "grant": "Grant changes since",
-    "newer": "Newer handoff from elsewhere",
+    "newer": "A newer handoff",
+    "earlier_decisions": "Earlier decisions",
+    "earlier_findings": "Earlier findings",
+    "claims": "Claims",
+    "left_out": "Not shown",
 }
-_URGENCY = ("task", "stale", "next_steps", "grant", "decisions", "canon", "findings", "facts")
+_URGENCY = ("task", "branch", "stale", "next_steps", "grant", "decisions", "canon", "findings")
+_CARRIED = ("earlier_decisions", "earlier_findings", "claims")
 _NOUNS = {"next_steps": "next step"}
+_LABELS = {ItemStanding.FRESH: "", ItemStanding.UNBOUND: "[no source] "}
 
-
-@dataclass(frozen=True)
-class Extras:
-    """What the briefing says that is not in the ledger, as lines."""
-
-    canon: Sequence[str] = ()
-    grant: Sequence[str] = ()
-    newer: Sequence[str] = ()
+Sections = Mapping[str, Sequence[str]]  # lines, by their name in `_TITLES`
 
 
 class Briefing(NamedTuple):
@@ -57,18 +66,10 @@ def require_budget(budget: int) -> None:
         raise InvalidInputError("usage", f"the budget must be at least {MIN_BUDGET} characters")
 
 
-def brief(
-    ledger: ServedLedger | None,
-    workspace: str,
-    around: Extras,
-    budget: int,
-    overruled: Collection[int] = (),
-) -> Briefing:
-    """`overruled` holds the places, among the ledger's facts, of those that no longer count."""
-    sections = (_sections(ledger, overruled) if ledger else {}) | vars(around)
+def brief(heading: str, sections: Sections, budget: int) -> Briefing:
     lines = {name: [f"- {one_line(line)}" for line in sections.get(name, ())] for name in _TITLES}
     lines = {name: section for name, section in lines.items() if section}
-    heading = one_line(_heading(ledger, workspace))
+    heading = one_line(heading)
     whole = _text(heading, lines)
     if len(whole) <= budget:
         return Briefing(whole, {})
@@ -84,11 +85,15 @@ def brief(
     return Briefing(_text(heading, kept) + _cut_note(cut, itemised=itemised), cut)
 
 
-def labelled(item: ServedNote | ServedFact) -> str:
-    """An item's text, behind its standing or before its sources."""
-    label = "" if item.standing is ItemStanding.FRESH else f"[{item.standing}] "
-    paths = ", ".join(source.path for source in item.sources)
-    return f"{label}{item.text}" + (f" ({paths})" if paths else "")
+def labelled(item: ServedNote | ServedFact | ServedRef) -> str:
+    """An item's text, behind its standing and before its sources. A ref is just its place."""
+    label = _LABELS.get(item.standing, f"[{item.standing}] ")
+    if isinstance(item, ServedRef):
+        return label + item.place
+    if isinstance(item, ServedFact) and item.trust in (Trust.OVERRULED, Trust.CONTRADICTED):
+        label = f"[{item.trust}] {label}"
+    places = ", ".join(source.place for source in item.sources)
+    return f"{label}{item.text}" + (f" ({places})" if places else "")
 
 
 def context_line(context: ContextUse) -> str:
@@ -110,58 +115,52 @@ def noun(name: str) -> str:
     return _NOUNS.get(name, name.removesuffix("s"))
 
 
-def _heading(ledger: ServedLedger | None, workspace: str) -> str:
+def heading_of(ledger: ServedLedger | None, workspace: str, agent: str | None = None) -> str:
     if ledger is None:
-        return f"No handoff for this project in {workspace}."
+        return f"No handoff {f'by {agent} ' if agent else ''}for this project in {workspace}."
     origin = "" if ledger.workspace in (workspace, None) else f" in {ledger.workspace}"
     mark = " (unchecked)" if ledger.mark is Mark.UNCHECKED else ""
     author = f" by {ledger.agent}" if ledger.agent else ""
     return f"Handoff {ledger.id[:12]}{mark}, {ledger.created_at[:19]}Z{author}{origin}"
 
 
-def _sections(ledger: ServedLedger, overruled: Collection[int]) -> dict[str, Sequence[str]]:
-    def served(items: Iterable[ServedNote | ServedFact]) -> list[str]:
-        return [labelled(item) for item in items if item.standing is not ItemStanding.WITHHELD]
-
-    stale: dict[str, Counter[str]] = {}
-    for name, source in ledger.stale():
-        stale.setdefault(f"{source.path}: {source.status}", Counter())[noun(name)] += 1
+def context_lines(ledger: ServedLedger) -> list[str]:
     calls = ledger.tool_calls.total
-    use = [
-        context_line(ledger.context or ContextUse()),
-        counted(calls, "tool call") if calls else "",
+    use = context_line(ledger.context or ContextUse()), counted(calls, "tool call") if calls else ""
+    return [", ".join(filter(None, use))] if any(use) else []
+
+
+def stale_lines(withheld: Iterable[tuple[str, ServedItem]]) -> list[str]:
+    """A line for each source that failed, from each withheld item and a word for what it is."""
+    stale: dict[str, Counter[str]] = {}
+    for what, item in withheld:
+        for source in item.failed:
+            stale.setdefault(f"{source.place}: {source.status}", Counter())[what] += 1
+    return [
+        f"{source} ({', '.join(counted(count, what) for what, count in items.items())})"
+        for source, items in stale.items()
     ]
-    return {
-        "task": [ledger.task] if ledger.task else [],
-        "decisions": served(ledger.decisions),
-        "findings": served(ledger.findings),
-        "facts": [
-            "[overruled] " * (place in overruled) + line
-            for place, fact in enumerate(ledger.facts)
-            for line in served([fact])
-        ],
-        "next_steps": served(ledger.next_steps),
-        "refs": [
-            ref.path if ref.standing is ItemStanding.FRESH else f"[{ref.standing}] {ref.path}"
-            for ref in ledger.refs
-            if ref.standing is not ItemStanding.WITHHELD
-        ],
-        "stale": [
-            f"{source} ({', '.join(counted(count, what) for what, count in items.items())})"
-            for source, items in stale.items()
-        ],
-        "context": [", ".join(filter(None, use))] if any(use) else [],
-    }
+
+
+def _in_order_of_need(lines: dict[str, list[str]], room: int) -> list[tuple[str, int]]:
+    """What was asked about follows the task, until it has had half of the room."""
+
+    def turns(names: Iterable[str]) -> list[tuple[str, int]]:
+        queues = (
+            [(name, n) for n in range(len(lines.get(name, ())))][:: -1 if name in KEEPS_LAST else 1]
+            for name in names
+        )
+        return [place for turn in zip_longest(*queues) for place in turn if place]
+
+    about = turns(["about"])
+    ends = accumulate(len(line) for line in lines.get("about", ()))
+    first = max(sum(end <= room // 2 for end in ends), 1)
+    rest = (n for n in dict.fromkeys([*_URGENCY, *lines]) if n not in ("task", "about", *_CARRIED))
+    return [*turns(["task"]), *about[:first], *turns(rest), *about[first:], *turns(_CARRIED)]
 
 
 def _fitted(lines: dict[str, list[str]], room: int) -> dict[str, list[str]]:
-    width = max(_SHORTEST_LINE, room // 3)
-    queues = [
-        [(name, index) for index in range(len(lines[name]))][:: -1 if name in KEEPS_LAST else 1]
-        for name in dict.fromkeys([*_URGENCY, *lines])
-        if name in lines
-    ]
-    places = [place for turn in zip_longest(*queues) for place in turn if place]
+    width, places = max(_SHORTEST_LINE, room // 3), _in_order_of_need(lines, room)
     chosen: dict[str, dict[int, str]] = {name: {} for name in lines}
     for name, index in places:
         frame = 1 + (0 if chosen[name] else len(_TITLES[name]) + 2)

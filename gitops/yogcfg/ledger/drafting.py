@@ -1,24 +1,22 @@
 """Turn a request into a ledger: cut it to the caps, and only then bind what is left."""
 
 import contextlib
-import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any
 
 import msgspec
 
-from yogcfg.base.project import Binding, Project, content_digest
+from yogcfg.base.bindings import Binding, content_digest
+from yogcfg.base.project import Project
 from yogcfg.base.secrets import refuse_secrets
 from yogcfg.errors import InvalidInputError
-from yogcfg.ledger.record import CAPS, Ledger, Stored, capped, sealed
+from yogcfg.ledger import excerpts
+from yogcfg.ledger.record import CAPS, Ledger, Stored, capped, sealed, tools_digest
 from yogcfg.ledger.request import Request, request_digest
-from yogcfg.snapshot import layout, records
+from yogcfg.snapshot import records
 from yogcfg.snapshot.tree import Snapshot
-
-EXCERPT_LINES = 20
-EXCERPT_CHARACTERS = 2_000
 
 
 def draft(
@@ -29,6 +27,7 @@ def draft(
     now: datetime,
     *,
     allow_secret: bool,
+    warn: Callable[[str], None],
 ) -> Stored:
     kept, dropped = capped({name: request.get(name, []) for name in CAPS})
     bindings = _bind(project, _sources(request), request.get("digests", {}))
@@ -43,7 +42,7 @@ def draft(
         binding = bindings[ref["path"]]
         ref |= {"path": binding.path, "sources": [binding]}
         if "text" not in ref:
-            ref["text"] = _excerpt(project, binding)
+            ref["text"] = _excerpt(project, binding, ref.get("outline", False), warn)
             if not allow_secret:
                 refuse_secrets(ref["text"], f"the field refs[{index}], {binding.path},")
     calls, key = request.get("tool_calls", []), request.get("request_id")
@@ -51,6 +50,7 @@ def draft(
         **request,
         **msgspec.to_builtins(lists),
         "project": project.id,
+        "branch": project.branch(),
         "workspace": str(workspace),
         "created_at": records.timestamp(now),
         "config_commit": snapshot.commit,
@@ -67,18 +67,12 @@ def draft(
 
 
 def pinned(request: Request, project: Project) -> Request:
-    """The request with its sources' present digests, so that waiting refreshes nothing."""
+    """The request with its files' present digests, so that waiting refreshes nothing."""
     digests = {}
-    for path in _sources(request):
+    for source in _sources(request):
         with contextlib.suppress(InvalidInputError):
-            digests[path] = project.bind([path])[path].sha256
+            digests[source] = _file_digest(project, source)
     return request | {"digests": digests | request.get("digests", {})}
-
-
-def tools_digest(snapshot: Snapshot) -> str | None:
-    """The id of the tree of tool descriptions, which is a digest of them all."""
-    entry = snapshot.entry(layout.DESCRIPTIONS)
-    return entry.id if entry else None
 
 
 def _sources(request: Request) -> list[str]:
@@ -88,25 +82,29 @@ def _sources(request: Request) -> list[str]:
     return list(dict.fromkeys([*named, *(ref["path"] for ref in kept["refs"])]))
 
 
-def _bind(project: Project, paths: list[str], digests: Mapping[str, str]) -> dict[str, Binding]:
-    given = {
-        path: Binding(project.relative(path), digests[path]) for path in paths if path in digests
-    }
-    return given | project.bind([path for path in paths if path not in digests])
+def _bind(project: Project, sources: list[str], digests: Mapping[str, str]) -> dict[str, Binding]:
+    """Lines of a file that no longer has its given digest are bound to all of it, as it was."""
+    given = {}
+    for source in filter(digests.__contains__, sources):
+        path, lines = project.split(source)
+        given[source] = Binding(path, digests[source])
+        with contextlib.suppress(InvalidInputError):
+            if lines and _file_digest(project, source) == digests[source]:
+                del given[source]
+    return given | project.bind([source for source in sources if source not in given])
 
 
-def _excerpt(project: Project, binding: Binding) -> str:
-    """A text file's first lines, if it is still the file that was bound."""
-    try:
-        data = project.read(binding.path)
-    except InvalidInputError:
+def _file_digest(project: Project, source: str) -> str:
+    return content_digest(project.read(project.split(source)[0]))
+
+
+def _excerpt(project: Project, binding: Binding, outline: bool, warn: Callable[[str], None]) -> str:
+    """Empty unless the source is text, and still as it was bound."""
+    data = project.content(binding)
+    if data is None or b"\0" in data:
         return ""
-    if b"\0" in data or content_digest(data) != binding.sha256:
-        return ""
-    lines = data[: 8 * EXCERPT_CHARACTERS].splitlines()[:EXCERPT_LINES]
-    text = b"\n".join(lines).decode("utf-8-sig", "replace")
-    if len(text) <= EXCERPT_CHARACTERS:
-        return text
-    # Whole words only: half a token would pass the secret check.
-    words = re.match(r".*(?=\s)", text[: EXCERPT_CHARACTERS + 1], re.DOTALL)
-    return words[0] if words else ""
+    if outline:
+        if definitions := excerpts.outline(binding.path, data, numbered=not binding.start):
+            return definitions
+        warn(f"no outline could be made of {binding.path}, so its first lines were kept")
+    return excerpts.opening(data, None if binding.start else excerpts.LINES)

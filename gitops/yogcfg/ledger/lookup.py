@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from yogcfg.base.project import Project
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, YogcfgError
 from yogcfg.ledger import index
-from yogcfg.ledger.record import MAX_LEDGER_BYTES, Stored, verified
+from yogcfg.ledger.record import MAX_LEDGER_BYTES, Stored, parsed, verified
 from yogcfg.snapshot import layout, records
 from yogcfg.snapshot.tree import Snapshot
 
@@ -29,8 +30,16 @@ class Filed(NamedTuple):
     path: str  # of its record
 
 
+class Chosen(NamedTuple):
+    """The ledger to resume from."""
+
+    stored: Stored
+    inherited: bool  # another workspace made it
+    newer: str | None  # the id of the newest, if that is another
+
+
 def read(snapshot: Snapshot, path: str) -> Stored:
-    record = records.parse_record(snapshot.read(path, MAX_LEDGER_BYTES) or b"", path)
+    record = parsed(snapshot.read(path, MAX_LEDGER_BYTES) or b"", path)
     try:
         stored = verified(record, records.id_in(path))
     except ValueError as error:
@@ -57,6 +66,25 @@ def newest_first(
         if filed.id not in seen:
             seen.add(filed.id)
             yield filed
+
+
+def to_resume(
+    snapshot: Snapshot, project_id: str | None, workspace: str, agent: str | None = None
+) -> Chosen | None:
+    """The agent's newest. Without one: the workspace's own newest, else the newest it holds."""
+    newest = next(newest_first(snapshot, project_id), None)
+    own = next(newest_first(snapshot, project_id, agent=agent, owner=workspace), None)
+    chosen = own or (newest if agent is None else None)
+    if chosen is None or newest is None:
+        return None
+    stored = read(snapshot, chosen.path)
+    inherited = own is None if agent is None else stored.ledger.workspace not in (None, workspace)
+    return Chosen(stored, inherited, None if newest.id == chosen.id else newest.id)
+
+
+def is_only_elsewhere(snapshot: Snapshot, project_id: str) -> bool:
+    """Whether there are ledgers, and all are of other projects."""
+    return not any(newest_first(snapshot, project_id)) and any(newest_first(snapshot, None))
 
 
 def first(count: int, line: Iterator[Filed]) -> list[Filed]:
@@ -131,10 +159,10 @@ def all_ledgers(
                 yield error
 
 
-def ledgers_bound_to(snapshot: Snapshot, project_id: str, path: str) -> list[str]:
+def ledgers_bound_to(snapshot: Snapshot, project: Project, path: str) -> list[str]:
     """The ids of the ledgers with an item bound to a project's file, newest first."""
-    ledgers = (read(snapshot, filed.path) for filed in newest_first(snapshot, project_id))
-    return [id for id, ledger in ledgers if path in ledger.source_paths]
+    ledgers = (read(snapshot, filed.path) for filed in newest_first(snapshot, project.id))
+    return [id for id, each in ledgers if path in map(project.present_name, each.source_paths)]
 
 
 def _folders(snapshot: Snapshot, project_id: str | None) -> list[str]:

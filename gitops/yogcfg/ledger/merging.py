@@ -1,11 +1,11 @@
-"""Combine ledgers into one whose id does not depend on their order, or on when that is done.
+"""Combine ledgers into one whose id does not depend on their order, or on the clock.
 
-No source is read and no clock is asked. Bindings are carried over as they were, so what was stale
-stays stale, and text that any input bound stays bound.
+Bindings are carried over as they were, so what was stale stays stale, and text that any input bound
+stays bound. The sources matter only where a list is over its cap: stale items are dropped first.
 """
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import zip_longest
@@ -40,7 +40,9 @@ def require_inputs(count: int) -> None:
         raise InvalidInputError("usage", cause, f"{suggest('handoff list')} shows their ids")
 
 
-def merge(inputs: Iterable[Stored], multi_valued: Collection[str]) -> Stored:
+def merge(
+    inputs: Iterable[Stored], multi_valued: Collection[str], is_stale: Callable[[Item], bool]
+) -> Stored:
     """The result is dated just after its inputs, so that it is the newer wherever they meet."""
     by_id = dict(inputs)
     require_inputs(len(by_id))
@@ -52,11 +54,11 @@ def merge(inputs: Iterable[Stored], multi_valued: Collection[str]) -> Stored:
     fields: dict[str, Any] = {}
     dropped = {}
     for name in CAPS:
-        fields[name], dropped[name] = _combined(name, each(name), multi_valued)
+        fields[name], dropped[name] = _combined(name, each(name), multi_valued, is_stale)
     for name in _KEPT_IF_AGREED:
         values = _distinct(value for value in each(name) if value is not None)
         fields[name], dropped[name] = (values[0], 0) if len(values) == 1 else (None, len(values))
-    for name in ("workspace", "agent", "client"):
+    for name in ("workspace", "agent", "client", "branch"):
         fields[name] = each(name)[0] if len(set(each(name))) == 1 else None
     for name in ("evidence_keys", "overlays"):
         fields[name] = tuple(_distinct(value for values in each(name) for value in values))
@@ -93,7 +95,10 @@ def disagreements(
 
 
 def _combined(
-    name: str, lists: Sequence[Sequence[Item]], multi_valued: Collection[str]
+    name: str,
+    lists: Sequence[Sequence[Item]],
+    multi_valued: Collection[str],
+    is_stale: Callable[[Item], bool],
 ) -> tuple[tuple[Item, ...], int]:
     """The lists as one, and how many items the cap drops. The inputs take turns to choose."""
     cap, keeps_last = CAPS[name], name in KEEPS_LAST
@@ -102,6 +107,9 @@ def _combined(
         united[_wording(item)] = _unite(united.get(_wording(item), item), item)
     turns = zip_longest(*(reversed(items) if keeps_last else items for items in lists))
     ranked = dict.fromkeys(_wording(item) for turn in turns for item in turn if item)
+    stale = [key for key in ranked if len(ranked) > cap and is_stale(united[key])]
+    for key in stale:
+        del ranked[key]
     # Keeping one input's side of a disagreement would pass it off as settled, so those go first.
     facts = (fact for key in ranked if isinstance(fact := united[key], LedgerFact))
     held = [set(map(_wording, items)) for items in lists]
@@ -109,7 +117,7 @@ def _combined(
     groups = [group for group in groups if sum(not keys.isdisjoint(group) for keys in held) > 1]
     chosen: set[Hashable] = set()
     disputed = {key for group in groups for key in group}
-    for group in [*groups, *([key] for key in ranked if key not in disputed)]:
+    for group in [*groups, *([key] for key in (*ranked, *stale) if key not in disputed)]:
         if len(chosen) + len(group) <= cap:
             chosen.update(group)
         elif cap - len(chosen) > 1:

@@ -1,25 +1,26 @@
 """A ledger as it is stored. These classes are the format, and its published schema is theirs.
 
 An item's bindings lie inside the record, under its id, so no edit can unbind one unnoticed. Text
-here is never shown as it is: it goes through `serving`, which withholds what has gone stale.
+here is never shown as it is: it goes through `views`, which withholds what has gone stale.
 
 The classes have slots because msgspec otherwise leaves out the defaults of one that it has
 converted, and a record's id would depend on how it was built.
 """
 
 import enum
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Annotated, Any, Literal, NamedTuple, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 import msgspec
 from msgspec import Meta
 
-from yogcfg.base.project import MAX_SOURCES, Binding
+from yogcfg.base.bindings import Binding
+from yogcfg.base.project import MAX_SOURCES
 from yogcfg.errors import InvalidInputError
-from yogcfg.snapshot import records
+from yogcfg.snapshot import layout, records
+from yogcfg.snapshot.tree import Snapshot
 
 T = TypeVar("T")
 
@@ -124,6 +125,9 @@ class Provenance:
 class Ledger:
     """A handoff as it is stored. Its id is the SHA-256 of its RFC 8785 form."""
 
+    # What version 2 added, here and to a binding. Each is left out where it has nothing to say.
+    LATER_FIELDS: ClassVar = ("branch", "start", "end", "copy", "copies", "first_crc32")
+
     project: str
     workspace: str | None  # None for a merge of several workspaces' ledgers
     created_at: Annotated[str, Meta(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$")]
@@ -149,6 +153,7 @@ class Ledger:
     request: RequestKey | None = None
     merged_from: tuple[Digest, ...] = ()
     imported_from: Provenance | None = None
+    branch: str | None = None  # of the project
 
     def items(self) -> Iterator[Item]:
         for name in CAPS:
@@ -171,7 +176,12 @@ class Ledger:
         return replace(self, mark=Mark.ALL_BOUND if bound else Mark.PARTLY_BOUND)
 
     def record(self) -> dict[str, Any]:
-        return {"version": records.VERSION, **msgspec.to_builtins(self)}
+        fields = msgspec.to_builtins(self)
+        if self.branch is None:
+            del fields["branch"]
+        has_lines = any(source.start for item in self.items() for source in item.sources)
+        extended = has_lines or self.branch is not None
+        return {"version": records.EXTENDED_VERSION if extended else records.VERSION, **fields}
 
 
 class Stored(NamedTuple):
@@ -205,12 +215,22 @@ def verified(record: Mapping[str, Any], id: str) -> Stored:
         or ledger.marked().mark is not ledger.mark
     ):
         raise ValueError("its time or its mark is wrong")
-    digests = (source.sha256 for item in ledger.items() for source in item.sources)
     unbound_ref = ledger.mark is not Mark.UNCHECKED and not all(r.sources for r in ledger.refs)
-    malformed = not all(re.fullmatch(_SHA256, digest) for digest in digests)
+    malformed = not all(source.is_sound for item in ledger.items() for source in item.sources)
     if unbound_ref or malformed or len(ledger.source_paths) > MAX_SOURCES:
         raise ValueError("its bindings are not valid")
     return Stored(id, ledger)
+
+
+def parsed(data: bytes, path: str) -> dict[str, Any]:
+    """A ledger's record, if its version is known."""
+    return records.parse_record(data, path, newest=records.EXTENDED_VERSION)
+
+
+def tools_digest(snapshot: Snapshot) -> str | None:
+    """The id of the tree of tool descriptions, which is a digest of them all."""
+    entry = snapshot.entry(layout.DESCRIPTIONS)
+    return entry.id if entry else None
 
 
 def capped(lists: Mapping[str, Sequence[T]]) -> tuple[dict[str, tuple[T, ...]], dict[str, int]]:

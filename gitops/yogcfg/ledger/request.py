@@ -50,10 +50,10 @@ def as_document(given: Given, max_bytes: int = edit.MAX_BYTES) -> edit.Document:
     return load_input(data, "<input>", max_bytes)
 
 
-def read_request(given: Given | None, flags: Mapping[str, Any], *, allow_secret: bool) -> Request:
-    """One request from both. A flag's text replaces the file's, and its list extends it."""
+def read_request(given: Given | None, *more: Mapping[str, Any], allow_secret: bool) -> Request:
+    """One request from all. Later text replaces earlier text, and a later list extends one."""
     request: Request = {}
-    for part in (given, {name: value for name, value in flags.items() if value not in (None, [])}):
+    for part in (given, *({k: v for k, v in each.items() if v not in (None, [])} for each in more)):
         document = as_document(part or {})
         if not allow_secret:
             refuse_secret_fields(document.value, _PLACE)
@@ -108,7 +108,7 @@ def _spelt_out(document: edit.Document) -> Request:
         "facts": [
             _item(text | {"confidence": value.get("confidence")}, "value") for text, value in facts
         ],
-        "refs": [_item(ref, "path") for ref in _listed(texts.get("refs"))],
+        "refs": _refs(texts.get("refs"), values.get("refs")),
         "tool_calls": [_call(call) for call in _listed(texts.get("tool_calls"))],
         "snapshot": snapshot,
         "evidence_keys": _listed(texts.get("evidence_keys")),
@@ -134,6 +134,16 @@ def _spelt_out(document: edit.Document) -> Request:
 def _item(written: str | dict[str, Any], main: str) -> dict[str, Any]:
     item = written if isinstance(written, dict) else {main: written}
     return _present(item | {"sources": _listed(item.get("sources"))}) | {main: item[main]}
+
+
+def _refs(texts: Any, values: Any) -> list[dict[str, Any]]:
+    refs: list[dict[str, Any]] = []
+    pairs = zip(texts, values, strict=True) if isinstance(texts, list) else [(texts, values)]
+    for text, value in pairs:
+        if isinstance(text, dict):
+            text = text | {"outline": value.get("outline") or None}
+        refs += (_item(ref, "path") for ref in _listed(text))
+    return refs
 
 
 def _call(written: str | dict[str, Any]) -> dict[str, Any]:

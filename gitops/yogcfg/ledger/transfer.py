@@ -28,6 +28,7 @@ from yogcfg.ledger.record import (
     Stored,
     ToolCalls,
     capped,
+    parsed,
     sealed,
     verified,
 )
@@ -136,7 +137,7 @@ def take_in(
 
 def _exported(record: Mapping[str, Any], id: str, path: str) -> Stored:
     try:
-        return verified(records.parse_record(json.dumps(record).encode(), path), id)
+        return verified(parsed(json.dumps(record).encode(), path), id)
     except ValueError as error:
         cause = records.damaged(path, redacted(str(error))).cause
     except InvalidInputError as error:

@@ -1,18 +1,21 @@
 """What may be shown of a ledger now. Every output but `handoff export` is made from these views.
 
 An item is withheld as soon as one of its sources has changed or vanished. Its view then keeps the
-paths and the reason, and none of its text, so no renderer can leak it.
+paths and the reason, and none of its text, so no renderer can leak it. A fact is also withheld
+while the claims that say the same are stale.
 """
 
 import enum
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from yogcfg.base.project import Freshness, Project, freshness
+from yogcfg.base.bindings import Freshness, Place
+from yogcfg.base.project import Project, sighting
+from yogcfg.claims.record import Claim, plain
+from yogcfg.claims.standing import Standing, Trust
 from yogcfg.errors import RefusedError
 from yogcfg.ledger.record import (
-    CAPS,
     ContextUse,
     Excerpt,
     Intent,
@@ -25,7 +28,7 @@ from yogcfg.ledger.record import (
     ToolCalls,
 )
 
-_FAILED = (Freshness.CHANGED, Freshness.MISSING)
+Claims = Callable[[str, str], Standing]  # those on a subject and predicate: `Knowledge.stored`
 
 
 class ItemStanding(enum.StrEnum):
@@ -38,10 +41,9 @@ class ItemStanding(enum.StrEnum):
 
 
 @dataclass(frozen=True)
-class CheckedSource:
-    """One of an item's sources, as it stands now."""
+class CheckedSource(Place):
+    """One of an item's sources: where it is now, and how it stands."""
 
-    path: str
     status: Freshness
 
 
@@ -52,7 +54,7 @@ class ServedItem:
 
     @property
     def failed(self) -> list[CheckedSource]:
-        return [source for source in self.sources if source.status in _FAILED]
+        return [source for source in self.sources if source.status.is_stale]
 
 
 @dataclass(frozen=True)
@@ -64,12 +66,17 @@ class ServedNote(ServedItem):
 
 @dataclass(frozen=True)
 class ServedFact(ServedItem):
-    """All but the standing and the sources is null if the fact is withheld."""
+    """What it says is null if it is withheld. `claim` is the live one that says the same.
+
+    `trust` is how the claims judge its value, and is null if it never became a claim.
+    """
 
     subject: str | None
     predicate: str | None
     value: str | None
     confidence: float | None
+    claim: str | None
+    trust: Trust | None
 
     @property
     def text(self) -> str:
@@ -84,12 +91,17 @@ class ServedRef(ServedItem):
     path: str
     text: str | None
 
+    @property
+    def place(self) -> str:
+        return self.sources[0].place if self.sources else self.path
+
 
 @dataclass(frozen=True)
 class LedgerSummary:
     """`withheld` counts the stale items, and `unverified` those whose project is not at hand.
 
     `withheld_whole` is set in a list where strictness withholds the ledger. `task` is then null.
+    `bound` counts the items that cite a file, and `branch` is the project's when it was made.
     """
 
     id: str
@@ -104,6 +116,8 @@ class LedgerSummary:
     withheld: int
     unverified: int
     withheld_whole: bool
+    bound: int
+    branch: str | None
 
 
 @dataclass(frozen=True)
@@ -128,37 +142,33 @@ class ServedLedger(LedgerSummary):
     merged_from: tuple[str, ...]
     imported_from: Provenance | None
 
-    def stale(self) -> Iterator[tuple[str, CheckedSource]]:
-        """Each failed source of each withheld item, with the name of the item's list."""
-        for name in CAPS:
-            for item in getattr(self, name):
-                yield from ((name, source) for source in item.failed)
 
-
-def serve(stored: Stored, project: Project | None, *, strict: bool = False) -> ServedLedger:
+def serve(
+    stored: Stored, project: Project | None, *, strict: bool = False, claims: Claims | None = None
+) -> ServedLedger:
     """The view of a ledger from `project`. Without its own project, bound items are unverified."""
     id, ledger = stored
-    if strict and (why := objection(stored, project)):
+    if strict and (why := objection(stored, project, claims)):
         hint = (
-            "--strict, or ledger.strict in the policy, serves only a ledger that checks out whole"
+            "--strict, or ledger.strict in the policy, shows a handoff only if none of it is stale"
         )
         raise RefusedError("ledger-withheld", f"the ledger {id[:12]} is withheld: {why}", hint)
 
     def notes(items: tuple[Note, ...]) -> tuple[ServedNote, ...]:
-        checked = ((note, _check(note, ledger.project, project)) for note in items)
-        return tuple(ServedNote(*_head(item), *_unless(item, note.text)) for note, item in checked)
+        return tuple(serve_note(note, ledger.project, project) for note in items)
 
     def ref(excerpt: Excerpt) -> ServedRef:
         item = _check(excerpt, ledger.project, project)
-        return ServedRef(*_head(item), excerpt.path, *_unless(item, excerpt.text))
+        path = item.sources[0].path if item.sources else excerpt.path
+        return ServedRef(*_head(item), path, *_unless(item, excerpt.text))
 
     return ServedLedger(
-        **vars(summarise(stored, project)),
+        **vars(summarise(stored, project, claims=claims)),
         config_commit=ledger.config_commit,
         tools_digest=ledger.tools_digest,
         decisions=notes(ledger.decisions),
         findings=notes(ledger.findings),
-        facts=tuple(serve_fact(fact, ledger.project, project) for fact in ledger.facts),
+        facts=tuple(serve_fact(fact, ledger.project, project, claims) for fact in ledger.facts),
         next_steps=notes(ledger.next_steps),
         refs=tuple(map(ref, ledger.refs)),
         tool_calls=ledger.tool_calls,
@@ -174,44 +184,94 @@ def serve(stored: Stored, project: Project | None, *, strict: bool = False) -> S
     )
 
 
+def serve_note(note: Note, project_id: str, project: Project | None) -> ServedNote:
+    item = _check(note, project_id, project)
+    return ServedNote(*_head(item), *_unless(item, note.text))
+
+
 def serve_fact(
-    fact: LedgerFact, project_id: str, project: Project | None, *, withhold: bool = False
+    fact: LedgerFact,
+    project_id: str,
+    project: Project | None,
+    claims: Claims | None = None,
+    *,
+    withhold: bool = False,
 ) -> ServedFact:
     """One fact's view. `withhold` is for a fact of a ledger that is withheld whole."""
-    item = _check(fact, project_id, project)
+    item, claim, trust = _check(fact, project_id, project), None, None
+    said = Claim(
+        subject=plain(fact.subject), predicate=plain(fact.predicate), value=plain(fact.value)
+    )
+    standing = claims(said.subject, said.predicate) if claims else None
+    if standing and any(each.repeats(said) for each in standing.ordered):
+        trust = standing.trust(said)
+        claim = next((each.id for each in standing.statements() if each.repeats(said)), None)
+        if trust is Trust.STALE and not item.failed:
+            failed = standing.staleness.failed(standing.support(said))
+            sources = (CheckedSource(s.path, s.start, s.end, s.state) for s in failed)
+            item = ServedItem(ItemStanding.WITHHELD, (*item.sources, *sources))
     if withhold:
         item = ServedItem(ItemStanding.WITHHELD, item.sources)
-    said = _unless(item, fact.subject, fact.predicate, fact.value, fact.confidence)
-    return ServedFact(*_head(item), *said)
+    subject, predicate, value, confidence = _unless(
+        item, fact.subject, fact.predicate, fact.value, fact.confidence
+    )
+    return ServedFact(*_head(item), subject, predicate, value, confidence, claim, trust)
 
 
-def summarise(stored: Stored, project: Project | None, *, strict: bool = False) -> LedgerSummary:
+def summarise(
+    stored: Stored, project: Project | None, *, strict: bool = False, claims: Claims | None = None
+) -> LedgerSummary:
     id, ledger = stored
-    items = [_check(item, ledger.project, project) for item in ledger.items()]
-    whole = bool(strict and objection(stored, project))
+    items = _items(stored, project, claims)
+    whole = bool(strict and objection(stored, project, claims))
     return LedgerSummary(
-        id,
-        ledger.project,
-        ledger.workspace,
-        ledger.created_at,
-        ledger.agent,
-        ledger.client,
-        ledger.mark,
-        None if whole else ledger.task,
-        len(items),
-        sum(item.standing is ItemStanding.WITHHELD for item in items),
-        sum(item.standing is ItemStanding.UNVERIFIED for item in items),
-        whole,
+        id=id,
+        project=ledger.project,
+        workspace=ledger.workspace,
+        created_at=ledger.created_at,
+        agent=ledger.agent,
+        client=ledger.client,
+        mark=ledger.mark,
+        task=None if whole else ledger.task,
+        items=len(items),
+        withheld=sum(item.standing is ItemStanding.WITHHELD for item in items),
+        unverified=sum(item.standing is ItemStanding.UNVERIFIED for item in items),
+        withheld_whole=whole,
+        bound=sum(bool(item.sources) for item in ledger.items()),
+        branch=ledger.branch,
     )
 
 
+def objection(stored: Stored, project: Project | None, claims: Claims | None = None) -> str | None:
+    """Why strictness withholds the whole ledger, if it does."""
+    ledger, items = stored.ledger, _items(stored, project, claims)
+    if failed := {f"{source.place}: {source.status}" for item in items for source in item.failed}:
+        return ", ".join(sorted(failed))
+    if ledger.mark is Mark.UNCHECKED and (ledger.findings or ledger.facts):
+        return "it is unchecked, and has findings or facts"
+    return None
+
+
+def is_stale(item: Item, project: Project) -> bool:
+    """For an item of one of the project's own ledgers."""
+    return bool(_check(item, project.id, project).failed)
+
+
+def _items(stored: Stored, project: Project | None, claims: Claims | None) -> list[ServedItem]:
+    return [
+        serve_fact(item, stored.ledger.project, project, claims)
+        if isinstance(item, LedgerFact)
+        else _check(item, stored.ledger.project, project)
+        for item in stored.ledger.items()
+    ]
+
+
 def _check(item: Item, project_id: str, project: Project | None) -> ServedItem:
-    checked = (CheckedSource(s.path, freshness(s, project_id, project)) for s in item.sources)
+    checked = (CheckedSource(*sighting(source, project_id, project)) for source in item.sources)
     sources = tuple(dict.fromkeys(checked))
-    statuses = {source.status for source in sources}
-    if statuses.intersection(_FAILED):
+    if any(source.status.is_stale for source in sources):
         return ServedItem(ItemStanding.WITHHELD, sources)
-    if Freshness.UNVERIFIED in statuses:
+    if any(source.status is Freshness.UNVERIFIED for source in sources):
         return ServedItem(ItemStanding.UNVERIFIED, sources)
     return ServedItem(ItemStanding.FRESH if sources else ItemStanding.UNBOUND, sources)
 
@@ -223,15 +283,3 @@ def _head(item: ServedItem) -> tuple[ItemStanding, tuple[CheckedSource, ...]]:
 def _unless(item: ServedItem, *said: Any) -> tuple[Any, ...]:
     """What an item says, unless it is withheld."""
     return (None,) * len(said) if item.standing is ItemStanding.WITHHELD else said
-
-
-def objection(stored: Stored, project: Project | None) -> str | None:
-    """Why strictness withholds the whole ledger, if it does."""
-    ledger = stored.ledger
-    items = (_check(item, ledger.project, project) for item in ledger.items())
-    failed = {f"{source.path}: {source.status}" for item in items for source in item.failed}
-    if failed:
-        return ", ".join(sorted(failed))
-    if ledger.mark is Mark.UNCHECKED and (ledger.findings or ledger.facts):
-        return "it is unchecked, and has findings or facts"
-    return None

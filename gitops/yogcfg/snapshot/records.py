@@ -9,11 +9,15 @@ from typing import Any
 import msgspec
 import rfc8785
 
+from yogcfg.base.suggestions import suggest_git
 from yogcfg.errors import InvalidInputError
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob, Changes, Snapshot
 
 VERSION = 1
+# Claims and ledgers have a second version. It is written only where one of its fields is needed,
+# so that every other record keeps its id, and the first release can read it.
+EXTENDED_VERSION = 2
 
 
 def record_id(record: Mapping[str, Any]) -> str:
@@ -29,7 +33,9 @@ def record_blob(record: Mapping[str, Any]) -> Blob:
     return Blob(msgspec.json.format(msgspec.json.encode(record, order="sorted"), indent=2) + b"\n")
 
 
-def parse_record(data: bytes, path: str, id: str | None = None) -> dict[str, Any]:
+def parse_record(
+    data: bytes, path: str, id: str | None = None, *, newest: int = VERSION
+) -> dict[str, Any]:
     """A stored record, if its version is known and its digest starts with `id`."""
     try:
         record = json.loads(data)
@@ -37,10 +43,10 @@ def parse_record(data: bytes, path: str, id: str | None = None) -> dict[str, Any
         raise damaged(path, "it is not JSON") from None
     if not isinstance(record, dict) or type(record.get("version")) is not int:
         raise damaged(path, "it has no format version")
-    if record["version"] != VERSION:
+    if not VERSION <= record["version"] <= newest:
         raise InvalidInputError(
             "unknown-version",
-            f"has format version {record['version']}, and this release reads version {VERSION}",
+            f"has format version {record['version']}, and this release reads up to {newest}",
             "upgrade yogcfg",
             path=path,
         )
@@ -65,7 +71,7 @@ def damaged(path: str, why: str) -> InvalidInputError:
     return InvalidInputError(
         "damaged-record",
         f"the record was altered or damaged: {why}",
-        f"see what changed it: git log --branches='config/*' -- {path}",
+        f"see what changed it: {suggest_git('log', '--branches=config/*', '--', path)}",
         path=path,
     )
 

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from yogcfg.base.arguments import one_or_many
 from yogcfg.base.disk import Disk
 from yogcfg.base.suggestions import addressing, as_argument
 from yogcfg.errors import NotFoundError, StoreError, YogcfgError
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.selection import Names, listed, matching
-from yogcfg.workspace.session import Session, StrPath, listed_paths
+from yogcfg.workspace.session import Session, StrPath
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]  # how many are done, of how many
@@ -30,7 +31,7 @@ class Fleet:
         policy: StrPath | None = None,
         disk: Disk | None = None,
     ) -> None:
-        self._under = listed_paths(under)
+        self._under = one_or_many(under)
         self._installed = _install_folders() if installed else []
         self.policy_choice = policy
         self._disk = disk or Disk()

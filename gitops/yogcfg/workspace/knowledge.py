@@ -51,9 +51,15 @@ def knowledge_of(
     staleness: Staleness,
     policy: Policy | None = None,
 ) -> Knowledge:
-    multi = multi_valued(policy or policy_in_force(session, workspace, snapshot))
-    surroundings = _Repository(session, workspace, snapshot)
-    return Knowledge(workspace, snapshot, surroundings, staleness, multi)
+    """The committed policy is read only if a question turns on it, as few do."""
+    if policy is None and session.policy_choice:
+        policy = policy_in_force(session, workspace, snapshot)
+
+    def multi() -> frozenset[str]:
+        return multi_valued(policy or policy_in_force(session, workspace, snapshot))
+
+    repository = _Repository(session, workspace, snapshot)
+    return Knowledge(workspace, snapshot, repository, staleness, multi)
 
 
 def knowledge_at(
@@ -81,6 +87,13 @@ class _Repository:
 
     def workspaces(self) -> list[str]:
         return Branches(self._store).names()
+
+    def earlier(self) -> Iterator[Snapshot]:
+        commit = self._snapshot.commit
+        while commit and (parents := self._store.commit(commit).parents):
+            if not self._store.has(commit := parents[0]):
+                return  # the edge of a shallow clone
+            yield self._store.snapshot(commit)
 
     def names(self, name: str) -> list[Name]:
         return self._names.get(fold(name), [])

@@ -1,22 +1,13 @@
 """What every operation starts from: an open repository, and the policy that the caller chose."""
 
-import os
-from collections.abc import Sequence
 from typing import Self
 
+from yogcfg.base.arguments import StrPath as StrPath
 from yogcfg.base.disk import Disk
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.opening import open_store
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
-
-StrPath = str | os.PathLike[str]
-
-
-def listed_paths(given: StrPath | Sequence[StrPath]) -> list[str]:
-    """A caller may give one path, or several."""
-    paths = [given] if isinstance(given, str | os.PathLike) else given
-    return [os.fspath(path) for path in paths]
 
 
 class Session:

@@ -8,6 +8,7 @@ from typing import Any
 
 from yogcfg.base.project import Project
 from yogcfg.base.text import counted
+from yogcfg.claims.facts import Fact, fact_changes
 from yogcfg.ledger.briefing import noun
 from yogcfg.ledger.record import CAPS, Stored
 from yogcfg.snapshot.tree import Changes, Snapshot
@@ -30,9 +31,6 @@ def claims_of(
     ledger = stored.ledger
     if not ledger.facts:
         return {}
-    # Imported here because most handoffs have no facts, and start-up time counts.
-    from yogcfg.claims.facts import Fact, fact_changes
-
     return fact_changes(
         snapshot,
         [Fact(f.subject, f.predicate, f.value, f.confidence, f.sources) for f in ledger.facts],
@@ -53,4 +51,6 @@ def land(
 ) -> tuple[Stored, dict[str, Any]]:
     """Commit a ledger. Returns it, and the fields of a `WriteResult`."""
     written = writer.transact(workspace, planner)
-    return written.value, written.fields() | {"warnings": (*warnings, *written.warnings)}
+    return written.value, written.fields() | {
+        "warnings": (*dict.fromkeys(warnings), *written.warnings)
+    }

@@ -6,39 +6,48 @@ saved to a file that the hint names, unless it holds a secret.
 
 import json
 import os
-import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from yogcfg.base.project import Project
 from yogcfg.base.results import WriteResult
 from yogcfg.base.secrets import refuse_secret_fields
+from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import counted
+from yogcfg.edit import MAX_BYTES
 from yogcfg.errors import ConflictError, InvalidInputError, RefusedError, YogcfgError
-from yogcfg.ledger import drafting, index, lookup
+from yogcfg.ledger import drafting, index, lookup, notes
 from yogcfg.ledger.record import Mark, Stored
 from yogcfg.ledger.request import Given, Request, is_empty, read_request, request_digest
 from yogcfg.operations.handoff._storing import claims_of, described, land
 from yogcfg.snapshot import layout, records
 from yogcfg.snapshot.plan import Allow, Plan
 from yogcfg.snapshot.tree import Snapshot
-from yogcfg.store.projects import find_project
+from yogcfg.store.projects import find_project, project_root
 from yogcfg.store.workspaces import workspace_name
 from yogcfg.workspace.session import Session, StrPath
 from yogcfg.write.writer import Writer
 
+Items = str | Sequence[str | Mapping[str, Any]]
+
 
 @dataclass(frozen=True, kw_only=True)
 class HandoffCreated(WriteResult):
-    """`replayed` means that the request key had made this ledger before."""
+    """`replayed` means that the request key had made this ledger before.
+
+    `bound` counts those of its `items` that cite a file.
+    """
 
     id: str
     project: str
     mark: Mark
     replayed: bool
     dropped: dict[str, int]
+    items: int
+    bound: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,11 +63,12 @@ def handoff_create(
     session: Session,
     handoff: Given | None = None,
     *,
+    note: str | None = None,
     task: str | None = None,
-    decisions: Sequence[str] | None = None,
-    findings: Sequence[str] | None = None,
-    next_steps: Sequence[str] | None = None,
-    refs: Sequence[str] | None = None,
+    decisions: Items | None = None,
+    findings: Items | None = None,
+    next_steps: Items | None = None,
+    refs: Items | None = None,
     agent: str | None = None,
     client: str | None = None,
     request_id: str | None = None,
@@ -70,13 +80,19 @@ def handoff_create(
 ) -> HandoffCreated:
     """Store a ledger, and its facts as claims, in one commit.
 
-    `handoff` is a mapping in the format of `yogcfg schema handoff-input`. The keywords add to it.
+    `handoff` is a mapping in the format of `yogcfg schema handoff-input`, and `note` the text of a
+    Markdown note. The other keywords add to them, and take items in the same format.
     """
     writer = Writer(session, allow=allow, dry_run=dry_run)
     allow_secret = Allow.SECRET in writer.allow
     flags = {"task": task, "decisions": decisions, "findings": findings, "next_steps": next_steps}
     flags |= {"refs": refs, "agent": agent, "client": client, "request_id": request_id}
-    request = read_request(handoff, flags, allow_secret=allow_secret)
+    noted, warnings = ({}, []) if note is None else _read_note(note, project)
+    request = read_request(handoff, noted, flags, allow_secret=allow_secret)
+    if is_empty(request):
+        if note is not None:
+            raise InvalidInputError("invalid-handoff", "the note is empty")
+        warnings.append("the handoff is empty")
     found = None
     try:
         here = found = find_project(project, project_id)
@@ -86,18 +102,18 @@ def handoff_create(
             if earlier := _replay(snapshot, request, here.id, name):
                 return None, earlier
             now = datetime.now(UTC)
-            stored = drafting.draft(request, here, name, snapshot, now, allow_secret=allow_secret)
+            stored = drafting.draft(
+                request, here, name, snapshot, now, allow_secret=allow_secret, warn=warnings.append
+            )
             files = index.files_of(stored, name, lookup.next_time(snapshot, here.id, now))
             claims = claims_of(session, name, snapshot, stored, here)
             return Plan("handoff-create", described(stored), {**files, **claims}), stored
 
-        empty = ["the handoff is empty"] if is_empty(request) else []
-        stored, written = land(writer, name, plan, empty)
+        stored, written = land(writer, name, plan, warnings)
     except YogcfgError as error:
         if not dry_run and error.code != "secret":
-            again = ["-C", session.store.root, "-w", workspace_name(workspace)]
-            again += [f"--allow={guard}" for guard in sorted(writer.allow)]
-            saved = _save(request, found, again)
+            allowed = [f"--allow={guard}" for guard in sorted(writer.allow)]
+            saved = _save(request, found, allowed, session.store.root, workspace_name(workspace))
             mend = error.hint and error.hint + ("" if error.hint.endswith("?") else ";")
             error.hint = f"{mend} {saved}" if mend else saved
         raise
@@ -108,6 +124,8 @@ def handoff_create(
         mark=stored.ledger.mark,
         replayed=not written["changed"],
         dropped=stored.ledger.dropped,
+        items=len(list(stored.ledger.items())),
+        bound=sum(bool(item.sources) for item in stored.ledger.items()),
     )
 
 
@@ -143,6 +161,22 @@ def handoff_clear(
     return HandoffsCleared(**written.fields(), project=here.id, cleared=cleared, kept=kept)
 
 
+def _read_note(note: str, folder: StrPath | None) -> tuple[dict[str, Any], list[str]]:
+    if not isinstance(note, str):
+        raise InvalidInputError("usage", f"note is Markdown text, and not {type(note).__name__}")
+    if len(note) > MAX_BYTES:
+        raise InvalidInputError("too-large", f"the note is larger than {MAX_BYTES >> 20} MiB")
+    project = Project(project_root(folder), "")
+
+    def is_file(source: str) -> bool:
+        try:
+            return bool(project.bind([source]))
+        except InvalidInputError:
+            return False
+
+    return notes.read_note(note, is_file)
+
+
 def _replay(snapshot: Snapshot, request: Request, project_id: str, workspace: str) -> Stored | None:
     if "request_id" not in request:
         return None
@@ -157,15 +191,18 @@ def _replay(snapshot: Snapshot, request: Request, project_id: str, workspace: st
     return None
 
 
-def _save(request: Request, project: Project | None, options: list[str]) -> str:
+def _save(
+    request: Request, project: Project | None, options: list[str], repo: str, workspace: str
+) -> str:
     """Keep a refused request in the user's state folder. Returns what to tell them."""
     try:
         refuse_secret_fields(request, "")
     except RefusedError:
         return "the handoff holds a secret, so it was not saved"
+    where: dict[str, object] = {"repo": repo, "workspace": workspace}
     if project:
         request = drafting.pinned(request, project)
-        options = [*options, "--project", str(project.root), "--project-id", project.id]
+        where |= {"project": project.root, "project_id": project.id}
     state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
     path = Path(state, "yogcfg", "refused", f"handoff-{records.record_id(request)[:12]}.json")
     try:
@@ -173,5 +210,5 @@ def _save(request: Request, project: Project | None, options: list[str]) -> str:
         path.write_text(json.dumps(request, ensure_ascii=False) + "\n", encoding="utf-8")
     except OSError as error:
         return f"the handoff could not be saved in {path.parent}: {error.strerror}"
-    command = shlex.join(["yogcfg", "handoff", "create", "--from", str(path), *options])
-    return f"the handoff is saved, so mend that and run: {command}"
+    command = suggest("handoff create", "--from", str(path), *options, **where)
+    return f"the handoff is saved, so fix that and run: {command}"

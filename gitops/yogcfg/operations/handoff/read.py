@@ -5,13 +5,15 @@ from typing import Any
 
 from yogcfg.base.project import Project
 from yogcfg.base.results import Failure
+from yogcfg.claims.staleness import Staleness
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.ledger import lookup
 from yogcfg.ledger.record import Stored
-from yogcfg.ledger.views import LedgerSummary, ServedLedger, serve, summarise
+from yogcfg.ledger.views import Claims, LedgerSummary, ServedLedger, serve, summarise
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.projects import find_project
+from yogcfg.workspace.knowledge import knowledge_of
 from yogcfg.workspace.policies import policy_in_force
 from yogcfg.workspace.session import Session, StrPath
 
@@ -20,13 +22,17 @@ DEFAULT_LIMIT = 20
 
 @dataclass(frozen=True)
 class HandoffList:
-    """Newest first. `errors` are the ledgers in that range that could not be verified."""
+    """Newest first. `errors` are the ledgers in that range that could not be verified.
+
+    `only_elsewhere` says that the workspace has ledgers, and all are of other projects.
+    """
 
     workspace: str
     project: str | None
     ledgers: tuple[LedgerSummary, ...]
     truncated: bool
     errors: tuple[Failure, ...]
+    only_elsewhere: bool
 
 
 @dataclass(frozen=True)
@@ -53,18 +59,20 @@ def handoff_list(
     name, snapshot = session.read(workspace)
     here = _project_if_known(project, project_id, optional=all_projects)
     scope = here.id if here and not all_projects else None
-    strict = is_strict(session, name, snapshot)
+    strict, claims = is_strict(session, name, snapshot), claims_in(session, name, snapshot, here)
     try:
         newest = lookup.first(limit + 1, lookup.newest_first(snapshot, scope, agent=agent))
+        elsewhere = scope is not None and lookup.is_only_elsewhere(snapshot, scope)
     except YogcfgError as error:
         raise error.within(name) from None
     ledgers, errors = [], []
     for filed in newest[:limit]:
         try:
-            ledgers.append(summarise(lookup.read(snapshot, filed.path), here, strict=strict))
+            stored = lookup.read(snapshot, filed.path)
+            ledgers.append(summarise(stored, here, strict=strict, claims=claims))
         except YogcfgError as error:
             errors.append(Failure.of(error.within(name)))
-    return HandoffList(name, scope, tuple(ledgers), len(newest) > limit, tuple(errors))
+    return HandoffList(name, scope, tuple(ledgers), len(newest) > limit, tuple(errors), elsewhere)
 
 
 def handoff_show(
@@ -80,7 +88,8 @@ def handoff_show(
     name, snapshot = session.read(workspace)
     here = find_project(project, project_id)
     stored = held_by(name, snapshot, here, id)
-    return serve(stored, here, strict=strict or is_strict(session, name, snapshot))
+    strict = strict or is_strict(session, name, snapshot)
+    return serve(stored, here, strict=strict, claims=claims_in(session, name, snapshot, here))
 
 
 def handoff_export(
@@ -101,6 +110,12 @@ def held_by(workspace: str, snapshot: Snapshot, project: Project, id: str) -> St
         return lookup.find(snapshot, project.id, id)
     except YogcfgError as error:
         raise error.within(workspace) from None
+
+
+def claims_in(
+    session: Session, workspace: str, snapshot: Snapshot, project: Project | None
+) -> Claims:
+    return knowledge_of(session, workspace, snapshot, Staleness(lambda: project)).stored
 
 
 def is_strict(session: Session, workspace: str, snapshot: Snapshot) -> bool:

@@ -1,47 +1,39 @@
-"""Brief the next agent from the newest ledger, the approved terms and its grant's changes."""
+"""Brief the next agent from the newest ledger, what earlier ones settled, and the live claims.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+This runs at every start. So it reads a bounded number of records, and opens the policy and the
+grants only where the outcome turns on them.
+"""
 
-from yogcfg.base.suggestions import suggest
-from yogcfg.claims.knowledge import Knowledge
-from yogcfg.claims.record import Claim, checked
+import contextlib
+import functools
+from collections.abc import Callable
+from dataclasses import replace
+
+from yogcfg.base.project import Project
+from yogcfg.base.results import Failure
 from yogcfg.claims.staleness import Staleness
+from yogcfg.claims.standing import Trust
+from yogcfg.claims.views import CitedClaim
+from yogcfg.claims.words import MAX_QUERY
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.changes import GrantChange, grant_changes
 from yogcfg.ledger import lookup
-from yogcfg.ledger.briefing import DEFAULT_BUDGET, Extras, brief, require_budget
-from yogcfg.ledger.drafting import tools_digest
-from yogcfg.ledger.views import ServedFact, ServedLedger, serve
-from yogcfg.operations.handoff._approved_terms import CanonTerm, canon
+from yogcfg.ledger.briefing import DEFAULT_BUDGET, brief, heading_of, require_budget
+from yogcfg.ledger.carrying import carried
+from yogcfg.ledger.record import Stored, tools_digest
+from yogcfg.ledger.views import ServedLedger, objection, serve
+from yogcfg.operations.handoff._recalled_claims import canon, recall
+from yogcfg.operations.handoff._resumption import About, Lookback, sections
+from yogcfg.operations.handoff._resumption import Resumption as Resumption
+from yogcfg.operations.handoff.read import is_strict
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.projects import find_project
 from yogcfg.workspace.knowledge import knowledge_of
-from yogcfg.workspace.policies import policy_in_force
 from yogcfg.workspace.session import Session, StrPath
 
-
-@dataclass(frozen=True)
-class Resumption:
-    """`briefing` fits the budget, and `cut` counts its lines that were left out or shortened.
-
-    The other fields are whole. `grant_changes` is null if there is no config to compare with, and
-    `newer` is a later ledger that another workspace made. `overruled` holds the places, in
-    `ledger.facts`, of those whose claims were since superseded, declined or set aside.
-    """
-
-    workspace: str
-    project: str
-    briefing: str
-    cut: dict[str, int]
-    ledger: ServedLedger | None
-    inherited: bool
-    newer: str | None
-    canon: tuple[CanonTerm, ...]
-    grant_changes: tuple[GrantChange, ...] | None
-    descriptions_changed: bool
-    overruled: tuple[int, ...]
+LEDGERS, CLAIMS = 50, 100
+FURTHER = 10  # times as far, for a briefing about something
 
 
 def resume(
@@ -49,69 +41,113 @@ def resume(
     *,
     budget: int = DEFAULT_BUDGET,
     strict: bool = False,
+    about: str | None = None,
+    agent: str | None = None,
     workspace: str = layout.DEFAULT,
     project: StrPath | None = None,
     project_id: str | None = None,
 ) -> Resumption:
     """A briefing of at most `budget` characters. Having no ledger is not an error.
 
-    It is made from the workspace's own newest ledger, else from the newest that it holds.
+    It starts from the newest ledger of `agent`, else the workspace's own, else any that it holds.
+    `about` is a path in the project, or words. What bears on it comes first.
     """
     require_budget(budget)
     name, snapshot = session.read(workspace)
     here = find_project(project, project_id)
+    topic = None if about is None else _about(about, here)
+    ledgers, limit = (LEDGERS * FURTHER, CLAIMS * FURTHER) if topic else (LEDGERS, CLAIMS)
+    is_policy_strict = functools.cache(lambda: is_strict(session, name, snapshot))
     try:
-        newest = next(lookup.newest_first(snapshot, here.id), None)
-        own = next(lookup.newest_first(snapshot, here.id, owner=name), None)
-        ledger = policy = None
-        if chosen := own or newest:
-            if not strict:
-                policy = policy_in_force(session, name, snapshot)
-                strict = policy.strict_ledgers
-            ledger = serve(lookup.read(snapshot, chosen.path), here, strict=strict)
-        terms = canon(session, name, snapshot, here, policy)
-        overruled: tuple[int, ...] = ()
-        if ledger and ledger.facts:
-            knowledge = knowledge_of(session, name, snapshot, Staleness(lambda: here), policy)
-            overruled = tuple(_overruled(knowledge, ledger.facts))
+        knowledge = knowledge_of(session, name, snapshot, Staleness(lambda: here))
+
+        def is_refused(stored: Stored) -> bool:
+            return bool(objection(stored, here, knowledge.stored)) and (
+                strict or is_policy_strict()
+            )
+
+        chosen = lookup.to_resume(snapshot, here.id, name, agent)
+        start = chosen.stored if chosen else None
+        ledger = (
+            serve(start, here, strict=is_refused(start), claims=knowledge.stored) if start else None
+        )
+        newest = lookup.first(ledgers + 1, lookup.newest_first(snapshot, here.id))
+        others = [filed for filed in newest[:ledgers] if not start or filed.id != start.id]
+        earlier, refused, errors = _read(snapshot, others, is_refused)
+        recalled = recall(knowledge, limit, about or "")
+        only_elsewhere = not newest and lookup.is_only_elsewhere(snapshot, here.id)
     except YogcfgError as error:
         raise error.within(name) from None
 
-    newer = newest.id if own and newest and newest.id != own.id else None
-    changes = _grant_changes(session, ledger, snapshot) if ledger else None
-    described = ledger.tools_digest if ledger else None
-    redescribed = described not in (None, tools_digest(snapshot))
-    grant = [*map(str, changes or ()), *["the tool descriptions changed"] * redescribed]
-    if ledger and changes is None:
-        grant.append("unknown: the config that it was made under cannot be read here")
-    around = Extras(
-        canon=[
-            "[unverified] " * term.unverified + f"{term.subject} {term.predicate}: {term.value}"
-            for term in terms
-        ],
-        grant=grant,
-        newer=[suggest("handoff show", newer[:12])] if newer else [],
+    # Where the project has a ledger it is at hand, and the claims of others are beside the point.
+    claims = [
+        c for c in recalled.claims if c.trust is not Trust.UNVERIFIED or c.decision or not newest
+    ]
+    stale = _stale_besides(claims, ledger)
+    decisions, stale_decisions = carried("decisions", start and start.ledger, earlier, here)
+    findings, stale_findings = carried("findings", start and start.ledger, earlier, here)
+    facts = ledger.facts if ledger else ()
+    result = Resumption(
+        workspace=name,
+        project=here.id,
+        briefing="",
+        cut={},
+        ledger=ledger,
+        inherited=bool(chosen and chosen.inherited),
+        newer=chosen.newer if chosen else None,
+        canon=canon(claims),
+        grant_changes=_grant_changes(session, ledger, snapshot) if ledger else None,
+        descriptions_changed=bool(
+            ledger and ledger.tools_digest not in (None, tools_digest(snapshot))
+        ),
+        overruled=tuple(n for n, f in enumerate(facts) if f.trust is Trust.OVERRULED and f.value),
+        branch=here.branch(),
+        earlier_decisions=decisions,
+        earlier_findings=findings,
+        earlier_withheld=stale_decisions + stale_findings + refused,
+        claims=tuple(claims),
+        other_projects=only_elsewhere or len(claims) < len(recalled.claims),
+        withheld=len(stale) + (ledger.withheld if ledger else 0),
+        unverified=only_elsewhere or any(claim.trust is Trust.UNVERIFIED for claim in claims),
+        lookback=Lookback(ledgers, limit, len(newest) > ledgers, not recalled.is_all),
+        errors=tuple(Failure.of(error.within(name)) for error in (*errors, *recalled.errors)),
     )
-    text, cut = brief(ledger, name, around, budget, overruled)
-    inherited = ledger is not None and own is None
-    return Resumption(
-        name, here.id, text, cut, ledger, inherited, newer, terms, changes, redescribed, overruled
-    )
+    text, cut = brief(heading_of(ledger, name, agent), sections(result, stale, topic), budget)
+    return replace(result, briefing=text, cut=cut)
 
 
-def _overruled(knowledge: Knowledge, facts: Sequence[ServedFact]) -> Iterator[int]:
-    for place, fact in enumerate(facts):
+def _about(text: str, project: Project) -> About:
+    if not text.strip() or len(text) > MAX_QUERY:
+        raise InvalidInputError("usage", f"--about takes 1 to {MAX_QUERY:,} characters")
+    with contextlib.suppress(InvalidInputError, OSError, ValueError):
+        path = project.present_name(project.split(text)[0])
+        if (project.root / path).exists():
+            return About(path, True)
+    return About(text, False)
+
+
+def _read(
+    snapshot: Snapshot, ledgers: list[lookup.Filed], is_refused: Callable[[Stored], bool]
+) -> tuple[list[Stored], int, list[YogcfgError]]:
+    """The ledgers to carry notes from, how many notes strictness withholds, and what is damaged."""
+    kept, refused, errors = [], 0, []
+    for filed in ledgers:
         try:
-            said = Claim(
-                subject=fact.subject or "", predicate=fact.predicate or "", value=fact.value or ""
-            )
-            said = checked(said)
-        except InvalidInputError:
-            continue  # it is withheld, or was imported and could never be a claim
-        standing = knowledge.stored(said.subject, said.predicate)
-        same = [claim for claim in standing.ordered if claim.repeats(said)]
-        if same and not any(map(standing.counts, same)):
-            yield place
+            stored = lookup.read(snapshot, filed.path)
+            notes = len(stored.ledger.decisions) + len(stored.ledger.findings)
+            if notes and is_refused(stored):
+                refused += notes
+            else:
+                kept.append(stored)
+        except YogcfgError as error:
+            errors.append(error)
+    return kept, refused, errors
+
+
+def _stale_besides(claims: list[CitedClaim], ledger: ServedLedger | None) -> list[CitedClaim]:
+    """The stale claims, but for the unapproved ones that the ledger counts among its facts."""
+    counted = {fact.claim for fact in ledger.facts} if ledger else set()
+    return [c for c in claims if c.trust is Trust.STALE and (c.decision or c.id not in counted)]
 
 
 def _grant_changes(

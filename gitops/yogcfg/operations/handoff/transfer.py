@@ -7,16 +7,18 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from yogcfg.base.arguments import one_or_many
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import as_argument, suggest
+from yogcfg.claims.stating import multi_valued
 from yogcfg.errors import RefusedError
 from yogcfg.ledger import index, lookup, merging
 from yogcfg.ledger.record import Mark, Stored
 from yogcfg.ledger.request import Given, as_document
 from yogcfg.ledger.transfer import MAX_IMPORT_BYTES, take_in
-from yogcfg.ledger.views import ServedFact, objection, serve_fact
+from yogcfg.ledger.views import ServedFact, is_stale, objection, serve_fact, summarise
 from yogcfg.operations.handoff._storing import claims_of, described, land
-from yogcfg.operations.handoff.read import HandoffExport, held_by, is_strict
+from yogcfg.operations.handoff.read import HandoffExport, claims_in, held_by, is_strict
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Allow, Plan
 from yogcfg.snapshot.tree import Changes, Snapshot
@@ -36,13 +38,17 @@ class FactConflict:
 
 @dataclass(frozen=True, kw_only=True)
 class HandoffsMerged(WriteResult):
-    """`dropped` counts items past a cap, and the tasks and such that did not agree."""
+    """`dropped` counts items past a cap, and the tasks and such that did not agree.
+
+    `dropped_tasks` gives those tasks, but for any that a strict policy withholds.
+    """
 
     id: str
     mark: Mark
     merged_from: tuple[str, ...]
     conflicts: tuple[FactConflict, ...]
     dropped: dict[str, int]
+    dropped_tasks: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,16 +80,15 @@ def handoff_merge(
     allow: Collection[str] = (),
 ) -> HandoffsMerged:
     """Store one ledger that holds what 2 to 8 others do. Their order does not matter."""
-    # Imported here, so that the other handoff commands start without it.
-    from yogcfg.claims.stating import multi_valued
-
-    merging.require_inputs(1 if isinstance(ids, str) else len(set(ids)))
+    ids = one_or_many(ids)
+    merging.require_inputs(len(set(ids)))
     here, (name, tip) = find_project(project, project_id), session.read(workspace)
     policy = policy_in_force(session, name, tip)
-    several = multi_valued(policy)
+    several, inputs = multi_valued(policy), list[Stored]()
 
     def plan(snapshot: Snapshot) -> tuple[Plan, Stored]:
-        stored = merging.merge((held_by(name, snapshot, here, id) for id in ids), several)
+        inputs[:] = (held_by(name, snapshot, here, id) for id in ids)
+        stored = merging.merge(inputs, several, lambda item: is_stale(item, here))
         # It is dated by its inputs, and filed as of now, so that it is the one to resume from.
         time = lookup.next_time(snapshot, here.id, datetime.now(UTC))
         reasons = [f"from {id}" for id in stored.ledger.merged_from]
@@ -91,9 +96,17 @@ def handoff_merge(
         return Plan("handoff-merge", described(stored), files, reasons), stored
 
     stored, written = land(Writer(session, allow=allow, dry_run=dry_run), name, plan)
-    ledger, whole = stored.ledger, bool(policy.strict_ledgers and objection(stored, here))
+    ledger, strict, claims = (
+        stored.ledger,
+        policy.strict_ledgers,
+        claims_in(session, name, tip, here),
+    )
+    whole = bool(strict and objection(stored, here, claims))
+    tasks = (summarise(each, here, strict=strict, claims=claims).task for each in inputs)
     conflicts = tuple(
-        FactConflict(tuple(serve_fact(fact, here.id, here, withhold=whole) for fact in facts))
+        FactConflict(
+            tuple(serve_fact(fact, here.id, here, claims, withhold=whole) for fact in facts)
+        )
         for facts in merging.disagreements(ledger.facts, several)
     )
     return HandoffsMerged(
@@ -102,6 +115,7 @@ def handoff_merge(
         mark=ledger.mark,
         merged_from=ledger.merged_from,
         conflicts=conflicts,
+        dropped_tasks=() if ledger.task else tuple(dict.fromkeys(filter(None, tasks))),
         dropped=ledger.dropped,
     )
 
@@ -145,9 +159,8 @@ def handoff_pull(
         )
         return Plan("handoff-pull", described(stored), changes, [f"from config/{source}"]), stored
 
-    warnings = [
-        "the ledger is unchecked and the policy is strict, so it adds no claims"
-    ] * unclaimed
+    warning = "the ledger is unchecked and the policy is strict, so it adds no claims"
+    warnings = [warning] if unclaimed else []
     _, written = land(Writer(session, allow=allow, dry_run=dry_run), name, plan, warnings)
     return HandoffPulled(**written, id=stored.id, source=source)
 

@@ -1,16 +1,22 @@
 """Answer questions from what a workspace knows, or say why not."""
 
+import heapq
 from dataclasses import replace
 
-from yogcfg.claims.answers import Abstention, Answer, Explanation, Question
+from yogcfg.claims.answers import Abstention, Answer, AnswerStatus, Explanation, Question
 from yogcfg.claims.inquiry import Inquiry
 from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.record import plain
 from yogcfg.claims.rows import read_rows
 from yogcfg.claims.sentences import MAX_SENTENCE, NotUnderstoodError, read_sentence
+from yogcfg.claims.views import Held, cited, detailed, searchable_lines
+from yogcfg.claims.words import search_stems, stems_found
 from yogcfg.errors import InvalidInputError
 from yogcfg.workspace.knowledge import knowledge_at, staleness_in
 from yogcfg.workspace.session import Session, StrPath
+
+CLOSEST = 3
+CLOSEST_AMONG = 1_000
 
 
 def ask(
@@ -33,7 +39,8 @@ def ask(
     """
     staleness = staleness_in(project, project_id, include_stale)
     knowledge = knowledge_at(session, workspace, staleness, rev)
-    return _inquire(knowledge, subject, predicate, via, at, approved)[0]
+    answer = _inquire(knowledge, subject, predicate, via, at, approved)[0]
+    return _with_closest(knowledge, answer, approved)
 
 
 def explain(
@@ -54,7 +61,7 @@ def explain(
     staleness = staleness_in(project, project_id, include_stale)
     knowledge = knowledge_at(session, workspace, staleness, rev)
     answer, inquiry = _inquire(knowledge, subject, predicate, via, at, approved)
-    return Explanation(**vars(answer), steps=inquiry.steps())
+    return Explanation(**vars(_with_closest(knowledge, answer, approved)), steps=inquiry.steps())
 
 
 def ask_batch(
@@ -80,6 +87,25 @@ def ask_batch(
     staleness = staleness_in(project, project_id, include_stale)
     knowledge = knowledge_at(session, workspace, staleness, rev)
     return tuple(_inquire(knowledge, *question, approved)[0] for question in questions)
+
+
+def _with_closest(knowledge: Knowledge, answer: Answer, approved: bool) -> Answer:
+    """Ranked as `search` ranks, among the recent claims and those on the subjects it names."""
+    if answer.status is not AnswerStatus.ABSTAINED:
+        return answer
+    asked, staleness = answer.question, knowledge.staleness
+    parts = filter(None, (asked.subject, asked.via, asked.predicate))
+    text = (asked.sentence or " ".join(parts))[:MAX_SENTENCE]
+    wanted, shown, ranked = search_stems(text), {claim.id for claim in answer.claims}, []
+    for standing in knowledge.recent(CLOSEST_AMONG, text).standings:
+        for claim in standing.counting:
+            if claim.id not in shown and (not approved or standing.is_canon(claim)):
+                held = Held(claim, standing)
+                lines = searchable_lines(detailed(held, staleness))
+                if score := len(stems_found(wanted, "\n".join(lines))):
+                    ranked.append(((score, claim.time or "", claim.id), held))
+    best = heapq.nlargest(CLOSEST, ranked, key=lambda pair: pair[0])
+    return replace(answer, closest=tuple(cited(held, staleness) for _, held in best))
 
 
 def _inquire(

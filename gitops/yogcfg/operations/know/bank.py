@@ -1,26 +1,30 @@
 """Look at the bank, decide on its terms, and export it."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+import functools
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from yogcfg.bank.export import BankFile, bank_file
 from yogcfg.bank.signing import choose, decide
 from yogcfg.bank.terms import BankTerm, Term, TermStatus, bank_terms, in_order, terms_of
+from yogcfg.base.arguments import one_or_many
 from yogcfg.base.atomic_file import replace_file
 from yogcfg.base.results import WriteResult
+from yogcfg.base.suggestions import suggest
+from yogcfg.base.text import counted
 from yogcfg.claims.decisions import BankVerdict, Decision
 from yogcfg.claims.derived import refuse_derived
 from yogcfg.claims.knowledge import Knowledge
-from yogcfg.claims.record import plain
+from yogcfg.claims.record import Claim, plain
 from yogcfg.claims.staleness import Staleness
+from yogcfg.claims.standing import Trust
 from yogcfg.claims.views import ClaimDetail, Held, detailed
-from yogcfg.errors import RefusedError
+from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.operations.know.claim_reads import one_of
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.records import timestamp
-from yogcfg.snapshot.tree import Snapshot
+from yogcfg.snapshot.tree import Blob, Snapshot
 from yogcfg.workspace.knowledge import knowledge_at, knowledge_of, staleness_in
 from yogcfg.workspace.session import Session, StrPath
 from yogcfg.write.writer import Writer
@@ -54,7 +58,7 @@ class BankReview:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TermDecided(WriteResult):
+class DecidedValue:
     """`value` is empty if it is the lack of one that was approved, and null if it is withheld."""
 
     term: str
@@ -64,6 +68,17 @@ class TermDecided(WriteResult):
     value: str | None
     claim: str | None
     set_aside: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TermDecided(DecidedValue, WriteResult):
+    """`decided` holds every value. The fields beside it repeat the first, or are empty if none."""
+
+    decided: tuple[DecidedValue, ...]
+
+
+# What to decide on: each term with the claim of its value, and any warnings.
+_Choice = tuple[list[tuple[Term, Claim | None]], list[str]]
 
 
 def bank_list(
@@ -103,8 +118,9 @@ def bank_review(
 
 def bank_approve(
     session: Session,
-    term: str,
+    term: str | Sequence[str] = (),
     *,
+    all: bool = False,
     claim: str | None = None,
     value: str | None = None,
     include_stale: bool = False,
@@ -114,10 +130,21 @@ def bank_approve(
     dry_run: bool = False,
     allow: Collection[str] = (),
 ) -> TermDecided:
-    """Sign a term's value, and set its rivals aside. `claim` or `value` picks among several."""
+    """Approve the values of one or more terms, in one commit, and set their rivals aside.
+
+    `claim` or `value` picks among one term's values. `all` takes every value that awaits a
+    decision, is uncontested, and has sources that were seen unchanged or has none.
+    """
+    ids = one_or_many(term)
+    if all == bool(ids):
+        raise InvalidInputError("usage", "give either terms or --all")
+    if len(ids) != 1 and (claim, value) != (None, None):
+        raise InvalidInputError("usage", "--claim and --value are for a single term")
     staleness = staleness_in(project, project_id, include_stale)
     writer = Writer(session, allow=allow, dry_run=dry_run)
-    return _decide(session, writer, workspace, staleness, BankVerdict.APPROVED, term, claim, value)
+    named = functools.partial(_named, BankVerdict.APPROVED, ids, claim, value)
+    choice = _undisputed if all else named
+    return _decide(session, writer, workspace, staleness, BankVerdict.APPROVED, choice)
 
 
 def bank_decline(
@@ -136,7 +163,8 @@ def bank_decline(
     """Keep a term's value out of the bank and of answers, even if it is stated again."""
     staleness = staleness_in(project, project_id, include_stale)
     writer = Writer(session, allow=allow, dry_run=dry_run)
-    return _decide(session, writer, workspace, staleness, BankVerdict.DECLINED, term, claim, value)
+    named = functools.partial(_named, BankVerdict.DECLINED, [term], claim, value)
+    return _decide(session, writer, workspace, staleness, BankVerdict.DECLINED, named)
 
 
 def bank_export(
@@ -158,10 +186,11 @@ def bank_export(
 
 
 def listed_term(term: Term, staleness: Staleness) -> ListedTerm:
-    fresh = {claim.value for claim in term.counting if not staleness.is_stale(claim)}
-    stale = any(claim.value not in fresh for claim in term.counting)
     return ListedTerm(
-        **vars(term.row(staleness)), contested=term.contested, stale=stale, awaits=term.awaits
+        **vars(term.row(staleness)),
+        contested=term.contested,
+        stale=bool(term.stale_values),
+        awaits=term.awaits,
     )
 
 
@@ -181,54 +210,98 @@ def _find_term(knowledge: Knowledge, id: str) -> Term:
     return next(term for term in terms if term.window == like.window)
 
 
+def _named(
+    verdict: BankVerdict, ids: list[str], claim: str | None, value: str | None, knowledge: Knowledge
+) -> _Choice:
+    terms = {term.id: term for term in (_find_term(knowledge, id) for id in ids)}
+    for term in terms.values() if len(terms) > 1 else ():
+        if term.contested:
+            hint = f"decide on it alone: {suggest('bank approve', term.id, '--claim', 'ID')}"
+            raise InvalidInputError("claim-needed", f"the term {term.id} is contested", hint)
+    id = None if claim is None else knowledge.index.find(claim).id
+    text = None if value is None else plain(value)
+    return [(term, choose(term, verdict, id, text)) for term in terms.values()], []
+
+
+def _undisputed(knowledge: Knowledge) -> _Choice:
+    chosen: list[tuple[Term, Claim | None]] = []
+    left = 0
+    for term in sorted(bank_terms(knowledge), key=lambda t: (t.subject, t.predicate, t.window)):
+        values = {claim.value: claim for claim in term.undecided}.values()
+        sound = [claim for claim in values if term.standing.trust(claim) is Trust.CURRENT]
+        chosen += [(term, claim) for claim in sound]
+        left += term.awaits and (not sound or len(sound) < len(values))
+    waiting = counted(left, "term still awaits", "terms still await")
+    return chosen, [f"{waiting} a decision: {suggest('bank review')}"] if left else []
+
+
 def _decide(
     session: Session,
     writer: Writer,
     workspace: str,
     staleness: Staleness,
     verdict: BankVerdict,
-    id: str,
-    claim: str | None,
-    value: str | None,
+    choice: Callable[[Knowledge], _Choice],
 ) -> TermDecided:
     name = session.read(workspace)[0]
-    operation = "bank-approve" if verdict is BankVerdict.APPROVED else "bank-decline"
 
-    def plan(snapshot: Snapshot) -> tuple[Plan | None, dict[str, Any]]:
+    def plan(snapshot: Snapshot) -> tuple[Plan | None, tuple[list[DecidedValue], list[str]]]:
         knowledge = knowledge_of(session, name, snapshot, staleness)
-        term = _find_term(knowledge, id)
-        named = None if claim is None else knowledge.index.find(claim).id
-        chosen = choose(term, verdict, named, None if value is None else plain(value))
-        saying = [each for each in term.claims if chosen and each.repeats(chosen)]
-        live = [each for each in saying if term.standing.is_live(each)] or saying
-        withheld = bool(live) and all(map(staleness.withholds, live))
-        if chosen and verdict is BankVerdict.APPROVED:
-            refuse_derived(chosen, knowledge.is_derived)
-            if withheld:
-                paths = ", ".join(source.path for source in staleness.failed(live))
-                cause = f"the value is stale, because a source has changed: {paths}"
-                hint = "state it again from its source, or pass --include-stale"
-                raise RefusedError("stale-claim", cause, hint)
-        decision = decide(term, verdict, chosen, name, timestamp())
-        outcome = {
-            "term": term.id,
-            "subject": term.subject,
-            "predicate": term.predicate,
-            "verdict": verdict,
-            "value": None if withheld else chosen.value if chosen else "",
-            "claim": chosen and chosen.id,
-            "set_aside": decision.set_aside if decision else (),
-        }
-        return _plan(operation, term, decision) if decision else None, outcome
+        chosen, warnings = choice(knowledge)
+        made = [_decision(knowledge, term, verdict, claim) for term, claim in chosen]
+        new = [(value.term, decision) for value, decision in made if decision]
+        return _plan(verdict, new) if new else None, ([value for value, _ in made], warnings)
 
     written = writer.transact(name, plan)
-    return TermDecided(**written.fields(), **written.value)
+    values, warnings = written.value
+    empty = DecidedValue(
+        term="", subject="", predicate="", verdict=verdict, value="", claim=None, set_aside=()
+    )
+    return TermDecided(
+        **replace(written, warnings=(*written.warnings, *warnings)).fields(),
+        **vars(values[0] if values else empty),
+        decided=tuple(values),
+    )
 
 
-def _plan(operation: str, term: Term, decision: Decision) -> Plan:
-    reasons = [
-        *(f"{decision.verdict} the value of {id}" for id in decision.claims),
-        *(f"set aside {id}" for id in decision.set_aside),
-    ]
-    summary, trailers = f"{term.subject} {term.predicate}", {"Yogcfg-Term": term.id}
-    return Plan(operation, summary, decision.file(), reasons, trailers=trailers)
+def _decision(
+    knowledge: Knowledge, term: Term, verdict: BankVerdict, chosen: Claim | None
+) -> tuple[DecidedValue, Decision | None]:
+    staleness = knowledge.staleness
+    saying = [each for each in term.claims if chosen and each.repeats(chosen)]
+    live = [each for each in saying if term.standing.is_live(each)] or saying
+    withheld = bool(live) and all(map(staleness.withholds, live))
+    if chosen and verdict is BankVerdict.APPROVED:
+        refuse_derived(chosen, knowledge.is_derived)
+        if withheld:
+            paths = ", ".join(source.place for source in staleness.failed(live))
+            cause = f"{term.subject} {term.predicate} is stale, as a source has changed: {paths}"
+            hint = "state it again from its source, or pass --include-stale"
+            raise RefusedError("stale-claim", cause, hint)
+    decision = decide(term, verdict, chosen, knowledge.workspace, timestamp())
+    value = DecidedValue(
+        term=term.id,
+        subject=term.subject,
+        predicate=term.predicate,
+        verdict=verdict,
+        value=None if withheld else chosen.value if chosen else "",
+        claim=chosen.id if chosen else None,
+        set_aside=decision.set_aside if decision else (),
+    )
+    return value, decision
+
+
+def _plan(verdict: BankVerdict, decisions: Sequence[tuple[str, Decision]]) -> Plan:
+    """`decisions` holds each with the id of its term."""
+    operation = "bank-approve" if verdict is BankVerdict.APPROVED else "bank-decline"
+    files, reasons = dict[str, Blob](), list[str]()
+    for _, decision in decisions:
+        files |= decision.file()
+        reasons += [f"{verdict} the value of {id}" for id in decision.claims]
+        reasons += [f"set aside {id}" for id in decision.set_aside]
+    terms = dict(decisions)
+    if len(terms) > 1:
+        return Plan(operation, counted(len(terms), "term"), files, reasons)
+    id, first = decisions[0]
+    summary = f"{first.subject} {first.predicate}"
+    return Plan(operation, summary, files, reasons, trailers={"Yogcfg-Term": id})

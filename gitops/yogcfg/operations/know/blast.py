@@ -79,7 +79,7 @@ def blast(
     knowledge = knowledge_at(session, workspace, staleness, rev)
     if file is not None:
         found = find_project(project, project_id)
-        path = found.relative(file)
+        path = found.present_name(found.split(file)[0])
         bound = list(_bound(knowledge, found, path))
         return _flat(BlastOf.FILE, path, knowledge.workspace, bound, kind, depth)
 
@@ -122,10 +122,11 @@ def _granted(session: Session, tool: str) -> Iterator[Affected]:
 def _bound(knowledge: Knowledge, project: Project, path: str) -> Iterator[Affected]:
     """The live claims and the ledgers that cite a file."""
     claims = (claim for standing in knowledge.everything() for claim in standing.live)
-    citing = (c for c in claims if c.project == project.id and path in (b.path for b in c.sources))
+    ours = (claim for claim in claims if claim.project == project.id)
+    citing = (c for c in ours if any(project.present_name(b.path) == path for b in c.sources))
     for claim in sorted(citing, key=lambda claim: (claim.subject, claim.predicate)):
         yield Affected(claim.id, "claim", (path, f"{claim.subject} {claim.predicate}", claim.id))
-    for id in ledgers_bound_to(knowledge.index.snapshot, project.id, path):
+    for id in ledgers_bound_to(knowledge.index.snapshot, project, path):
         yield Affected(id, "ledger", (path, id))
 
 

@@ -9,8 +9,10 @@ from yogcfg.base.results import WriteResult
 from yogcfg.base.secrets import refuse_secrets
 from yogcfg.base.text import counted
 from yogcfg.claims.importing import Incoming, new_claims, read_claims
-from yogcfg.claims.index import claim_files
+from yogcfg.claims.index import ClaimIndex, claim_files
+from yogcfg.claims.record import Claim
 from yogcfg.claims.rows import read_rows
+from yogcfg.claims.slips import case_twins, stray_quotes
 from yogcfg.errors import RefusedError
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
@@ -42,13 +44,15 @@ def claim_import(
 ) -> ClaimsImported:
     """Store all the claims in a JSON Lines, JSON or YAML text, or none. `name` is its file's."""
     writer = Writer(session, allow=allow, dry_run=dry_run)
-    workspace, staleness = session.read(workspace)[0], staleness_in(project, project_id)
+    workspace, tip = session.read(workspace)
+    before, staleness = ClaimIndex(tip), staleness_in(project, project_id)
     rows = read_rows(data, name, "claims")
-    incoming = read_claims(rows, functools.cache(lambda: find_project(project, project_id)))
+    here, warnings = functools.cache(lambda: find_project(project, project_id)), list[str]()
+    incoming = read_claims(rows, here, warnings.append)
 
-    def plan(snapshot: Snapshot) -> tuple[Plan, int]:
+    def plan(snapshot: Snapshot) -> tuple[Plan, list[Claim]]:
         added = list(new_claims(knowledge_of(session, workspace, snapshot, staleness), incoming))
-        return Plan("claim-import", counted(len(added), "claim"), claim_files(added)), len(added)
+        return Plan("claim-import", counted(len(added), "claim"), claim_files(added)), added
 
     try:
         written = writer.transact(workspace, plan)
@@ -56,7 +60,10 @@ def claim_import(
         if error.code == "secret":
             _blame_secret(incoming)
         raise
-    warnings = list(written.warnings)
+    added = written.value
+    warnings += [*written.warnings, *case_twins(before, (claim.subject for claim in added))]
+    if any(claim.sources for claim in added):
+        warnings += stray_quotes(added, here())
     if not incoming:
         warnings.append(f"{name} holds no claims")
     if signed := sum(each.claims_approval for each in incoming):
@@ -65,8 +72,8 @@ def claim_import(
     return ClaimsImported(
         **replace(written, warnings=tuple(warnings)).fields(),
         rows=len(incoming),
-        added=written.value,
-        known=len(incoming) - written.value,
+        added=len(added),
+        known=len(incoming) - len(added),
     )
 
 

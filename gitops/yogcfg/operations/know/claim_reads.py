@@ -6,8 +6,9 @@ from typing import TypeVar
 
 from yogcfg.claims.derived import OF_ROLES
 from yogcfg.claims.record import fold, plain
-from yogcfg.claims.standing import ClaimState
+from yogcfg.claims.standing import ClaimState, Trust
 from yogcfg.claims.views import ClaimDetail, Held, detailed, held_in
+from yogcfg.claims.words import same_words
 from yogcfg.errors import InvalidInputError
 from yogcfg.workspace.knowledge import knowledge_at, staleness_in
 from yogcfg.workspace.session import Session, StrPath
@@ -47,13 +48,17 @@ def claim_list(
     *,
     state: str | None = None,
     term: str | None = None,
+    stale: bool = False,
     include_stale: bool = False,
     workspace: str = "default",
     rev: str | None = None,
     project: StrPath | None = None,
     project_id: str | None = None,
 ) -> ClaimListing:
-    """The stored claims with their states: all, or those of one subject, predicate or term."""
+    """The stored claims with their states: all, or those of one subject, predicate or term.
+
+    `stale` keeps only the live claims whose value has no fresh source left.
+    """
     wanted = one_of(ClaimState, state)
     staleness = staleness_in(project, project_id, include_stale)
     knowledge = knowledge_at(session, workspace, staleness, rev)
@@ -75,8 +80,10 @@ def claim_list(
     claims = [
         detailed(held, staleness)
         for held in found
-        if predicate is None or fold(held.claim.predicate) == fold(plain(predicate))
+        if predicate is None or _is_spelt(held.claim.predicate, plain(predicate))
         if wanted in (None, held.standing.state(held.claim))
+        if not stale
+        or (held.standing.trust(held.claim) is Trust.STALE and held.standing.counts(held.claim))
     ]
     claims.sort(key=lambda claim: (claim.subject, claim.predicate))
     return ClaimListing(knowledge.workspace, tuple(claims))
@@ -121,6 +128,10 @@ def timeline(
         found = knowledge.from_config(subject, predicate)
     claims = tuple(detailed(held, staleness) for held in held_in(found))
     return Timeline(knowledge.workspace, subject, predicate, claims)
+
+
+def _is_spelt(predicate: str, given: str) -> bool:
+    return fold(predicate) == fold(given) or same_words(predicate, given)
 
 
 def one_of(choices: type[E], given: str | None) -> E | None:

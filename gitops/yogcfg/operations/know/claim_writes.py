@@ -3,11 +3,13 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from yogcfg.base.project import Freshness
+from yogcfg.base.arguments import one_or_many
+from yogcfg.base.bindings import Freshness
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import counted
-from yogcfg.claims import stating
+from yogcfg.claims import slips, stating
+from yogcfg.claims.chains import Chains
 from yogcfg.claims.derived import refuse_derived
 from yogcfg.claims.index import claim_files, term_id
 from yogcfg.claims.knowledge import Knowledge
@@ -21,7 +23,7 @@ from yogcfg.snapshot.records import timestamp
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.projects import find_project
 from yogcfg.workspace.knowledge import knowledge_of, staleness_in
-from yogcfg.workspace.session import Session, StrPath, listed_paths
+from yogcfg.workspace.session import Session, StrPath
 from yogcfg.write.writer import Writer
 
 Texts = str | Sequence[str]
@@ -77,7 +79,7 @@ def claim_add(
         value=value,
         confidence=confidence,
         kind=kind,
-        aliases=_listed(aliases),
+        aliases=tuple(one_or_many(aliases)),
         value_entity=value if entity else None,
         value_kind=value_kind,
         origin=origin,
@@ -87,9 +89,10 @@ def claim_add(
     )
 
     def add(knowledge: Knowledge, warn: Callable[[str], None]) -> Stated:
-        new = author.signed(given, knowledge)
-        standing = knowledge.stored(new.subject, new.predicate)
-        stated = stating.state(standing, new, knowledge.staleness, multi=standing.multi)
+        new = author.signed(given, knowledge, warn)
+        stated = stating.state(
+            _chains(knowledge, new), new, multi=knowledge.is_multi(new.predicate)
+        )
         said = stated.claim
         more = {*new.quotes, *new.aliases, new.kind, new.value_entity, None}
         if more - {*said.quotes, *said.aliases, said.kind, said.value_entity, None}:
@@ -138,7 +141,7 @@ def claim_revise(
             value=value,
             confidence=confidence,
             kind=kind or old.kind,
-            aliases=(*old.aliases, *_listed(aliases)),
+            aliases=(*old.aliases, *one_or_many(aliases)),
             value_entity=value if entity or old.value_entity else None,
             value_kind=value_kind or old.value_kind,
             origin=origin,
@@ -146,12 +149,14 @@ def claim_revise(
             since=old.since if since is None else since,
             until=old.until if until is None else until,
         )
-        new, standing = author.signed(given, knowledge), knowledge.stored(*_topic(old))
+        new = author.signed(given, knowledge, warn)
         if not new.sources and new.value == old.value and not knowledge.staleness.is_stale(old):
             new = checked(_with_evidence(new, old))
         if old.sources and not new.sources:
             warn(f"{old.id[:12]} had a source and this has none, so it will never be seen as stale")
-        return stating.revise(standing, old, new, knowledge.staleness, multi=standing.multi)
+        return stating.revise(
+            _chains(knowledge, old), old, new, multi=knowledge.is_multi(old.predicate)
+        )
 
     return author.write("claim-revise", revise, Writer(session, allow=allow, dry_run=dry_run))
 
@@ -178,8 +183,8 @@ def claim_withdraw(
         given = Claim(
             subject=old.subject, predicate=old.predicate, value="", since=old.since, until=old.until
         )
-        withdrawal = author.signed(given, knowledge, withdrawal=True)
-        stated = stating.withdraw(knowledge.stored(*_topic(old)), old, withdrawal)
+        withdrawal = author.signed(given, knowledge, warn, withdrawal=True)
+        stated = stating.withdraw(_chains(knowledge, old), old, withdrawal)
         if stated.claim.value:
             warn(f"{old.id[:12]} was superseded already, and {stated.claim.id[:12]} is still live")
         return stated
@@ -201,13 +206,20 @@ class _Author:
     confined: bool
 
     def __post_init__(self) -> None:
-        paths = listed_paths(self.sources)
+        paths = one_or_many(self.sources)
         self._found = find_project(self.project, self.project_id) if paths else None
         self._bindings = tuple(self._found.bind(paths).values()) if self._found else ()
 
-    def signed(self, given: Claim, knowledge: Knowledge, *, withdrawal: bool = False) -> Claim:
+    def signed(
+        self,
+        given: Claim,
+        knowledge: Knowledge,
+        warn: Callable[[str], None],
+        *,
+        withdrawal: bool = False,
+    ) -> Claim:
         claim = given.but(
-            quotes=_listed(self.quotes),
+            quotes=tuple(one_or_many(self.quotes)),
             sources=self._bindings,
             project=self._found and self._found.id,
             agent=self.agent,
@@ -216,6 +228,9 @@ class _Author:
         )
         claim = checked(claim, withdrawal=withdrawal)
         refuse_derived(claim, knowledge.is_derived)
+        strays = slips.stray_quotes([claim], self._found) if self._found else []
+        for warning in (*slips.case_twins(knowledge.index, [claim.subject]), *strays):
+            warn(warning)
         return claim
 
     def write(
@@ -236,7 +251,7 @@ class _Author:
             claim, before = stated.claim, knowledge.stored(*_topic(stated.claim))
             if self.confined and stated.is_new:
                 _refuse_foreign((c for c in before.ordered if c.id in claim.supersedes), staleness)
-            after = Standing([*before.ordered, claim], before.decisions, multi=before.multi)
+            after = before.including(claim)
             outcome = stated, after.state(claim), [*warnings, *_cautions(after, claim)]
             return _plan(operation, claim) if stated.is_new else None, outcome
 
@@ -274,7 +289,7 @@ def _plan(operation: str, claim: Claim) -> Plan:
     value = "" if claim.sources else claim.value
     reasons = [
         *(f"supersedes {id}" for id in claim.supersedes),
-        *(f"from {binding.path}" for binding in claim.sources),
+        *dict.fromkeys(f"from {binding.path}" for binding in claim.sources),
         *([f"stated by {claim.agent}"] if claim.agent else []),
     ]
     summary = f"{claim.subject} {claim.predicate} {value}".strip()
@@ -290,7 +305,7 @@ def _cautions(standing: Standing, claim: Claim) -> list[str]:
     if standing.state(claim) is not ClaimState.CONTRADICTED:
         return []
     rivals = [c for c in standing.counting if c.value != claim.value and c.overlaps(claim)]
-    ids = ", ".join(rival.id[:12] for rival in rivals[:5]) + ", ..." * (len(rivals) > 5)
+    ids = ", ".join(rival.id[:12] for rival in rivals[:5]) + (", ..." if rivals[5:] else "")
     return [f"it contradicts {counted(len(rivals), 'live claim')}: {ids}"]
 
 
@@ -298,5 +313,5 @@ def _topic(claim: Claim) -> tuple[str, str]:
     return claim.subject, claim.predicate
 
 
-def _listed(texts: Texts) -> tuple[str, ...]:
-    return (texts,) if isinstance(texts, str) else tuple(texts)
+def _chains(knowledge: Knowledge, like: Claim) -> Chains:
+    return stating.stored_chains(knowledge.index, like, knowledge.staleness)

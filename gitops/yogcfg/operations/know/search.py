@@ -6,31 +6,29 @@ shown, and cannot be guessed from what is found either.
 
 import enum
 import heapq
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from yogcfg.base.project import Project
 from yogcfg.base.results import Failure
+from yogcfg.base.suggestions import suggest
 from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.staleness import Staleness
 from yogcfg.claims.standing import ClaimState
-from yogcfg.claims.views import ClaimDetail, detailed, held_in
-from yogcfg.claims.words import FILLER, stem, words_in
-from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError, YogcfgError
+from yogcfg.claims.views import ClaimDetail, detailed, held_in, searchable_lines
+from yogcfg.claims.words import MAX_QUERY, search_stems, stems_found
+from yogcfg.errors import InvalidInputError, NotFoundError, YogcfgError
 from yogcfg.ledger import lookup
 from yogcfg.ledger.views import ItemStanding, ServedLedger, serve
 from yogcfg.operations.handoff.read import handoff_show, is_strict
 from yogcfg.operations.know.claim_reads import claim_show
 from yogcfg.snapshot import layout
-from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.projects import find_project
 from yogcfg.workspace.knowledge import knowledge_of
 from yogcfg.workspace.session import Session, StrPath
 
 DEFAULT_LIMIT = 20
-MAX_QUERY = 1000
 _EXCERPT = 300
 
 
@@ -103,11 +101,11 @@ def search(
     knowledge = knowledge_of(session, name, snapshot, Staleness(lambda: here))
     strict = is_strict(session, name, snapshot)
     ranked, errors = [], []
-    for records in (_claims(knowledge), _ledgers(snapshot, here, strict)):
+    for records in (_claims(knowledge), _ledgers(knowledge, here, strict)):
         for record in records:
             if isinstance(record, YogcfgError):
                 errors.append(Failure.of(record.within(name)))
-            elif score := len(_matches(wanted, "\n".join(record.lines))):
+            elif score := len(stems_found(wanted, "\n".join(record.lines))):
                 hit = _hit(record, wanted)
                 is_current = hit.state is not ClaimState.HISTORICAL
                 ranked.append(((score, is_current, hit.time or "", hit.id), hit))
@@ -145,7 +143,7 @@ def fetch(
         raise InvalidInputError("ambiguous-id", cause, "give more of the id")
     if not found:
         cause = f"no claim, and no ledger of this project, has the id {id[:80]}"
-        raise NotFoundError("unknown-record", cause, "search gives the ids")
+        raise NotFoundError("unknown-record", cause, f"{suggest('search', 'WORDS')} gives the ids")
     return found[0]
 
 
@@ -155,23 +153,22 @@ def _claims(knowledge: Knowledge) -> Iterator[_Searchable | YogcfgError]:
             for held in held_in(knowledge.grouped(knowledge.index.claims_in(folder))):
                 claim = detailed(held, knowledge.staleness)
                 title = f"{claim.subject} {claim.predicate}"
-                said = f"{title}: {claim.value}" if claim.value else title
-                yield _Searchable(claim, title, [said, *claim.quotes, *claim.aliases])
+                yield _Searchable(claim, title, searchable_lines(claim))
         except YogcfgError as error:
             yield error
 
 
 def _ledgers(
-    snapshot: Snapshot, project: Project, strict: bool
+    knowledge: Knowledge, project: Project, strict: bool
 ) -> Iterator[_Searchable | YogcfgError]:
-    for stored in lookup.all_ledgers(snapshot, project.id):
+    for stored in lookup.all_ledgers(knowledge.index.snapshot, project.id):
         if isinstance(stored, YogcfgError):
             yield stored
             continue
         try:
-            ledger = serve(stored, project, strict=strict)
-        except RefusedError:
-            continue  # it is withheld whole
+            ledger = serve(stored, project, strict=strict, claims=knowledge.stored)
+        except YogcfgError:
+            continue  # it is withheld whole, or rests on a damaged claim, which is reported
         notes = [note.text for note in (*ledger.decisions, *ledger.findings, *ledger.next_steps)]
         facts = [fact.text for fact in ledger.facts if fact.standing is not ItemStanding.WITHHELD]
         refs = [f"{ref.path}: {ref.text}" if ref.text else ref.path for ref in ledger.refs]
@@ -181,7 +178,7 @@ def _ledgers(
 
 def _hit(record: _Searchable, wanted: set[str]) -> Hit:
     view, title = record.view, _excerpt(record.title, set())
-    text = _excerpt(max(record.lines, key=lambda line: len(_matches(wanted, line))), wanted)
+    text = _excerpt(max(record.lines, key=lambda line: len(stems_found(wanted, line))), wanted)
     if isinstance(view, ClaimDetail):
         return Hit(view.id, RecordKind.CLAIM, title, text, view.time, view.state, view.stale)
     return Hit(view.id, RecordKind.LEDGER, title, text, view.created_at, None, view.withheld > 0)
@@ -191,28 +188,15 @@ def _stems(query: str) -> set[str]:
     if len(query) > MAX_QUERY:
         cause = f"the query has {len(query):,} characters, and the limit is {MAX_QUERY:,}"
         raise InvalidInputError("too-large", cause)
-    words = set(words_in(unicodedata.normalize("NFC", query).casefold()))
-    if not words:
+    if not (stems := search_stems(query)):
         raise InvalidInputError("usage", "the query has no word to look for")
-    return set(map(stem, words - FILLER or words))
-
-
-def _matches(wanted: set[str], text: str) -> set[str]:
-    """A word outside ASCII may match inside another, since some scripts have no spaces."""
-    text = unicodedata.normalize("NFC", text)
-    folded = text.casefold()
-    inside = {each for each in wanted if each in folded}
-    if not inside:
-        return inside
-    # Both with and without its humps, so that `github` finds `GitHub`, and `date` `launchDate`.
-    stems = set(map(stem, {*words_in(text), *words_in(folded)}))
-    return {each for each in inside if each in stems or not each.isascii()}
+    return stems
 
 
 def _excerpt(line: str, wanted: set[str]) -> str:
     if len(line) <= _EXCERPT:
         return line
-    first = min((line.casefold().find(each) for each in _matches(wanted, line)), default=0)
+    first = min((line.casefold().find(each) for each in stems_found(wanted, line)), default=0)
     start = min(max(first - _EXCERPT // 3, 0), len(line) - _EXCERPT)
     end = start + _EXCERPT
-    return "..." * (start > 0) + line[start:end] + "..." * (end < len(line))
+    return ("..." if start else "") + line[start:end] + ("..." if end < len(line) else "")

@@ -16,9 +16,9 @@ _HAVING = {
     Concern.PROBLEM: "with problems",
     Concern.DRIFT: "drifting",
     Concern.HELD: "holding agents",
-    Concern.LINEAGE: "with a disbelieved lineage",
+    Concern.LINEAGE: "with an unconfirmed parent",
     Concern.CONTRADICTION: "with contradictions",
-    Concern.STALE: "with a stale handoff",
+    Concern.STALE: "with stale notes or claims",
     Concern.AWAITING: "with terms to review",
 }
 

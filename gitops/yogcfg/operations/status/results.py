@@ -67,6 +67,8 @@ class WorkspaceStatus:
     contradictions: int | None = None  # subjects and predicates that have one
     awaiting: int | None = None  # terms that are up for review
     errors: tuple[Failure, ...] = ()
+    stale_claims: int | None = None  # live values whose sources have all changed
+    stale: int | None = None  # those, and the handoff's other withheld items
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ def concerns_of(row: WorkspaceStatus) -> tuple[Concern, ...]:
         Concern.HELD: row.held_agents,
         Concern.LINEAGE: row.registration is Registration.DISBELIEVED,
         Concern.CONTRADICTION: row.contradictions,
-        Concern.STALE: row.handoff and row.handoff.stale,
+        Concern.STALE: row.stale,
         Concern.AWAITING: row.awaiting,
     }
     return tuple(concern for concern, sign in signs.items() if sign)
@@ -139,11 +141,13 @@ def _remedy(concern: Concern, rows: Sequence[WorkspaceStatus], asked: Asked) -> 
         case Concern.PROBLEM:
             return on_each("drift"), "read the problems"
         case Concern.DRIFT:
-            return on_each("converge"), "mend the drift"
+            return on_each("converge"), "fix the drift"
         case Concern.HELD:
             return suggest("lineage show"), "see the held agents"
         case Concern.LINEAGE:
-            return suggest("doctor"), "see why the lineage is not believed"
+            return suggest("doctor"), "see why Git history does not confirm the parent"
+        case Concern.STALE if not (first.handoff and first.handoff.stale):
+            return suggest("claim list", "--stale", workspace=name), "see what went stale"
         case Concern.STALE:
             id = first.handoff.id[:12] if first.handoff else "latest"
             return suggest("handoff show", id, workspace=name), "see what went stale"

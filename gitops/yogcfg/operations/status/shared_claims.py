@@ -4,23 +4,19 @@ Children inherit their parent's claims, so a thousand of them hold mostly the sa
 trees under equal decisions stand equally, and one workspace reads them for all.
 """
 
-import functools
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
 from yogcfg.bank.terms import Term, terms_of
 from yogcfg.claims.index import ENTITIES
 from yogcfg.claims.knowledge import Knowledge
-from yogcfg.claims.staleness import Staleness
 from yogcfg.claims.standing import Standing
 from yogcfg.claims.stating import multi_valued
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Entry, Snapshot
-from yogcfg.workspace.knowledge import knowledge_of
 from yogcfg.workspace.policies import Policies
-from yogcfg.workspace.session import Session
 
 Among = int  # a set of workspaces: bit n stands for the nth
 _Key = tuple[Hashable, Entry]
@@ -39,17 +35,12 @@ def members(among: Among) -> list[int]:
 
 
 def shared_topics(
-    session: Session,
     policies: Policies,
     snapshots: Mapping[str, Snapshot],
     ancestors: Callable[[str], list[str]],
+    knowledge: Callable[[str], Knowledge],
 ) -> Iterator[tuple[Among, Topic | YogcfgError]]:
     """Each topic, or what kept it from being read, with those of `snapshots` that hold it."""
-
-    @functools.cache
-    def knowledge(name: str) -> Knowledge:
-        policy = policies.of(name, snapshots[name]).policy
-        return knowledge_of(session, name, snapshots[name], Staleness(lambda: None), policy)
 
     def outlook(name: str, snapshot: Snapshot) -> Hashable:
         """All that bears on how a claim stands, but for the claims."""

@@ -7,9 +7,12 @@ from dataclasses import replace
 
 from yogcfg.base.project import Project
 from yogcfg.base.results import Failure
+from yogcfg.claims.knowledge import Knowledge
+from yogcfg.claims.staleness import Staleness
+from yogcfg.claims.standing import Trust
 from yogcfg.errors import YogcfgError
 from yogcfg.ledger import lookup
-from yogcfg.ledger.views import summarise
+from yogcfg.ledger.views import objection, serve
 from yogcfg.operations.check.drift import check_tip
 from yogcfg.operations.lineage.show import LineageNode, lineage_show
 from yogcfg.operations.status.results import (
@@ -24,7 +27,7 @@ from yogcfg.snapshot.tree import Snapshot
 from yogcfg.workspace.ancestry import ancestor_names
 from yogcfg.workspace.checker import Checker
 from yogcfg.workspace.fleet import Fleet, Progress, asked
-from yogcfg.workspace.knowledge import staleness_in
+from yogcfg.workspace.knowledge import knowledge_of, staleness_in
 from yogcfg.workspace.selection import Names, select
 from yogcfg.workspace.session import Session, StrPath
 
@@ -82,7 +85,8 @@ class Statuses:
         diff: bool = False,
     ) -> None:
         self.session = session
-        self._project = project
+        self._staleness = Staleness(project)
+        self._known: dict[str, Knowledge] = {}
         self._checker = checker = Checker(session, diff=diff)
         chosen = select(checker.branches, workspaces, exclude)
         checker.policies.require()
@@ -123,9 +127,18 @@ class Statuses:
     def is_strict(self, name: str) -> bool:
         return self._checker.policies.of(name, self.snapshots[name]).policy.strict_ledgers
 
+    def knowledge(self, name: str) -> Knowledge:
+        if name not in self._known:
+            snapshot = self.snapshots[name]
+            policy = self._checker.policies.of(name, snapshot).policy
+            self._known[name] = knowledge_of(self.session, name, snapshot, self._staleness, policy)
+        return self._known[name]
+
     def topics(self) -> Iterator[tuple[Among, Topic | YogcfgError]]:
         """Bit n stands for the nth of `snapshots`."""
-        return shared_topics(self.session, self._checker.policies, self.snapshots, self._ancestors)
+        return shared_topics(
+            self._checker.policies, self.snapshots, self._ancestors, self.knowledge
+        )
 
     def rows(
         self, topics: Iterable[tuple[Among, Topic | YogcfgError]] | None = None
@@ -135,9 +148,13 @@ class Statuses:
         return [*(self._row(name, counts.get(name)) for name in self.checked), *self._faults]
 
     def _row(self, name: str, counts: Counter[str] | None) -> WorkspaceStatus:
-        checked, node, handoff = self.checked[name], self._nodes.get(name), None
+        checked, node, handoff, notes = self.checked[name], self._nodes.get(name), None, 0
         with self.blaming(name):
-            handoff = self._handoff(name) if name in self.snapshots else None
+            handoff, notes = self._handoff(name) if name in self.snapshots else (None, 0)
+        stale = notes + (counts[Trust.STALE] if counts else 0)
+        is_unseen = (
+            counts is None or counts[Trust.UNVERIFIED] or (handoff and handoff.stale is None)
+        )
         placed = ("depth", "registration", "parent", "ahead", "behind", "held_agents")
         row = WorkspaceStatus(
             name=name,
@@ -151,26 +168,29 @@ class Statuses:
             handoff=handoff,
             contradictions=None if counts is None else counts["contested"],
             awaiting=None if counts is None else counts["awaiting"],
+            stale_claims=None if counts is None else counts[Trust.STALE],
+            stale=None if is_unseen and not stale else stale,
             errors=tuple(self._errors[name]),
         )
         return replace(row, concerns=concerns_of(row))
 
-    def _handoff(self, name: str) -> NewestHandoff | None:
+    def _handoff(self, name: str) -> tuple[NewestHandoff | None, int]:
+        """With it, how many of its withheld items are not also counted as stale claims."""
         snapshot = self.snapshots[name]
         if not any(lookup.newest_first(snapshot, None)):
-            return None  # and the project need not be found
-        here = self._project()
-        for scope in (*([here.id] if here else []), None):
-            own = next(lookup.newest_first(snapshot, scope, owner=name), None)
-            if filed := own or next(lookup.newest_first(snapshot, scope), None):
-                seen = summarise(
-                    lookup.read(snapshot, filed.path), here, strict=self.is_strict(name)
-                )
-                withheld = seen.items if seen.withheld_whole else seen.withheld
-                task, stale = (seen.task, withheld) if scope else (None, None)
-                head = (seen.id, seen.project, seen.created_at, seen.agent)
-                return NewestHandoff(*head, own is None, task, seen.items, stale)
-        return None
+            return None, 0  # and the project need not be found
+        here, claims = self._staleness.project(), self.knowledge(name).stored
+        ours = lookup.to_resume(snapshot, here.id, name) if here else None
+        chosen = ours or lookup.to_resume(snapshot, None, name)
+        assert chosen
+        seen = serve(chosen.stored, here, claims=claims)
+        head = (seen.id, seen.project, seen.created_at, seen.agent, chosen.inherited)
+        if not ours:
+            return NewestHandoff(*head, None, seen.items, None), 0
+        is_refused = self.is_strict(name) and objection(chosen.stored, here, claims)
+        task, withheld = (None, seen.items) if is_refused else (seen.task, seen.withheld)
+        facts = sum(fact.trust is Trust.STALE for fact in seen.facts)
+        return NewestHandoff(*head, task, seen.items, withheld), withheld - facts
 
     def _counts(
         self, topics: Iterable[tuple[Among, Topic | YogcfgError]]
@@ -188,6 +208,7 @@ class Statuses:
             tally = shared.setdefault(among, Counter())
             tally["contested"] += any(term.contested for term in topic.terms)
             tally["awaiting"] += sum(term.awaits for term in topic.terms)
+            tally.update(map(topic.standing.trust, topic.standing.statements()))
         for among, tally in shared.items():
             for index in members(among):
                 counts.get(names[index], Counter()).update(tally)

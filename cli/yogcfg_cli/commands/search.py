@@ -1,0 +1,62 @@
+"""`yogcfg search`."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from yogcfg.claims.standing import ClaimState
+from yogcfg.operations.know.search import DEFAULT_LIMIT, Hit, SearchResults, search
+from yogcfg.snapshot import layout
+from yogcfg.workspace.session import Session
+from yogcfg_cli import options, terminal
+from yogcfg_cli.terminal import Line, Styled
+
+OUTPUTS = {"search": SearchResults}
+
+
+def command(
+    words: Annotated[list[str], typer.Argument(metavar="WORDS...", help="What to look for.")],
+    limit: Annotated[int, typer.Option(metavar="N", help="How many to list.")] = DEFAULT_LIMIT,
+    workspace: options.Workspace = layout.DEFAULT,
+    project: options.ProjectDir = None,
+    project_id: options.ProjectId = None,
+    repo: options.Repo = None,
+    policy: options.Policy = None,
+    as_json: options.Json = False,
+) -> None:
+    """Find claims and handoffs by their words, the best first. Exits 2 if one is damaged.
+
+    Example: yogcfg search line length
+    """
+    found = search(
+        Session.open(repo, policy),
+        " ".join(words),
+        limit=limit,
+        workspace=workspace,
+        project=project,
+        project_id=project_id,
+    )
+    for failure in found.errors:
+        terminal.show_failure(failure)
+    terminal.emit(found, _lines, as_json, 2 if found.errors else 0)
+
+
+def _lines(found: SearchResults) -> Iterator[Line]:
+    for hit in found.results:
+        text = (
+            hit.text
+            if hit.state is None or hit.text.startswith(hit.title)
+            else f"{hit.title} > {hit.text}"
+        )
+        yield [Styled(hit.id[:12], "dim"), f"  {_label(hit):<12}  {text}"]
+    if not found.results:
+        yield "nothing has these words"
+    if more := found.total - len(found.results):
+        yield Styled(f"and {more:,} more: raise --limit", "dim")
+
+
+def _label(hit: Hit) -> str:
+    if hit.state is None:
+        return "handoff"
+    return "stale" if hit.stale and hit.state is ClaimState.CURRENT else hit.state

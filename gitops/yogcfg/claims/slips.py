@@ -1,0 +1,49 @@
+"""Warn of what is stored as it was given, but is probably not what was meant."""
+
+import functools
+from collections.abc import Iterable, Iterator
+
+from yogcfg.base.bindings import Binding
+from yogcfg.base.project import Project
+from yogcfg.claims.index import ClaimIndex, Use
+from yogcfg.claims.record import Claim, fold, plain
+
+_SHOWN = 5
+
+
+def case_twins(index: ClaimIndex, subjects: Iterable[str]) -> list[str]:
+    """A warning for each new subject that differs from another only by case."""
+    found, first = [], dict[str, str]()
+    for subject in dict.fromkeys(subjects):
+        known = sorted(use.name for use in index.names(subject) if use.use is Use.SUBJECT)
+        twin = first.setdefault(fold(subject), subject)
+        if subject not in known and (known or twin != subject):
+            twin = known[0] if known else twin
+            found.append(f"the subject {subject} differs only by case from {twin}, and is separate")
+    return _few(found)
+
+
+def stray_quotes(claims: Iterable[Claim], project: Project) -> list[str]:
+    """A warning for each claim with a quote that none of its sources has, spacing aside."""
+
+    @functools.lru_cache(maxsize=64)
+    def text_of(source: Binding) -> str:
+        return _spaced((project.content(source) or b"").decode(errors="replace"))
+
+    def warnings() -> Iterator[str]:
+        for claim in claims:
+            for number, quote in enumerate(map(_spaced, claim.quotes if claim.sources else ()), 1):
+                if not any(quote in text_of(source) for source in claim.sources):
+                    which = f"quote {number}" if len(claim.quotes) > 1 else "the quote"
+                    yield f"{which} of {claim.subject} {claim.predicate} is in none of its sources"
+
+    return _few(list(warnings()))
+
+
+def _spaced(text: str) -> str:
+    return " ".join(plain(text).split())
+
+
+def _few(warnings: list[str]) -> list[str]:
+    more = len(warnings) - _SHOWN
+    return [*warnings[:_SHOWN], f"and {more:,} more like that"] if more > 0 else warnings

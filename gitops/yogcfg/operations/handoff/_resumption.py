@@ -1,0 +1,207 @@
+"""The result of `resume`, and the lines of its briefing, which are made from nothing else."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from yogcfg.base.bindings import Place
+from yogcfg.base.results import Failure
+from yogcfg.base.suggestions import suggest
+from yogcfg.base.text import counted
+from yogcfg.claims.record import plain
+from yogcfg.claims.standing import ClaimDecision, Trust
+from yogcfg.claims.views import CitedClaim, window
+from yogcfg.claims.words import search_stems, stems_found
+from yogcfg.grants.changes import GrantChange
+from yogcfg.ledger.briefing import Sections, context_lines, labelled, noun, stale_lines
+from yogcfg.ledger.carrying import EarlierNote
+from yogcfg.ledger.record import CAPS
+from yogcfg.ledger.views import CheckedSource, ItemStanding, ServedItem, ServedLedger
+from yogcfg.operations.handoff._recalled_claims import CanonTerm, is_canon
+
+
+@dataclass(frozen=True)
+class Lookback:
+    """The most ledgers and claims that are read, and whether the workspace has more."""
+
+    ledgers: int
+    claims: int
+    more_ledgers: bool
+    more_claims: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resumption:
+    """`briefing` fits the budget, and `cut` counts its lines that were left out or shortened.
+
+    The other fields are whole. `grant_changes` is null if there is no config to compare with, and
+    `newer` is a later ledger than the one served. `overruled` holds the places, in `ledger.facts`,
+    of those whose claims were since superseded, declined or set aside. `branch` is the project's
+    now. `claims` has one for each live value, newest first. `withheld` counts the ledger's stale
+    items and the other stale claims, and `earlier_withheld` the notes of earlier ledgers.
+    `unverified` says that something could not be checked, since its project is not at hand.
+    """
+
+    workspace: str
+    project: str
+    briefing: str
+    cut: dict[str, int]
+    ledger: ServedLedger | None
+    inherited: bool
+    newer: str | None
+    canon: tuple[CanonTerm, ...]
+    grant_changes: tuple[GrantChange, ...] | None
+    descriptions_changed: bool
+    overruled: tuple[int, ...]
+    branch: str | None
+    earlier_decisions: tuple[EarlierNote, ...]
+    earlier_findings: tuple[EarlierNote, ...]
+    earlier_withheld: int
+    claims: tuple[CitedClaim, ...]
+    other_projects: bool  # whether their ledgers or claims were passed over
+    withheld: int
+    unverified: bool
+    lookback: Lookback
+    errors: tuple[Failure, ...]  # earlier ledgers and claims that could not be read
+
+
+class About(NamedTuple):
+    """What to put first: a file or folder of the project, or else words."""
+
+    text: str
+    is_path: bool
+
+
+class _Line(NamedTuple):
+    section: str
+    text: str
+    said: str  # what `About` is looked for in: the text without our labels
+    sources: tuple[Place, ...] = ()
+
+
+def sections(result: Resumption, stale_claims: list[CitedClaim], about: About | None) -> Sections:
+    ledger = result.ledger
+    found: dict[str, list[str]] = {"stale": stale_lines(_withheld(ledger, stale_claims))}
+    found |= {"left_out": list(_left_out(result)), "about": []}
+    if ledger:
+        found |= {"task": [ledger.task] if ledger.task else [], "context": context_lines(ledger)}
+        found |= {"grant": _grant_lines(result), "branch": _branch_lines(ledger, result.branch)}
+        found["newer"] = [suggest("handoff show", result.newer[:12])] if result.newer else []
+    lines = list(dict.fromkeys(_lines(result)))
+    scores = _scores(lines, about) if about else dict.fromkeys(lines, 0)
+    for line in sorted(lines, key=lambda line: -scores[line]):
+        if scores[line]:
+            kind = "approved" if line.section == "canon" else noun(line.section).replace("_", " ")
+            found["about"].append(f"{'file' if kind == 'ref' else kind}: {line.text}")
+        else:
+            found.setdefault(line.section, []).append(line.text)
+    if about and not found["about"]:
+        found["about"] = [f"nothing that was read bears on {about.text}"]
+    return found
+
+
+def _lines(result: Resumption) -> Iterator[_Line]:
+    """A statement appears once: as approved, else as the ledger's fact, else as a claim."""
+    approved = [claim for claim in result.claims if is_canon(claim)]
+    told = {_statement(claim) for claim in approved}
+    for name in CAPS:
+        for item in getattr(result.ledger, name, ()):
+            if item.standing is ItemStanding.WITHHELD:
+                continue
+            if name == "facts":
+                statement = plain(item.subject), plain(item.predicate), plain(item.value), 0, 0
+                if statement in told:
+                    continue
+                told.add(statement)
+            yield _Line(name, labelled(item), "" if name == "refs" else item.text, item.sources)
+    for claim in sorted(approved, key=_statement):
+        label = "[unverified] " if claim.trust is Trust.UNVERIFIED else ""
+        yield _Line("canon", label + _said(claim), _said(claim), claim.sources)
+    for name in ("earlier_decisions", "earlier_findings"):
+        for note in getattr(result, name):
+            is_elsewhere = note.branch not in (None, result.branch)
+            when = note.created_at[:10] + (f" on {note.branch}" if is_elsewhere else "")
+            yield _Line(name, f"{when}: {labelled(note)}", note.text, note.sources)
+    for claim in result.claims:
+        if claim.trust is not Trust.STALE and _statement(claim) not in told:
+            yield _Line("claims", _claim_line(claim), _said(claim), claim.sources)
+
+
+def _claim_line(claim: CitedClaim) -> str:
+    label = "" if claim.trust is Trust.CURRENT else f"[{claim.trust}] "
+    when = claim.time[:10] if claim.time else "undated"
+    if not claim.sources:
+        return f"{when}: {label}[no source] {_said(claim)}"
+    return f"{when}: {label}{_said(claim)} ({', '.join(each.place for each in claim.sources)})"
+
+
+def _said(claim: CitedClaim) -> str:
+    return f"{claim.subject} {claim.predicate}{window(claim.since, claim.until)}: {claim.value}"
+
+
+def _statement(claim: CitedClaim) -> tuple[str, str, str, int, int]:
+    return claim.subject, claim.predicate, claim.value or "", claim.since, claim.until
+
+
+def _scores(lines: list[_Line], about: About) -> dict[_Line, int]:
+    """A path counts twice as a source, and once where the text names it."""
+    wanted, name = search_stems(about.text), about.text.rpartition("/")[2]
+
+    def score(line: _Line) -> int:
+        paths = [source.path for source in line.sources]
+        if not about.is_path:
+            return len(stems_found(wanted, " ".join([line.said, *paths])))
+        if any(f"{path}/".startswith(f"{about.text}/") for path in paths):
+            return 2
+        return int(name in line.said)
+
+    return {line: score(line) for line in lines}
+
+
+def _withheld(
+    ledger: ServedLedger | None, claims: list[CitedClaim]
+) -> Iterator[tuple[str, ServedItem]]:
+    """An approved term is named, so that it does not vanish unnoticed."""
+    for name in CAPS:
+        yield from ((noun(name), item) for item in getattr(ledger, name, ()))
+    for claim in sorted(claims, key=lambda claim: claim.decision is None):
+        sources = tuple(CheckedSource(s.path, s.start, s.end, s.state) for s in claim.sources)
+        what = "claim"
+        if claim.decision is ClaimDecision.APPROVED:
+            what = f"approved {claim.subject} {claim.predicate} value"
+        yield what, ServedItem(ItemStanding.WITHHELD, sources)
+
+
+def _left_out(result: Resumption) -> Iterator[str]:
+    reach = result.lookback
+    beyond = [
+        f"the newest {count:,} {what}"
+        for count, what, more in (
+            (reach.ledgers, "handoffs", reach.more_ledgers),
+            (reach.claims, "claims", reach.more_claims),
+        )
+        if more
+    ]
+    if beyond:
+        yield f"all but {' and '.join(beyond)}; {suggest('search', 'WORDS')} reads everything"
+    if result.earlier_withheld:
+        yield f"{counted(result.earlier_withheld, 'stale note')} of earlier handoffs"
+    if result.other_projects:
+        yield "what belongs to other projects; --project DIR names one"
+    if result.errors:
+        yield f"{counted(len(result.errors), 'record')} that could not be read: {suggest('doctor')}"
+
+
+def _branch_lines(ledger: ServedLedger, now: str | None) -> list[str]:
+    if ledger.branch in (None, now):
+        return []
+    return [f"this was written on {ledger.branch}, and the project is on {now or 'no branch'}"]
+
+
+def _grant_lines(result: Resumption) -> list[str]:
+    lines = [str(change) for change in result.grant_changes or ()]
+    if result.descriptions_changed:
+        lines.append("the tool descriptions changed")
+    if result.grant_changes is None:
+        lines.append("unknown: the config that it was made under cannot be read here")
+    return lines
