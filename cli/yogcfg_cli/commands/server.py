@@ -41,12 +41,17 @@ _COMMAND = "yogcfg.server-command"
 class _EndsInACommand(TyperCommand):
     """Keeps what follows `--` apart from the names before it, which the parser would join."""
 
+    allow_extra_args = True  # so that we can say what is missing
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         end = args.index("--") if "--" in args else len(args)
         if args[end:] == ["--"]:
             raise InvalidInputError("usage", "no command follows --")
         ctx.meta[_COMMAND] = args[end + 1 :]
-        return super().parse_args(ctx, args[:end])
+        if rest := super().parse_args(ctx, args[:end]):
+            hint = "put -- before the server's command"
+            raise InvalidInputError("usage", f"unexpected argument {rest[0]!r}", hint)
+        return []
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return [*super().collect_usage_pieces(ctx), "[-- COMMAND...]"]
@@ -111,8 +116,9 @@ def update(
 ) -> None:
     """Ask servers again, show what changed, and commit the new pins.
 
-    A removed tool leaves every role. A changed command, instructions or granted tool needs
-    --allow control.
+    A removed tool leaves every role.
+
+    A changed command, instructions or granted tool needs --allow control.
 
     Example: yogcfg server update git --allow control -- uvx mcp-server-git@2026.10.19
     """

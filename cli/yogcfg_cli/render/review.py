@@ -9,7 +9,7 @@ from yogcfg.grants.comparison import Comparison, FileDifference
 from yogcfg.operations.review.log import LogEntry, WorkspaceLog
 from yogcfg.servers.changes import ServerChange
 from yogcfg.servers.fields import ChangeKind
-from yogcfg.servers.wording import commit_reasons, field_line, server_lines
+from yogcfg.servers.wording import commit_reasons, field_line, server_lines, tool_lines
 from yogcfg_cli import terminal
 from yogcfg_cli.terminal import Line, Styled
 
@@ -103,6 +103,7 @@ def _file_lines(file: FileDifference, name: str) -> Iterator[Line]:
         file.change, f"{name} ({file.old_kind} -> {file.new_kind})" if retyped else name
     )
     yield from (_marked(f"    {field_line(field)}") for field in file.fields)
+    yield from (_marked(f"    {line}") for line in tool_lines(file.tools))
 
 
 def _marked(line: str) -> Styled:

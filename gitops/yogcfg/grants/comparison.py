@@ -5,14 +5,14 @@ Every file that differs is accounted for. One that cannot be parsed is `modified
 
 import enum
 from collections import Counter
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from yogcfg import edit
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import GrantChange, compare_grants, readable_grants
 from yogcfg.grants.providers import read_document
-from yogcfg.servers.changes import ServerChange, is_pin, server_changes
+from yogcfg.servers.changes import ServerChange, ToolChange, is_pin, server_changes, tool_changes
 from yogcfg.servers.fields import ChangeKind as ChangeKind
 from yogcfg.servers.fields import FieldDifference, field_differences, in_order
 from yogcfg.snapshot import layout
@@ -35,11 +35,14 @@ class EntryKind(enum.StrEnum):
 
 @dataclass(frozen=True)
 class FileDifference:
+    """For a saved tool list, `tools` has the tools that differ, and `fields` the rest."""
+
     path: str
     change: ChangeKind
     old_kind: EntryKind | None
     new_kind: EntryKind | None
     fields: tuple[FieldDifference, ...]
+    tools: tuple[ToolChange, ...] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,11 @@ class Comparison:
     records: tuple[RecordDifference, ...]
     diff: str | None = None
     servers: tuple[ServerChange, ...] = ()
+
+
+class _ToolList(NamedTuple):
+    tools: dict[str, Any]  # by name
+    rest: Any  # the document with its list emptied
 
 
 def compare(old: Snapshot, new: Snapshot) -> Comparison:
@@ -127,6 +135,7 @@ def _file(
     path, change = difference.path, ChangeKind.of(difference)
     was, now = (EntryKind.of(entry) if entry else None for entry in difference[1:])
     fields: tuple[FieldDifference, ...] = ()
+    tools: tuple[ToolChange, ...] = ()
     documents = [_parsed(side, path) for side in (old, new) if change is ChangeKind.MODIFIED]
     if len(parsed := [document for document in documents if document]) == 2:
         values, texts = [each.value for each in parsed], [each.texts for each in parsed]
@@ -134,11 +143,32 @@ def _file(
             values = texts = [in_order(value) for value in values]
         elif path == layout.PROVIDERS and grants is not None:
             values, texts = ([_without_grants(v) for v in pair] for pair in (values, texts))
+        elif (was_listed := _tool_list(values[0])) and (is_listed := _tool_list(values[1])):
+            tools = tuple(tool_changes(was_listed.tools, is_listed.tools))
+            values = texts = [was_listed.rest, is_listed.rest]
         # A model named 1.10 is not the one named 1.1, though the numbers are equal.
         fields = tuple(field_differences(*values)) or tuple(field_differences(*texts))
-        if not fields and was is now:
+        if not (fields or tools) and was is now:
             change = ChangeKind.REFORMATTED
-    return FileDifference(path, change, was, now, fields)
+    return FileDifference(path, change, was, now, fields, tools=tools)
+
+
+def _tool_list(value: Any) -> _ToolList | None:
+    """`value` as a saved `tools/list` reply, its result, or just the list in it."""
+    if isinstance(value, dict):
+        key = "result" if "result" in value else "tools"
+        inner = _tool_list(value.get(key))
+        return inner and _ToolList(inner.tools, {**value, key: inner.rest})
+    if not isinstance(value, list) or not all(map(_is_named, value)):
+        return None
+    tools = {tool["name"]: tool for tool in value}
+    # Other lists have named items too, and their order may matter.
+    has_schemas = any("inputSchema" in tool or "input_schema" in tool for tool in value)
+    return _ToolList(tools, []) if len(tools) == len(value) and (has_schemas or not value) else None
+
+
+def _is_named(value: Any) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("name"), str)
 
 
 def _parsed(snapshot: Snapshot, path: str) -> edit.Document | None:

@@ -1,6 +1,9 @@
 import json
 
+import pytest
+
 from tests.repositories import config
+from tests.scripted_server import tool
 
 BASH = "descriptions/tools/bash.json"
 
@@ -76,3 +79,49 @@ def test_git_applies_the_patch_whatever_the_names(repo, cli, tmp_path):
 
 def test_an_unknown_side_is_an_error(repo, cli):
     assert cli("diff", "default", "defualt", "--json").error == "unknown-revision"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda tools: {"jsonrpc": "2.0", "id": 1, "result": {"tools": tools}},
+        lambda tools: {"tools": tools},
+        lambda tools: tools,
+    ],
+)
+def test_saved_tool_lists_are_compared_tool_by_tool(repo, cli, saved):
+    same = [tool(f"same_{number}", "A long text. " * 40) for number in range(40)]
+    old = [*same, tool("gone"), tool("read", path={"type": "string"})]
+    new = [tool("read", path={"type": "array"}), tool("fresh"), *reversed(same)]
+    repo.commit({"tools.json": json.dumps(saved(old))})
+
+    (file,) = compared(repo, cli, {"tools.json": json.dumps(saved(new))})["files"]
+
+    assert (file["change"], file["fields"]) == ("modified", [])
+    assert [(each["tool"], each["change"]) for each in file["tools"]] == [
+        ("fresh", "added"),
+        ("gone", "removed"),
+        ("read", "modified"),
+    ]
+    assert cli("diff", "default", "other").out.splitlines()[2:] == [
+        "    + tool fresh",
+        "    - tool gone",
+        "    ~ tool read",
+        '        ~ inputSchema.properties.path.type: "string" -> "array"',
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changed"),
+    [
+        ({"tools": [tool("a")]}, {"tools": [tool("a")], "nextCursor": ""}, ["nextCursor"]),
+        ({"tools": [tool("a")]}, {"tools": [tool("a", "Another."), tool("a")]}, ["tools"]),
+        ([{"name": "a"}, {"name": "b"}], [{"name": "b"}, {"name": "a"}], ["[0].name", "[1].name"]),
+    ],
+)
+def test_what_is_no_change_of_a_tool_is_still_shown(repo, cli, old, new, changed):
+    repo.commit({"tools.json": json.dumps(old)})
+
+    (file,) = compared(repo, cli, {"tools.json": json.dumps(new)})["files"]
+
+    assert ([field["field"] for field in file["fields"]], file["tools"]) == (changed, [])
