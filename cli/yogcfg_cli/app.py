@@ -25,7 +25,7 @@ JOBS = {
     "Lineage": ("fork", "join", "inherit", "retire", "lineage", "sync"),
     "Hand off": ("handoff", "resume"),
     "Know": ("claim", "ask", "search", "explain", "timeline", "blast", "bank"),
-    "Serve and maintain": ("mcp", "doctor", "schema"),
+    "Serve and maintain": ("proxy", "mcp", "doctor", "schema"),
 }
 JOB_OF = {name: job for job, names in JOBS.items() for name in names}
 _HELP = ["-h", "--help"]

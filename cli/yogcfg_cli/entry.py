@@ -17,6 +17,11 @@ def main() -> None:
             key = None  # the normal run meets the same trouble, and reports it
 
     try:
+        if arguments[:1] == ["proxy"]:
+            from yogcfg_cli.proxy_start import run_plain
+
+            if (code := run_plain(arguments[1:])) is not None:
+                sys.exit(code)
         from yogcfg_cli.boundary import run
     except KeyboardInterrupt:
         sys.exit(130)

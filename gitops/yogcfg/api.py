@@ -105,6 +105,7 @@ from yogcfg.operations.lineage.join import Joined, join
 from yogcfg.operations.lineage.retire import Retired, retire
 from yogcfg.operations.lineage.show import Ancestors, LineageTree, lineage_ancestors, lineage_show
 from yogcfg.operations.lineage.sync import Synced, sync
+from yogcfg.operations.proxy.proxy import proxy
 from yogcfg.operations.report.report import ReportWritten, report, report_fleet
 from yogcfg.operations.review.diff import diff
 from yogcfg.operations.review.log import WorkspaceLog, log
@@ -249,6 +250,7 @@ class Repository(Session):
     server_update = server_update
     server_list = server_list
     server_remove = server_remove
+    proxy = proxy
 
     # Lineage
     fork = fork

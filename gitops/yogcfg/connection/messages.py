@@ -6,6 +6,7 @@ a second spelling of a key that decides what a message is, and anything but one 
 """
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 Message = dict[str, Any]
@@ -62,7 +63,7 @@ def is_id(value: object) -> bool:
     return type(value) is int or type(value) is str
 
 
-def respelt(keys: Message, known: frozenset[str]) -> str | None:
+def respelt(keys: Iterable[str], known: frozenset[str]) -> str | None:
     """A key that some parser would take for one of `known`, though it is not.
 
     Go's ignores case and may ignore `_` and `-`. Those written in C may stop at a NUL.

@@ -41,7 +41,7 @@ class Writer:
     """What a peer is not ready for waits in `unsent`. Once the peer is gone, all is dropped."""
 
     def __init__(self, fd: int) -> None:
-        os.set_blocking(fd, False)
+        os.set_blocking(fd, os.isatty(fd))  # a terminal's mode is shared with the shell
         self.fd = fd
         self.broken = False
         self.unsent = bytearray()

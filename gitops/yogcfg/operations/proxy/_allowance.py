@@ -1,0 +1,87 @@
+"""What the tip lets a role have of one server, at this very moment.
+
+An answer is kept with the content of every file that it was read from: the refs, the repository's
+config, a policy on disk. It is used again only if they all read the same, so no clock or
+timestamp can delay a revocation.
+"""
+
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from yogcfg.base.disk import Disk, Probe, Sight, look
+from yogcfg.errors import YogcfgError
+from yogcfg.grants.usable import usable_tools, why_unusable
+from yogcfg.servers.entries import server_named
+from yogcfg.servers.names import grant_name
+from yogcfg.servers.pins import Definition, Pins
+from yogcfg.workspace.policies import policy_in_force
+from yogcfg.workspace.session import Session
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """While the workspace cannot be read, `trouble` says why, and nothing is allowed."""
+
+    tools: Mapping[str, Definition] = field(default_factory=dict)
+    instructions: str | None = None
+    expose: tuple[str, ...] = ()
+    why_not: Callable[[str], str] = lambda tool: "the workspace cannot be read"
+    trouble: str | None = None
+
+
+class Follower:
+    def __init__(self, session: Session, workspace: str, server: str, role: str) -> None:
+        """It fails if the first reading does, since a mistake is best met at the start."""
+        self._path = session.path_choice or session.store.root
+        self._policy = session.policy_choice
+        self._workspace, self._server, self._role = workspace, server, role
+        self._opened: dict[Probe, Sight] | None = None
+        self._seen: dict[Probe, Sight] | None = None
+        self._allowance = self._read()
+
+    def now(self) -> Allowance:
+        """The same object for as long as nothing has changed."""
+        if not _holds(self._seen):
+            try:
+                self._allowance = self._read()
+            except (YogcfgError, OSError) as error:
+                self._allowance = Allowance(trouble=str(error))
+        return self._allowance
+
+    def _read(self) -> Allowance:
+        self._seen = None  # and stays so after a failure, which may lie in an object
+        if not _holds(self._opened):
+            self._opened = None
+            self._session = Session.open(self._path, self._policy, Disk(remember=True))
+            self._opened = self._session.store.disk.seen
+        disk = self._session.store.disk
+        disk.seen = None if self._opened is None else dict(self._opened)
+        name, snapshot = self._session.read(self._workspace)
+        try:
+            policy = policy_in_force(self._session, name, snapshot)
+            expose = server_named(snapshot, self._server).expose
+            usable = set(usable_tools(snapshot, policy, self._role))
+            pins = Pins(snapshot, self._server)
+            tools = {t: pins.definition(t) for grant, t in pins.grantable.items() if grant in usable}
+            why_not = functools.partial(why_unusable, snapshot, policy, self._role)
+            allowance = Allowance(tools, pins.instructions, expose, _explainer(pins, why_not))
+        except YogcfgError as error:
+            raise error.within(name) from None
+        self._seen = disk.seen
+        return allowance
+
+
+def _explainer(pins: Pins, why_not: Callable[[str], str | None]) -> Callable[[str], str]:
+    def explain(tool: str) -> str:
+        reason = why_not(grant_name(pins.server, tool)) if tool in pins.paths else None
+        return reason or "the workspace has no pin for it"
+
+    return explain
+
+
+def _holds(seen: Mapping[Probe, Sight] | None) -> bool:
+    try:
+        return seen is not None and all(look(probe) == sight for probe, sight in seen.items())
+    except OSError:
+        return False

@@ -1,0 +1,283 @@
+"""Decide what becomes of each message. It neither waits nor reads a pipe.
+
+Three rules make it tight. A call is forwarded in one place, straight after the tip and the live
+list were consulted. The client's `tools/list` never reaches the server, so no reply to it can come
+from there. A reply passes only while its request is open, and is judged by that request's method.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from yogcfg.base.suggestions import suggest
+from yogcfg.connection import messages
+from yogcfg.connection.messages import BadMessageError, Id, Message
+from yogcfg.connection.process import ServerProcess
+from yogcfg.operations.proxy import _methods as methods
+from yogcfg.operations.proxy._allowance import Allowance, Follower
+from yogcfg.operations.proxy._live_tools import LiveTools, envelope_of
+from yogcfg.operations.proxy._subscriptions import Subscriptions
+from yogcfg.servers.pins import Definition
+
+_NAME = frozenset(["name"])
+
+
+class _Held(NamedTuple):
+    """A list or a call that waits for the live list."""
+
+    request: Message
+    line: bytes
+
+
+class Filter:
+    def __init__(
+        self,
+        follower: Follower,
+        server: ServerProcess,
+        to_client: Callable[[bytes], None],
+        warn: Callable[[str], None],
+    ) -> None:
+        self._follower, self._server, self._to_client, self._warn = follower, server, to_client, warn
+        self._live = LiveTools(self._tell_server, server.expanded.masked, self._release)
+        self._subscriptions = Subscriptions(self._tell_client)
+        self._open: dict[Id, str] = {}  # the method of each request that the server has
+        self._held: dict[Id, _Held] = {}
+        self._allowance = follower.now()
+        self._withheld: dict[str, str] = {}
+        self._shown = dict(self._allowance.tools)
+
+    @property
+    def owes_replies(self) -> bool:
+        return bool(self._held) or any(method != methods.LISTEN for method in self._open.values())
+
+    def from_client(self, line: bytes) -> None:
+        try:
+            message = messages.parse(line)
+        except BadMessageError as error:
+            self._refuse_line(error)
+            return
+        if "method" not in message:  # it answers a request of the server's, with the server's id
+            self._server.input.write(line)
+        elif "id" not in message:
+            self._client_notification(message, line)
+        elif message["id"] in self._open or message["id"] in self._held:
+            # With no id, or the client would take it for the answer to the first request.
+            self._refuse(None, messages.INVALID_REQUEST, "that id belongs to an open request")
+        elif message["method"] == "tools/call":
+            self._call(message, line, is_listed=self._live.is_fresh(envelope_of(message)))
+        elif message["method"] == "tools/list":
+            self._hold(message, line)
+        else:
+            self._other_request(message, line)
+
+    def from_server(self, line: bytes) -> None:
+        try:
+            message = messages.parse(line)
+        except BadMessageError as error:
+            self._drop_line(error, line)
+            return
+        if "method" not in message:
+            self._reply(message, line)
+        elif "id" not in message:
+            self._server_notification(message, line)
+        elif message["method"] in methods.SERVER_REQUESTS:
+            self._to_client(line)
+        else:
+            why = "yogcfg does not pass this method on"
+            self._tell_server(messages.failure(message["id"], messages.METHOD_NOT_FOUND, why))
+
+    def tick(self) -> None:
+        """Notice what changed while nobody spoke."""
+        self._consult()
+        self._live.tick()
+
+    def end(self, why: str) -> None:
+        """Answer every open request, since the server no longer will."""
+        self._live.unsubscribe()
+        for id, method in self._open.items():
+            if method == methods.LISTEN:
+                self._tell_server(messages.notification(methods.CANCELLED, {"requestId": id}))
+        for id in (*self._open, *self._held):
+            self._refuse(id, messages.INTERNAL_ERROR, why)
+        self._open, self._held = {}, {}
+
+    # From the client
+
+    def _refuse_line(self, error: BadMessageError) -> None:
+        self._warn(f"refused a line from the client: {error}")
+        id = error.fields.get("id")
+        is_request = "method" in error.fields and messages.is_id(id)
+        is_free = is_request and id not in self._open and id not in self._held
+        self._refuse(id if is_free else None, error.code, str(error))
+
+    def _client_notification(self, message: Message, line: bytes) -> None:
+        method = message["method"]
+        if not method.startswith("notifications/"):  # some servers would run a call with no id
+            self._warn(f"dropped {method!r:.100} from the client, since it has no id")
+            return
+        if method == "notifications/initialized":
+            self._subscriptions.is_initialized = True
+            self._live.note_change()
+        elif method == methods.CANCELLED:
+            id: Id = messages.member(message, "params").get("requestId", 0.5)
+            if messages.is_id(id):
+                if self._held.pop(id, None):
+                    return
+                self._open.pop(id, None)
+                self._subscriptions.close(id)
+        self._server.input.write(line)
+
+    def _other_request(self, request: Message, line: bytes) -> None:
+        allowance = self._consult()
+        if not methods.client_may_ask(request, allowance):
+            why = f"yogcfg does not pass {request['method']:.100} on to {self._server.name}"
+            self._refuse(request["id"], messages.METHOD_NOT_FOUND, why)
+            return
+        if request["method"] == methods.LISTEN:
+            self._subscriptions.open(request)
+            line = messages.encode(methods.narrowed_listen(request, allowance))
+        self._forward(request, line)
+
+    def _call(self, request: Message, line: bytes, *, is_listed: bool) -> None:
+        params = messages.member(request, "params")
+        name = params.get("name")
+        if not isinstance(name, str) or messages.respelt(params, _NAME):
+            self._refuse(request["id"], messages.INVALID_PARAMS, "a call must name one tool, once")
+            return
+        allowance = self._consult()
+        if allowance.trouble:
+            why = f"the workspace cannot be read: {allowance.trouble}"
+        elif name not in allowance.tools:
+            why = allowance.why_not(name)
+        elif not is_listed:
+            self._hold(request, line)
+            return
+        elif not (why := self._live.objection(allowance.tools[name]) or ""):
+            self._forward(request, line)
+            return
+        refusal = f"refused a call to {name!r:.200} of {self._server.name}: {why}"
+        self._warn(refusal)
+        self._refuse(request["id"], messages.INVALID_PARAMS, f"yogcfg {refusal}")
+
+    def _list(self, request: Message) -> None:
+        if self._allowance.trouble:
+            why = f"yogcfg cannot read the workspace: {self._allowance.trouble}"
+            self._refuse(request["id"], messages.INTERNAL_ERROR, why)
+        elif messages.member(request, "params").get("cursor"):
+            self._refuse(request["id"], messages.INVALID_PARAMS, "the list has only one page")
+        else:
+            result: Message = {"tools": list(self._shown.values())}
+            if envelope_of(request):
+                result |= {"resultType": "complete", **methods.UNCACHED}
+            self._tell_client(messages.success(request["id"], result))
+
+    def _hold(self, request: Message, line: bytes) -> None:
+        self._held[request["id"]] = _Held(request, line)
+        self._live.refresh(envelope_of(request))
+
+    def _release(self, error: Message | None) -> None:
+        """A listing has ended. Requests that came with another envelope wait for the next."""
+        served = [h for h in self._held.values() if envelope_of(h.request) == self._live.envelope]
+        if error:
+            error = self._masked(error)
+            self._warn(f"cannot list the tools: {messages.complaint({'error': error})}")
+        self._allowance = self._follower.now() if served else self._allowance
+        is_asked = not error and any(h.request["method"] == "tools/list" for h in served)
+        self._review(announce=not is_asked)
+        for request, line in served:
+            del self._held[request["id"]]
+            if error:
+                self._tell_client({"jsonrpc": "2.0", "id": request["id"], "error": error})
+            elif request["method"] == "tools/list":
+                self._list(request)
+            else:
+                self._call(request, line, is_listed=True)
+        for request, _ in self._held.values():
+            self._live.refresh(envelope_of(request))
+
+    def _forward(self, request: Message, line: bytes) -> None:
+        self._open[request["id"]] = request["method"]
+        self._server.input.write(line)
+
+    # From the server
+
+    def _drop_line(self, error: BadMessageError, line: bytes) -> None:
+        """Fail the request that the line answers. Past the limit, that could be any."""
+        lost: list[Id] = []
+        if len(line) > messages.MAX_MESSAGE:
+            lost = [id for id, method in self._open.items() if method != methods.LISTEN]
+            lost.append(self._live.awaited)
+        elif "method" not in error.fields and messages.is_id(error.fields.get("id")):
+            lost = [error.fields["id"]]
+        why = f"yogcfg dropped a line from {self._server.name}: {error}"
+        self._server.note(why if lost else f"(on stdout) {line.decode(errors='replace')}")
+        for id in lost:
+            reply = messages.failure(id, messages.INTERNAL_ERROR, why)
+            self._reply(reply, messages.encode(reply))
+
+    def _reply(self, reply: Message, line: bytes) -> None:
+        id = reply.get("id")
+        if id is None:
+            self._server.note(f"(on stdout) {messages.complaint(reply)}")
+        elif self._live.is_ours(id):
+            self._live.receive(reply)
+        elif id in self._open and not self._subscriptions.take_over(reply):
+            method = self._open.pop(id)
+            self._subscriptions.close(id)
+            if "error" in reply:
+                self._tell_client({**reply, "error": self._masked(reply["error"])})
+            elif method in methods.GREETINGS:
+                result = methods.reviewed_greeting(reply["result"], self._consult())
+                self._tell_client({**reply, "result": result})
+            else:
+                self._to_client(line)
+
+    def _server_notification(self, message: Message, line: bytes) -> None:
+        method = message["method"]
+        stream: Id = messages.member(message, "params", "_meta").get(methods.SUBSCRIPTION, "")
+        if method == messages.TOOLS_CHANGED:
+            self._live.note_change()
+        elif method == methods.ACKNOWLEDGED:
+            if messages.is_id(stream) and self._open.get(stream) == methods.LISTEN:
+                self._subscriptions.acknowledge(stream, message["params"])
+        elif not self._live.is_ours(stream):
+            needed = methods.notification_needs(method)
+            if needed is None or needed in self._consult().expose:
+                self._to_client(line)
+
+    def _masked(self, error: Message) -> Message:
+        """An error about a connection may quote its URL or headers."""
+        text = error.get("message")
+        return {**error, "message": self._server.expanded.mask(text)} if type(text) is str else error
+
+    # What the client is shown
+
+    def _consult(self) -> Allowance:
+        allowance = self._follower.now()
+        if allowance is not self._allowance:
+            if allowance.trouble and allowance.trouble != self._allowance.trouble:
+                self._warn(f"refusing every call until this is mended: {allowance.trouble}")
+            self._allowance = allowance
+            self._review(announce=True)
+        return allowance
+
+    def _review(self, *, announce: bool) -> None:
+        withheld = self._live.objections(self._allowance.tools)
+        for name, why in withheld.items():
+            if self._withheld.get(name) != why:
+                review = suggest("server update", self._server.name, "--dry-run")
+                self._warn(f"withholding {name!r} of {self._server.name}: {why}; see {review}")
+        shown: dict[str, Definition] = {
+            name: pin for name, pin in self._allowance.tools.items() if name not in withheld
+        }
+        if announce and shown != self._shown:
+            self._subscriptions.announce()
+        self._withheld, self._shown = withheld, shown
+
+    def _refuse(self, id: Id | None, code: int, why: str) -> None:
+        self._tell_client(messages.failure(id, code, why))
+
+    def _tell_client(self, message: Message) -> None:
+        self._to_client(messages.encode(message))
+
+    def _tell_server(self, message: Message) -> None:
+        self._server.input.write(messages.encode(message))

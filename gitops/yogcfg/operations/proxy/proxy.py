@@ -1,0 +1,114 @@
+"""Serve one role's share of an MCP server, until the client or the server hangs up.
+
+The server is started as soon as its entry is read. The policy and the rest of the proxy load while
+it boots, and no message moves until they have.
+"""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from yogcfg.base.text import one_line
+from yogcfg.connection import pipes
+from yogcfg.connection.messages import MAX_MESSAGE
+from yogcfg.connection.process import GRACE, ServerProcess
+from yogcfg.errors import InvalidInputError, NotFoundError, YogcfgError, near_matches
+from yogcfg.grants.providers import grants_of
+from yogcfg.servers.entries import server_named
+from yogcfg.snapshot import layout
+from yogcfg.workspace.session import Session
+
+if TYPE_CHECKING:
+    from yogcfg.operations.proxy._filter import Filter
+
+_TICK = 0.5  # seconds between looks at the tip, to tell an idle client of a change
+_LAST_REPLIES = 5  # seconds for which a client that has closed its end is still answered
+
+
+def _to_stderr(line: str) -> None:
+    with contextlib.suppress(OSError):  # a host that has closed its log still wants its tools
+        os.write(2, f"{one_line(line)}\n".encode())
+
+
+def proxy(
+    session: Session,
+    server: str,
+    role: str,
+    *,
+    workspace: str = layout.DEFAULT,
+    input: int = 0,
+    output: int = 1,
+    log: Callable[[str], None] = _to_stderr,
+) -> None:
+    """Serve a client that writes to the descriptor `input` and reads `output`. Both stay open.
+
+    `log` gets each line of the server's stderr, and the reason for each refusal.
+    """
+    if session.policy_choice == "-":
+        raise InvalidInputError("usage", "the proxy cannot read its policy from standard input")
+    name, snapshot = session.read(workspace)
+    try:
+        entry = server_named(snapshot, server)
+        if role not in (roles := grants_of(snapshot)):
+            hint = near_matches(role, roles) or f"the roles are: {', '.join(roles) or 'none'}"
+            raise NotFoundError("unknown-role", f"there is no role {role!r}", hint)
+        process = ServerProcess(entry, os.environ, log)
+    except YogcfgError as error:
+        raise error.within(name) from None
+
+    was_blocking = os.get_blocking(output)
+    try:
+        from yogcfg.operations.proxy._allowance import Follower
+        from yogcfg.operations.proxy._filter import Filter
+
+        follower = Follower(session, workspace, server, role)
+        writer = pipes.Writer(output)
+        gate = Filter(follower, process, writer.write, lambda text: log(f"yogcfg: {text}"))
+        _relay(gate, process, pipes.Reader(input), writer)
+    finally:
+        os.set_blocking(output, was_blocking)
+        process.stop()
+
+
+def _relay(gate: "Filter", server: ServerProcess, reader: pipes.Reader, out: pipes.Writer) -> None:
+    next_tick, leave_at = time.monotonic() + _TICK, float("inf")
+    is_gone = False
+    while not (is_gone or out.broken or (reader.ended and not gate.owes_replies)):
+        # Whoever writes faster than the other side reads has to wait, so memory stays bounded.
+        sources = [server.stderr]
+        if len(out.unsent) < MAX_MESSAGE:
+            sources.append(server.output)
+            if len(server.input.unsent) < MAX_MESSAGE:
+                sources.append(reader)
+        ready = pipes.wait(sources, (out, server.input), _TICK)
+        if server.stderr in ready:
+            server.read_stderr()
+        if server.output in ready:  # first, as it may say that a tool has changed
+            for line in server.output.read():
+                gate.from_server(line)
+        if reader in ready:
+            for line in reader.read():
+                gate.from_client(line)
+        is_gone = server.output.ended
+        if (now := time.monotonic()) >= next_tick:
+            next_tick = now + _TICK
+            gate.tick()
+            # A child of the server may keep the pipe open.
+            is_gone |= server.has_exited and not pipes.wait([server.output], (), 0)
+            if reader.ended and now >= (leave_at := min(leave_at, now + _LAST_REPLIES)):
+                break
+
+    has_failed = is_gone and (gate.owes_replies or not reader.ended)
+    why = f"the server {server.name} {server.ending() if is_gone else 'is being stopped'}"
+    gate.end(why)
+    _flush(out, server.input)
+    if has_failed:
+        raise YogcfgError("server-failed", why)
+
+
+def _flush(*writers: pipes.Writer) -> None:
+    deadline = time.monotonic() + GRACE
+    while any(writer.unsent for writer in writers) and time.monotonic() < deadline:
+        pipes.wait((), writers, deadline - time.monotonic())
