@@ -13,9 +13,11 @@
 | `fault` | `exit`, `hang`, `noise`, `huge`, `refuse-list`, `hang-list` or `endless-list` |
 | `stubborn` | it and a child of its own ignore both the end of input and SIGTERM |
 | `replies` | by method, fields to lay over the result |
+| `ignores`, `declines` | methods that get no answer, or an error |
 
-A call is answered with its own params as `structuredContent`. Among its arguments, `send` lists
-messages or raw lines to send first, `silent` leaves it unanswered, and `exit` ends the server.
+A call is answered with its own params as `structuredContent`. Among any request's `arguments`,
+`send` lists messages or raw lines to send first, `silent` leaves it unanswered, and `exit` ends the
+server.
 """
 
 import json
@@ -110,6 +112,15 @@ def _answer(script, method, params, greeted):
     if "instructions" in script:
         about["instructions"] = script["instructions"]
     cached = {"ttlMs": 60_000, "cacheScope": "public"} if is_new else {}
+    arguments = params.get("arguments", {})
+    for message in arguments.get("send", []):
+        _send(message)
+    if "exit" in arguments:
+        sys.exit(arguments["exit"])
+    if arguments.get("silent") or method in script.get("ignores", []):
+        return None
+    if method in script.get("declines", []):
+        return _error(-32601, "Method not found")
     if method == "initialize" and era != "new":
         info = {"name": "scripted", "version": "1"}
         result = {**about, "protocolVersion": params["protocolVersion"], "serverInfo": info}
@@ -124,13 +135,6 @@ def _answer(script, method, params, greeted):
             return _error(-32603, "the list is broken") if fault == "refuse-list" else None
         result = _page(script, params.get("cursor")) | cached
     elif method == "tools/call":
-        arguments = params.get("arguments", {})
-        for message in arguments.get("send", []):
-            _send(message)
-        if "exit" in arguments:
-            sys.exit(arguments["exit"])
-        if arguments.get("silent"):
-            return None
         text = {"type": "text", "text": f"called {params['name']}"}
         result = {"content": [text], "structuredContent": params}
     else:

@@ -63,7 +63,9 @@ class Follower:
             expose = server_named(snapshot, self._server).expose
             usable = set(usable_tools(snapshot, policy, self._role))
             pins = Pins(snapshot, self._server)
-            tools = {t: pins.definition(t) for grant, t in pins.grantable.items() if grant in usable}
+            tools = {
+                t: pins.definition(t) for grant, t in pins.grantable.items() if grant in usable
+            }
             why_not = functools.partial(why_unusable, snapshot, policy, self._role)
             allowance = Allowance(tools, pins.instructions, expose, _explainer(pins, why_not))
         except YogcfgError as error:

@@ -36,7 +36,12 @@ class Filter:
         to_client: Callable[[bytes], None],
         warn: Callable[[str], None],
     ) -> None:
-        self._follower, self._server, self._to_client, self._warn = follower, server, to_client, warn
+        self._follower, self._server, self._to_client, self._warn = (
+            follower,
+            server,
+            to_client,
+            warn,
+        )
         self._live = LiveTools(self._tell_server, server.expanded.masked, self._release)
         self._subscriptions = Subscriptions(self._tell_client)
         self._open: dict[Id, str] = {}  # the method of each request that the server has
@@ -247,7 +252,9 @@ class Filter:
     def _masked(self, error: Message) -> Message:
         """An error about a connection may quote its URL or headers."""
         text = error.get("message")
-        return {**error, "message": self._server.expanded.mask(text)} if type(text) is str else error
+        return (
+            {**error, "message": self._server.expanded.mask(text)} if type(text) is str else error
+        )
 
     # What the client is shown
 

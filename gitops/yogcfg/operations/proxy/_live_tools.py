@@ -25,7 +25,9 @@ _ATTEMPTS = 3
 def envelope_of(request: Message) -> Message | None:
     """What a request of the newer era says of its client, on which the list may depend."""
     meta = messages.member(request, "params", "_meta")
-    return {key: meta[key] for key in _ENVELOPE if key in meta} if messages.VERSION in meta else None
+    return (
+        {key: meta[key] for key in _ENVELOPE if key in meta} if messages.VERSION in meta else None
+    )
 
 
 class LiveTools:

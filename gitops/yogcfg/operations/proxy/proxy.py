@@ -14,8 +14,8 @@ from yogcfg.base.text import one_line
 from yogcfg.connection import pipes
 from yogcfg.connection.messages import MAX_MESSAGE
 from yogcfg.connection.process import GRACE, ServerProcess
-from yogcfg.errors import InvalidInputError, NotFoundError, YogcfgError, near_matches
-from yogcfg.grants.providers import grants_of
+from yogcfg.errors import InvalidInputError, YogcfgError
+from yogcfg.grants.providers import grants_of, missing_role
 from yogcfg.servers.entries import server_named
 from yogcfg.snapshot import layout
 from yogcfg.workspace.session import Session
@@ -51,9 +51,8 @@ def proxy(
     name, snapshot = session.read(workspace)
     try:
         entry = server_named(snapshot, server)
-        if role not in (roles := grants_of(snapshot)):
-            hint = near_matches(role, roles) or f"the roles are: {', '.join(roles) or 'none'}"
-            raise NotFoundError("unknown-role", f"there is no role {role!r}", hint)
+        if role not in grants_of(snapshot):
+            raise missing_role(snapshot, role)
         process = ServerProcess(entry, os.environ, log)
     except YogcfgError as error:
         raise error.within(name) from None
