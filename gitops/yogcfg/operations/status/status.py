@@ -87,16 +87,17 @@ class Statuses:
         self.session = session
         self._staleness = Staleness(project)
         self._known: dict[str, Knowledge] = {}
-        self._checker = checker = Checker(session, diff=diff)
+        checker = Checker(session, diff=diff)
+        self.policies = checker.policies
         chosen = select(checker.branches, workspaces, exclude)
         checker.policies.require()
         self._faults: list[WorkspaceStatus] = []
-        self._nodes: dict[str, LineageNode] = {}
+        self.nodes: dict[str, LineageNode] = {}
         try:
-            self._nodes = {node.name: node for node in lineage_show(session).workspaces}
+            self.nodes = {node.name: node for node in lineage_show(session).workspaces}
         except YogcfgError as error:
             self._faults.append(broken(session.store.root, error))
-        places = {name: place for place, name in enumerate(self._nodes)}
+        places = {name: place for place, name in enumerate(self.nodes)}
         chosen.sort(key=lambda name: places.get(name, len(places)))
         self.checked = {name: check_tip(checker, name) for name in chosen}
         self.snapshots: dict[str, Snapshot] = {}
@@ -125,20 +126,18 @@ class Statuses:
             self._errors[name].append(failure)
 
     def is_strict(self, name: str) -> bool:
-        return self._checker.policies.of(name, self.snapshots[name]).policy.strict_ledgers
+        return self.policies.of(name, self.snapshots[name]).policy.strict_ledgers
 
     def knowledge(self, name: str) -> Knowledge:
         if name not in self._known:
             snapshot = self.snapshots[name]
-            policy = self._checker.policies.of(name, snapshot).policy
+            policy = self.policies.of(name, snapshot).policy
             self._known[name] = knowledge_of(self.session, name, snapshot, self._staleness, policy)
         return self._known[name]
 
     def topics(self) -> Iterator[tuple[Among, Topic | YogcfgError]]:
         """Bit n stands for the nth of `snapshots`."""
-        return shared_topics(
-            self._checker.policies, self.snapshots, self._ancestors, self.knowledge
-        )
+        return shared_topics(self.policies, self.snapshots, self._ancestors, self.knowledge)
 
     def rows(
         self, topics: Iterable[tuple[Among, Topic | YogcfgError]] | None = None
@@ -148,7 +147,7 @@ class Statuses:
         return [*(self._row(name, counts.get(name)) for name in self.checked), *self._faults]
 
     def _row(self, name: str, counts: Counter[str] | None) -> WorkspaceStatus:
-        checked, node, handoff, notes = self.checked[name], self._nodes.get(name), None, 0
+        checked, node, handoff, notes = self.checked[name], self.nodes.get(name), None, 0
         with self.blaming(name):
             handoff, notes = self._handoff(name) if name in self.snapshots else (None, 0)
         stale = notes + (counts[Trust.STALE] if counts else 0)
@@ -216,7 +215,7 @@ class Statuses:
 
     def _ancestors(self, name: str) -> list[str]:
         line = [name]
-        while (node := self._nodes.get(line[-1])) and not node.parent_retired:
+        while (node := self.nodes.get(line[-1])) and not node.parent_retired:
             if node.parent is None:
                 return line[1:]
             line.append(node.parent)
