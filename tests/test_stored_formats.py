@@ -33,12 +33,13 @@ def test_the_fixture_is_the_one_that_was_released():
     assert hashlib.sha256(STREAM.read_bytes()).hexdigest()[:16] == "116c25538ef45909"
 
 
-def test_it_is_healthy_and_clean_under_its_own_policy(opened):
+def test_it_is_healthy_and_converged_under_its_own_policy(opened):
     assert (opened.doctor().checked, opened.doctor().findings) == (4, ())
-    assert (opened.drift().clean, opened.drift().policy) == (
-        True,
-        "config/default:.yogcfg/policy.yaml",
-    )
+    report = opened.drift()
+    assert report.policy == "config/default:.yogcfg/policy.yaml"
+    # It was made without the files that litany needs in order to start, and nothing else is amiss.
+    found = {(each.kind, each.path) for row in report.workspaces for each in row.findings}
+    assert found == {("problem", path) for path in ("version", "workflow.yaml", "manifest.yaml")}
     assert [entry.commit[:7] for entry in opened.log(operations=["converge"]).entries] == [
         "2adc21c"
     ]

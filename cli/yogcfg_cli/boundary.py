@@ -55,7 +55,7 @@ def _report(failure: Failure, words: list[str]) -> int:
     def has_format(name: str) -> bool:
         return f"--format={name}" in words or ("--format", name) in pairwise(words)
 
-    if words[:1] == ["exec"]:
+    if words[:1] == ["exec"] and "--dry-run" not in words:
         words = []  # they may be the other command's
     try:
         if has_format("claude-hook") and words[0] in ("drift", "resume"):

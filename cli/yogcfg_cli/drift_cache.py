@@ -1,16 +1,21 @@
-"""Remember a clean verdict of `drift`, with the content of everything that it rested on.
+"""Remember a clean verdict of `drift` or `exec`, with the content of all that it rested on.
 
 A replay imports neither typer nor pygit2, and parses no argument: the whole command line is part
-of the key. No timestamp is consulted, and any trouble with the cache means a normal run.
+of the key, which is a digest because it may hold secrets. No timestamp is consulted, and any
+trouble with the cache means a normal run.
 """
 
 import marshal
 import os
 import sys
 import zlib
+from _blake2 import blake2b  # `hashlib` loads OpenSSL, which takes milliseconds
 
 from yogcfg.base.disk import Disk, look
 from yogcfg.version import __version__
+
+# What `drift` printed. For `exec`, the length of its command, and the flags and variables to add.
+Verdict = str | tuple[int, tuple[str, ...], dict[str, str]]
 
 # A key takes over its slot from any other, which bounds the folder without any clean-up.
 _SLOTS = 1024
@@ -31,31 +36,32 @@ def key_of(arguments: list[str]) -> str:
     names = sorted(name for name in os.environ if name in _ENVIRONMENT or name[:7] == "YOGCFG_")
     environment = [(name, os.environ[name]) for name in names]
     program = (__version__, __file__, sys.version)
-    return ascii((program, arguments, os.getcwd(), environment, os.geteuid(), os.isatty(1)))
+    run = (program, sys.executable, arguments, os.getcwd(), environment, os.geteuid(), os.isatty(1))
+    return blake2b(ascii(run).encode(), digest_size=32).hexdigest()
 
 
-def recall(key: str) -> str | None:
-    """What the run printed, if it was clean and all that it rested on is as it was."""
+def recall(key: str) -> Verdict | None:
+    """What came of the run, if it was clean and all that it rested on is as it was."""
     try:
         with open(_slot(key), "rb") as file:
             checksum, payload = file.read(4), file.read()
             is_ours = os.fstat(file.fileno()).st_uid == os.geteuid()
         if not is_ours or checksum != _checksum(payload):
             return None
-        stored_key, seen, output = marshal.loads(payload)
+        stored_key, seen, verdict = marshal.loads(payload)
         if stored_key == key and all(look(probe) == sight for probe, sight in seen.items()):
-            return str(output)
+            return verdict  # type: ignore[no-any-return]
     except (OSError, ValueError, EOFError, TypeError):
         pass
     return None
 
 
-def remember(key: str, disk: Disk, output: str) -> None:
+def remember(key: str, disk: Disk, verdict: Verdict) -> None:
     try:
         _look_at_program(disk)
         if disk.seen is None:
             return
-        slot, payload = _slot(key), marshal.dumps((key, disk.seen, output))
+        slot, payload = _slot(key), marshal.dumps((key, disk.seen, verdict))
         os.makedirs(os.path.dirname(slot), 0o700, exist_ok=True)
         # Written in place: the checksum tells a reader when it has met half a write.
         with open(slot, "wb") as file:
@@ -77,7 +83,8 @@ def _look_at_program(disk: Disk) -> None:
         disk.read(f"{libraries}/{manifest}RECORD")  # it holds a digest of each of our files
         return
     modules = [module for name, module in sys.modules.items() if name.startswith("yogcfg")]
-    for path in (*(module.__file__ for module in modules), *ROOT.glob("policies/*")):
+    data = (path for each in ("engines", "policies", "tools") for path in ROOT.glob(f"{each}/*"))
+    for path in (*(module.__file__ for module in modules), *data):
         disk.read(str(path))
 
 

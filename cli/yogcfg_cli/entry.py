@@ -1,23 +1,25 @@
 """Where the `yogcfg` program starts. It imports next to nothing until it has to."""
 
+import gc
 import os
 import sys
 
 from yogcfg_cli import drift_cache
 
+# These run before every start of an agent, and are over in a moment.
+_BRIEF = ("drift", "exec", "resume")
+
 
 def main() -> None:
-    arguments, key = sys.argv[1:], None
-    if arguments[:1] == ["drift"]:
-        try:
-            key = drift_cache.key_of(arguments)
-            if (output := drift_cache.recall(key)) is not None:
-                _replay(output)
-        except OSError:
-            key = None  # the normal run meets the same trouble, and reports it
-
+    arguments = sys.argv[1:]
+    name = arguments[0] if arguments else ""
+    key = _unless_remembered(arguments) if name in ("drift", "exec") else None
+    # A fleet needs the collector, to close each repository's files.
+    is_brief = name in _BRIEF and not any(w.startswith(("--under", "--inst")) for w in arguments)
+    if is_brief:
+        gc.disable()
     try:
-        if arguments[:1] == ["proxy"]:
+        if name == "proxy":
             from yogcfg_cli.proxy_start import run_plain
 
             if (code := run_plain(arguments[1:])) is not None:
@@ -28,7 +30,28 @@ def main() -> None:
     except Exception as error:
         sys.stderr.write(f"error: yogcfg is not properly installed: {error!r}\n")
         sys.exit(2)
-    sys.exit(run(arguments, key))
+    code = run(arguments, key)
+    if is_brief and code != 130:
+        os._exit(code)  # all output is flushed, and tidying up is a good part of so short a run
+    sys.exit(code)
+
+
+def _unless_remembered(arguments: list[str]) -> str | None:
+    """Repeat a remembered run, and never return. Or else give the key to remember this one by."""
+    try:
+        key = drift_cache.key_of(arguments)
+        verdict = drift_cache.recall(key)
+        if isinstance(verdict, str):
+            _replay(verdict)
+        elif verdict:
+            from yogcfg_cli.handover import become
+
+            length, flags, variables = verdict
+            program, *rest = arguments[-length:]
+            become([program, *flags, *rest], variables)
+    except OSError:
+        return None  # the normal run meets the same trouble, and reports it
+    return key
 
 
 def _replay(output: str) -> None:
@@ -36,4 +59,4 @@ def _replay(output: str) -> None:
     unwritten = output.encode(encoding, "backslashreplace")
     while unwritten:
         unwritten = unwritten[os.write(1, unwritten) :]
-    os._exit(0)  # nothing is open, and tidying up is a good part of so short a run
+    os._exit(0)

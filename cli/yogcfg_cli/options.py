@@ -28,6 +28,11 @@ def is_fleet(repo: Path | None, under: list[Path] | None, installed: bool) -> bo
     return bool(under or installed)
 
 
+def cache_key(context: typer.Context, no_cache: bool) -> str | None:
+    """The key under which this run's verdict may be remembered."""
+    return None if no_cache or os.environ.get("YOGCFG_NO_CACHE") else context.obj
+
+
 def read_input(path: str | Path, limit: int) -> bytes:
     """A file that the user named, or stdin for `-`."""
     try:
@@ -96,6 +101,10 @@ Installed = Annotated[
 ]
 Live = Annotated[
     bool, typer.Option("--live", help="Also start the servers in use, and compare with their pins.")
+]
+NoCache = Annotated[
+    bool,
+    typer.Option("--no-cache", help="Reuse no result, and keep none. So does YOGCFG_NO_CACHE."),
 ]
 ProjectDir = Annotated[
     Path | None,

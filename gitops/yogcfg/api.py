@@ -112,6 +112,8 @@ from yogcfg.operations.review.log import WorkspaceLog, log
 from yogcfg.operations.review.who import Holders, who, who_fleet
 from yogcfg.operations.servers.reads import ServerListing, server_list
 from yogcfg.operations.servers.writes import ServerEdit, server_add, server_remove, server_update
+from yogcfg.operations.start.roles import ServerConfig, server_config
+from yogcfg.operations.start.start import Start, prepare_exec
 from yogcfg.operations.status.results import Overview, WorkspaceStatus
 from yogcfg.operations.status.status import status, status_fleet
 from yogcfg.snapshot.plan import Allow
@@ -170,9 +172,11 @@ __all__ = [
     "Reversion",
     "SearchResults",
     "ServedLedger",
+    "ServerConfig",
     "ServerEdit",
     "ServerListing",
     "ShownClaim",
+    "Start",
     "StoreError",
     "Synced",
     "TermDecided",
@@ -251,6 +255,8 @@ class Repository(Session):
     server_list = server_list
     server_remove = server_remove
     proxy = proxy
+    server_config = server_config
+    prepare_exec = prepare_exec
 
     # Lineage
     fork = fork

@@ -1,4 +1,4 @@
-"""Data that ships with yogcfg: the starter, built-in policies, JSON Schemas, hooks, the report."""
+"""Data that ships with yogcfg: starters, policies, engines, JSON Schemas, hooks, the report."""
 
 from pathlib import Path
 

@@ -2,13 +2,16 @@ import os
 import random
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from tests import hosts
 from tests.commands import YOGCFG, finish, spawn
 from tests.repositories import GitRepo, config
 from yogcfg_cli import drift_cache
+from yogcfg_cli import entry as entry_point
 from yogcfg_cli.boundary import run
 
 STEPS = 2000 if os.environ.get("YOGCFG_SOAK") else 150
@@ -125,7 +128,7 @@ def test_cached_and_uncached_answers_are_always_equal(tmp_path, capsys, monkeypa
             case 9 if is_good:
                 (pool / "read_file.json").unlink(missing_ok=True)
             case 9:
-                (pool / "read_file.json").write_text("{}")
+                (pool / "read_file.json").write_text('{"type": "object", "title": "Other"}')
             case 10:
                 link.unlink()
                 link.symlink_to(repo.path)
@@ -158,3 +161,86 @@ def test_cached_and_uncached_answers_are_always_equal(tmp_path, capsys, monkeypa
             was_clean[key] = code == 0
     assert replays > 10
     assert reversals > 5
+
+
+def test_a_remembered_start_loads_nothing_and_keeps_no_secret(tmp_path, monkeypatch):
+    hosts.echoing_claude(tmp_path, monkeypatch)
+    repo, _ = hosts.hosted(tmp_path, monkeypatch)
+    entry = repo.show("mcp-servers.yaml") + b"    env: {TOKEN: '${YOGCFG_TOKEN}'}\n"
+    repo.commit({"mcp-servers.yaml": entry})
+    monkeypatch.setenv("YOGCFG_TOKEN", "from-a-variable")
+    words = [YOGCFG, "exec", "--converge", "--role", "reviewer", "claude", "from-an-argument"]
+    command = [sys.executable, "-X", "importtime", *words]
+    first, second = (subprocess.run(command, capture_output=True, check=True) for _ in range(2))
+    assert first.stdout == second.stdout
+    assert (b" pygit2\n" in first.stderr, b" pygit2\n" in second.stderr) == (True, False)
+    assert [b"from-a" in slot.read_bytes() for slot in slots()] == [False]
+
+
+@pytest.mark.soak
+def test_a_remembered_start_never_differs_from_a_fresh_one(tmp_path, monkeypatch):
+    chance = random.Random(3)
+    hosts.echoing_claude(tmp_path, monkeypatch)
+    repo, _ = hosts.hosted(tmp_path, monkeypatch)
+    entry, roles = repo.show("mcp-servers.yaml"), repo.show("providers.yaml")
+    repo.branch("config/kid")
+    (policy := tmp_path / "policy.yaml").write_text(hosts.POLICY)
+    monkeypatch.setenv("NOTES_TOKEN", "x")
+
+    def change():
+        branch, is_good = chance.choice(["config/default", "config/kid"]), chance.random() < 0.7
+        denying = hosts.POLICY + ("" if is_good else "deny: [{tools: [Grep], except: [default]}]")
+        match chance.randrange(8):
+            case 0:
+                tool = chance.choice([b"Glob", b"Grep"]) if is_good else b"Nonsense"
+                repo.commit({"providers.yaml": roles.replace(b"Grep", tool)}, branch)
+            case 1:
+                repo.commit({"souls/reviewer.md": f"Soul {chance.random()}"}, branch)
+            case 2:
+                repo.commit({".yogcfg/policy.yaml": denying})
+            case 3:
+                rewrite(policy, denying)
+            case 4:
+                repo.commit(
+                    {"mcp-servers.yaml": entry + b"    env: {A: '${NOTES_TOKEN}'}\n"}, branch
+                )
+            case 5 if is_good:
+                monkeypatch.setenv("NOTES_TOKEN", str(chance.random()))
+            case 5:
+                monkeypatch.delenv("NOTES_TOKEN", raising=False)
+            case 6:
+                repo.git("pack-refs", "--all")
+            case 7:
+                monkeypatch.setenv("YOGCFG_WORKSPACE", chance.choice(["default", "kid"]))
+
+    class StartedError(BaseException):
+        pass
+
+    def become(command, variables):
+        raise StartedError(list(command), variables)
+
+    def outcome(start):
+        try:
+            return start()
+        except StartedError as started:
+            return started.args
+
+    monkeypatch.setattr("yogcfg_cli.handover.become", become)
+    monkeypatch.setattr("yogcfg_cli.commands.exec.become", become)
+    role = ["--role", "reviewer", "--", "claude", "-p", "--", "x"]
+    questions = [
+        role,
+        ["-w", "kid", "--policy", "policy.yaml", *role],
+        ["--converge", *role],
+        ["ls"],
+    ]
+    replays = refusals = 0
+    for _ in range(STEPS // 2):
+        change()
+        for arguments in (["exec", *words] for words in questions):
+            recalled = outcome(partial(entry_point._unless_remembered, arguments))
+            fresh = outcome(partial(run, arguments, drift_cache.key_of(arguments)))
+            assert isinstance(recalled, str) or recalled == fresh
+            replays += not isinstance(recalled, str)
+            refusals += isinstance(fresh, int)
+    assert replays > 10 and refusals > 10

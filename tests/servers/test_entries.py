@@ -141,7 +141,7 @@ def test_a_literal_credential_is_refused_or_becomes_a_variable(fields):
         refuse_literal_secrets(empty, empty.changed(entry_changes(empty, {"s": server})))
     assert "hunter2" not in caught.value.message
 
-    safe, values = with_variables(server)
+    safe = with_variables(server, values := {})
     assert "hunter2" not in str(safe) and not literal_secrets(safe)
     assert expand(safe, values).launch == expand(server, {}).launch
 

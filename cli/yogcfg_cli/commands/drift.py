@@ -1,7 +1,6 @@
 """`yogcfg drift`."""
 
 import enum
-import os
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -13,13 +12,13 @@ from yogcfg.base.disk import Disk
 from yogcfg.base.results import json_text
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError
-from yogcfg.grants.results import DriftReport, DriftStatus
+from yogcfg.grants.results import DriftReport
 from yogcfg.operations.check.drift import drift, drift_fleet
 from yogcfg.workspace.fleet import Fleet, asked
 from yogcfg.workspace.session import Session
 from yogcfg_cli import drift_cache, options, terminal
 from yogcfg_cli.render import drift_formats
-from yogcfg_cli.render.drift import advice, drift_lines, show_errors
+from yogcfg_cli.render.drift import advice, drift_lines, exit_code, show_errors
 
 OUTPUTS = {"drift": DriftReport}
 
@@ -51,12 +50,7 @@ def command(
     under: options.Under = None,
     installed: options.Installed = False,
     form: Annotated[Format, typer.Option("--format", help="Who reads the report.")] = Format.TEXT,
-    no_cache: Annotated[
-        bool,
-        typer.Option(
-            "--no-cache", help="Neither replay nor remember a verdict. So does YOGCFG_NO_CACHE."
-        ),
-    ] = False,
+    no_cache: options.NoCache = False,
     repo: options.Repo = None,
     policy: options.Policy = None,
     as_json: options.Json = False,
@@ -69,7 +63,7 @@ def command(
     """
     if as_json and form is not Format.TEXT:
         raise InvalidInputError("usage", "--json and --format are alternatives")
-    key = None if no_cache or os.environ.get("YOGCFG_NO_CACHE") else context.obj
+    key = options.cache_key(context, no_cache)
     disk = Disk(remember=key is not None)
     run: Callable[..., DriftReport]
     source: Session | Fleet
@@ -114,12 +108,6 @@ def command(
             drift_cache.remember(key, disk, output)
     if form is not Format.CLAUDE_HOOK:
         raise typer.Exit(code)
-
-
-def exit_code(report: DriftReport, strict: bool = False) -> int:
-    if report.status is DriftStatus.ERROR:
-        return 2
-    return int(not report.clean or (strict and any(each.notes for each in report.workspaces)))
 
 
 def _output(report: DriftReport, converge: str, form: Format, as_json: bool, strict: bool) -> str:

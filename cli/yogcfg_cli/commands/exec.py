@@ -1,70 +1,101 @@
 """`yogcfg exec`. Standard input and output belong to the command, so all of ours is on stderr."""
 
-import os
-import signal
+import shlex
 import sys
-from typing import Annotated, NoReturn
+from collections.abc import Iterator
+from typing import Annotated
 
 import typer
 
+from yogcfg.base.disk import Disk
 from yogcfg.base.suggestions import as_argument, suggest
+from yogcfg.base.text import printable
 from yogcfg.errors import InvalidInputError
-from yogcfg.operations.check.hook_checks import check_start
+from yogcfg.operations.start.start import Start, prepare_exec
 from yogcfg.snapshot import layout
 from yogcfg.workspace.session import Session
-from yogcfg_cli import options, terminal
-from yogcfg_cli.commands.drift import exit_code
-from yogcfg_cli.render.drift import advice, drift_lines, show_errors
+from yogcfg_cli import drift_cache, options, terminal
+from yogcfg_cli.handover import become
+from yogcfg_cli.render.drift import advice, drift_lines, exit_code, show_errors
+from yogcfg_cli.terminal import Line
+
+OUTPUTS = {"exec": Start}
 
 
 def command(
+    context: typer.Context,
     words: Annotated[list[str], typer.Argument(metavar="COMMAND", help="What to start.")],
+    role: Annotated[
+        str | None, typer.Option("--role", metavar="NAME", help="Give it just this role's tools.")
+    ] = None,
+    env_only: Annotated[
+        bool, typer.Option("--env-only", help="Set the role's variables, and add no flags.")
+    ] = False,
     workspace: options.Workspace = layout.DEFAULT,
     converge: Annotated[bool, typer.Option("--converge", help="Remove the drift first.")] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Do not start on notes either.")] = False,
+    live: options.Live = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print the command, and neither write nor start.")
+    ] = False,
+    no_cache: options.NoCache = False,
     allow: options.Allowed = None,
     repo: options.Repo = None,
     policy: options.Policy = None,
+    as_json: options.Json = False,
 ) -> None:
     """Start a command in place of yogcfg, if the workspace is clean.
 
     Otherwise exits 1 on drift, and 2 if it could not check or could not start the command.
 
-    Example: yogcfg exec -w review --converge -- my-agent --serve
+    Example: yogcfg exec --role reviewer -- claude
     """
-    session = Session.open(repo, policy)
-    report = check_start(session, workspace=workspace, converge=converge, allow=allow or ())
-    code = exit_code(report, strict)
-    for warning in getattr(report, "warnings", ()):
-        terminal.warn(warning)
-    show_errors(report)
-    if code or any(each.changes for each in report.workspaces):
-        terminal.show(drift_lines(report), sys.stderr)
-    if code:
-        terminal.show(
-            [
-                *advice(report, suggest("converge", as_argument(workspace))),
-                ["not started: ", words[0]],
-            ],
-            sys.stderr,
+    if as_json and not dry_run:
+        raise InvalidInputError("usage", "--json needs --dry-run, since stdout is the command's")
+    key = options.cache_key(context, no_cache or dry_run)
+    disk = Disk(remember=key is not None)
+    with terminal.progress("asking the servers") as progress:
+        start = prepare_exec(
+            Session.open(repo, policy, disk),
+            words,
+            role=role,
+            env_only=env_only,
+            converge=converge,
+            strict=strict,
+            live=live,
+            workspace=workspace,
+            dry_run=dry_run,
+            allow=allow or (),
+            progress=progress,
         )
-        raise typer.Exit(code)
-    _become(words)
+    for warning in start.warnings:
+        terminal.warn(warning)
+    show_errors(start.check)
+    terminal.show(_lines(start, workspace, words[0]), sys.stderr)
+    if as_json:
+        terminal.write_json(start)
+    if start.command is None:
+        raise typer.Exit(exit_code(start.check, strict))
+    if not dry_run:
+        if key and not (start.converged or start.warnings):
+            flags = start.command[1 : len(start.command) - len(words) + 1]
+            drift_cache.remember(key, disk, (len(words), flags, start.env))
+        why = become(start.command, start.env)
+        raise InvalidInputError("cannot-start", f"cannot start {words[0]!r}: {why}")
+    if not as_json:
+        settings = (f"{name}={shlex.quote(value)} \\\n" for name, value in start.env.items())
+        terminal.write(printable(f"{''.join(settings)}{shlex.join(start.command)}\n"))
 
 
 # Whatever follows the command's name is the command's, even without `--`.
 command.settings = {"allow_interspersed_args": False}  # type: ignore[attr-defined]
 
 
-def _become(words: list[str]) -> NoReturn:
-    # Python ignores these two, and an ignored signal stays ignored across an exec.
-    ignored = {
-        each: signal.signal(each, signal.SIG_DFL) for each in (signal.SIGPIPE, signal.SIGXFSZ)
-    }
-    try:
-        os.execvp(words[0], words)
-    except (OSError, ValueError) as error:
-        for each, handler in ignored.items():
-            signal.signal(each, handler)
-        why = error.strerror if isinstance(error, OSError) else "it has no name"
-        raise InvalidInputError("cannot-start", f"cannot start {words[0]!r}: {why}") from None
+def _lines(start: Start, workspace: str, program: str) -> Iterator[Line]:
+    if start.converged:
+        yield from drift_lines(start.converged)
+    if start.command is None:
+        if start.converged is None or start.converged.clean:
+            yield from drift_lines(start.check)
+            yield from advice(start.check, suggest("converge", as_argument(workspace)))
+        yield ["not started: ", program]

@@ -23,8 +23,7 @@ from yogcfg.operations.check.hook_install import (
 from yogcfg.snapshot import layout
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
-from yogcfg_cli.commands.drift import exit_code
-from yogcfg_cli.render.drift import drift_lines, show_errors
+from yogcfg_cli.render.drift import drift_lines, exit_code, show_errors
 from yogcfg_cli.terminal import Line, Styled
 
 OUTPUTS = {

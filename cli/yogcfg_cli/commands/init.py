@@ -1,6 +1,7 @@
 """`yogcfg init`."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +10,10 @@ import typer
 from yogcfg.base.suggestions import addressing
 from yogcfg.base.text import counted
 from yogcfg.operations.editing.init import Initialized, init
+from yogcfg.servers.wording import field_line
+from yogcfg.snapshot.plan import Allow
 from yogcfg_cli import options, terminal
-from yogcfg_cli.terminal import Line
+from yogcfg_cli.terminal import Line, Styled
 
 OUTPUTS = {"init": Initialized}
 
@@ -20,13 +23,20 @@ def command(
         Path | None,
         typer.Argument(metavar="DIR", help="A repository, or where to make DIR/repo.git."),
     ] = None,
-    control: Annotated[
-        str | None,
-        typer.Option(metavar="PATH", help="Route tool calls through this command, as yog does."),
+    source: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="DIR", help="Adopt this Claude Code project."),
     ] = None,
     policy: Annotated[
         str | None,
-        typer.Option(metavar="FILE|NAME", help="The policy to commit. By default, yog."),
+        typer.Option(
+            metavar="FILE|NAME",
+            help="The policy to commit: a file, claude-code, litany, or by default yog.",
+        ),
+    ] = None,
+    control: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="Route tool calls through this command, as yog does."),
     ] = None,
     dry_run: options.DryRun = False,
     allow: options.Allowed = None,
@@ -35,19 +45,48 @@ def command(
 ) -> None:
     """Create config/default with its policy, or add the policy to the one that is there.
 
-    Example: yogcfg init agents
+    --from runs the project's MCP servers, so it needs --allow control or your yes.
+
+    Example: yogcfg init --from .
     """
-    with addressing(repo=folder):
+
+    def confirm(lines: Sequence[str]) -> bool:
+        is_allowed = Allow.CONTROL in (allow or ())
+        if not (is_allowed or (sys.stdin and sys.stdin.isatty())):
+            return False  # the refusal lists them
+        terminal.show(["The project's servers:", *(f"  {line}" for line in lines)], sys.stderr)
+        return is_allowed or typer.confirm("Run them, to ask for their tools?", err=True)
+
+    with addressing(repo=folder), terminal.progress("asking the servers") as progress:
         result = init(
-            folder or repo, control=control, policy=policy, dry_run=dry_run, allow=allow or ()
+            folder or repo,
+            control=control,
+            policy=policy,
+            from_project=source,
+            confirm=confirm,
+            dry_run=dry_run,
+            allow=allow or (),
+            progress=progress,
         )
-    terminal.emit(result, _lines, as_json)
+    terminal.emit(result, lambda _: _lines(result, adopted=source is not None), as_json)
 
 
-def _lines(result: Initialized) -> Iterator[Line]:
+def _lines(result: Initialized, *, adopted: bool) -> Iterator[Line]:
     files = result.files
     added = files[0] if len(files) == 1 else counted(len(files), "file")
     did = f"wrote {added}" if files else "is set up already"
     yield [f"config/{result.workspace}: {did}", terminal.outcome(result.commit, result.changed)]
+    for server in result.servers:
+        if result.commit:
+            yield f"  server {server.server}: {counted(len(server.tools), 'tool')} pinned"
+        else:
+            yield f"  server {server.server}"
+            yield from (f"    {field_line(field)}" for field in server.fields)
+    for change in result.grants if adopted else ():
+        yield f"  role {change.role}: {counted(len(change.added), 'tool')}"
+    for text in result.left_out:
+        first, *rest = text.split("\n")
+        yield ["  ", Styled("left out ", "yellow"), first]
+        yield from (f"    | {line.strip()}" for line in rest)
     if result.created:
         yield f"repository: {result.repository}"

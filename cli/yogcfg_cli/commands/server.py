@@ -8,6 +8,7 @@ from typer.core import TyperCommand
 from yogcfg.errors import InvalidInputError
 from yogcfg.operations.servers.reads import ServerListing, server_list
 from yogcfg.operations.servers.writes import ServerEdit, server_add, server_remove, server_update
+from yogcfg.operations.start.roles import ServerConfig, server_config
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import editing, servers
@@ -16,6 +17,7 @@ OUTPUTS = {
     "server-add": ServerEdit,
     "server-update": ServerEdit,
     "server-list": ServerListing,
+    "server-config": ServerConfig,
     "server-remove": ServerEdit,
 }
 
@@ -153,6 +155,22 @@ def list_(
     """
     result = server_list(Session.open(repo, policy), workspace=workspace)
     terminal.emit(result, servers.listing_lines, as_json)
+
+
+@command.command()
+def config(
+    role: Annotated[str, typer.Option("--role", metavar="NAME", help="A role in providers.yaml.")],
+    workspace: options.Workspace = "default",
+    repo: options.Repo = None,
+    policy: options.Policy = None,
+    as_json: options.Json = False,
+) -> None:
+    """Print the mcpServers JSON that gives any host just a role's server tools.
+
+    Example: yogcfg server config --role reviewer > mcp.json
+    """
+    result = server_config(Session.open(repo, policy), role, workspace=workspace)
+    terminal.emit(result, lambda _: result.text(indent=2).split("\n"), as_json)
 
 
 @command.command()

@@ -18,10 +18,17 @@ _LABELS = {
 }
 
 
+def exit_code(report: DriftReport, strict: bool = False) -> int:
+    if report.status is DriftStatus.ERROR:
+        return 2
+    return int(not report.clean or (strict and any(each.notes for each in report.workspaces)))
+
+
 def title(workspace: WorkspaceDrift, fleet: bool) -> str:
     if workspace.name is None:
         return workspace.repository
-    return f"{workspace.repository}: " * fleet + f"config/{workspace.name}"
+    branch = f"config/{workspace.name}"
+    return f"{workspace.repository}: {branch}" if fleet else branch
 
 
 def is_fleet(report: DriftReport) -> bool:
@@ -76,5 +83,5 @@ def show_errors(report: DriftReport) -> None:
     fleet = is_fleet(report)
     for workspace in report.workspaces:
         if error := workspace.error:
-            where = f"{workspace.repository}: " * fleet
+            where = f"{workspace.repository}: " if fleet else ""
             terminal.show_failure(type(error)(error.code, where + error.message, error.hint))

@@ -33,6 +33,8 @@ def look(probe: Probe) -> Sight:
         return _read(path)
     if kind == "list":
         return _list(path)
+    if kind == "set":
+        return path in os.environ
     return os.path.exists(path) if kind == "exists" else os.path.realpath(path)
 
 
@@ -52,6 +54,10 @@ class Disk:
 
     def exists(self, path: str) -> bool:
         return bool(self._look(("exists", path)))
+
+    def is_set(self, variable: str) -> bool:
+        """Whether the environment has a variable. Its value is not kept, as it may be a secret."""
+        return bool(self._look(("set", variable)))
 
     def real(self, path: str) -> str:
         """The absolute path, with symlinks resolved."""

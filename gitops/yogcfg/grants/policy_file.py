@@ -7,7 +7,7 @@ from typing import Any
 from yogcfg import edit
 from yogcfg.base.disk import Disk
 from yogcfg.edit.validation import validate
-from yogcfg.errors import InvalidInputError
+from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
 from yogcfg.grants.descriptions import Schema, checked_schema, checked_tool_name
 from yogcfg.grants.engines.interface import NO_ENGINE, Engine
 from yogcfg.grants.engines.registry import ENGINES, engine_named
@@ -23,7 +23,7 @@ from yogcfg_templates import ROOT
 
 BUILT_IN = tuple(ENGINES)
 EMPTY_POLICY = Policy("none", 1)
-_VERSION = 2
+VERSION = 2
 _NEVER_MIRRORED = (layout.OURS, layout.PROVIDERS, layout.SERVERS, "descriptions")
 _NEVER_EDITED = (layout.OURS, layout.CAPABILITY, layout.DESCRIPTIONS, layout.PINS)
 
@@ -46,8 +46,21 @@ def committed_policy(default: Snapshot) -> Policy | None:
 
 
 def disk_policy(path: str, disk: Disk) -> Policy:
-    files = disk_files(disk)
-    return _load(files.read(path, edit.MAX_BYTES) or b"", path, path, files)
+    return _load(_read(path, disk), path, path, disk_files(disk))
+
+
+def policy_text(path: str) -> bytes:
+    """The bytes of a policy file, provided that it loads."""
+    data = _read(path, Disk())
+    _load(data, path, path, disk_files(Disk()))
+    return data
+
+
+def _read(path: str, disk: Disk) -> bytes:
+    if path != "-" and not disk.exists(path):
+        hint = near_matches(path, BUILT_IN) or f"give a file, or one of {', '.join(BUILT_IN)}"
+        raise NotFoundError("unknown-policy", f"there is no policy {path}", hint)
+    return disk_files(disk).read(path, edit.MAX_BYTES) or b""
 
 
 def _load(data: bytes, path: str, name: str, files: Files, *, committed: bool = False) -> Policy:
@@ -87,11 +100,11 @@ def _validated(data: bytes, path: str) -> edit.Document:
     """One write loads the policy for its plan, its guards and its report."""
     document = edit.load(data, path)
     if not isinstance(document.value, dict):
-        cause = f"a policy is a mapping that starts with `version: {_VERSION}`"
+        cause = f"a policy is a mapping that starts with `version: {VERSION}`"
         raise _invalid(document, (), cause)
     version = document.value.get("version")
-    if type(version) is int and version > _VERSION:
-        cause = f"the policy has version {version}, and this release reads up to {_VERSION}"
+    if type(version) is int and version > VERSION:
+        cause = f"the policy has version {version}, and this release reads up to {VERSION}"
         line = document.line(["version"])
         raise InvalidInputError("unknown-version", cause, "upgrade yogcfg", path=path, line=line)
     validate(document, document.value, "policy", "invalid-policy")

@@ -46,13 +46,16 @@ def literal_secrets(server: Server) -> dict[str, str]:
     return found
 
 
-def with_variables(server: Server) -> tuple[Server, dict[str, str]]:
-    """`server` with a `${VAR}` for each credential, and the value that each variable must have."""
-    values: dict[str, str] = {}
+def with_variables(server: Server, values: dict[str, str]) -> Server:
+    """`server` with a `${VAR}` for each credential, whose text is added to `values`.
+
+    Servers share one environment, so a variable that `values` has for another text is not reused.
+    """
+    prefix = re.sub(r"^(?=\d)|\W", "_", server.name.upper())
 
     def kept_in(variable: str, text: str) -> str:
         while values.setdefault(variable, text) != text:
-            variable += "_"
+            variable = f"{prefix}_{variable}"
         return f"${{{variable}}}"
 
     def swap(place: str, name: str, text: str) -> str:
@@ -67,7 +70,7 @@ def with_variables(server: Server) -> tuple[Server, dict[str, str]]:
             parts.append(after if is_framing or not after else kept_in(variable, after))
         return "".join(parts)
 
-    return _swapped(server, swap), values
+    return _swapped(server, swap)
 
 
 def refuse_literal_secrets(before: Snapshot, after: Snapshot) -> None:

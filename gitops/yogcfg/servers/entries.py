@@ -17,6 +17,7 @@ from yogcfg.servers.names import checked_server_name
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob, Changes, Snapshot
 
+FIELDS = ("command", "args", "env", "url", "headers", "type", "expose")
 EXPOSABLE = ("prompts", "resources")
 _NEW_FILE = b"# The MCP servers of this workspace. Their tools are granted in providers.yaml.\n"
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
@@ -156,8 +157,7 @@ def _servers_in(data: bytes) -> Mapping[str, Server]:
 
 def _server(name: str, written: Any) -> Server:
     keys = ("servers", name)
-    known = ("command", "args", "env", "url", "headers", "type", "expose")
-    fields = {k: v for k, v in _mapping(keys, written, known).items() if v not in (None, [], {})}
+    fields = {k: v for k, v in _mapping(keys, written, FIELDS).items() if v not in (None, [], {})}
     if ("command" in fields) == ("url" in fields):
         raise _FieldError(keys, "needs either a command or a url")
     launch = _command(keys, fields) if "command" in fields else _endpoint(keys, fields)

@@ -6,7 +6,7 @@ Expansion makes one pass, so a value that holds `${OTHER}` stays as it is.
 import functools
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
@@ -79,24 +79,33 @@ class Expanded:
 
 def expand(server: Server, environ: Mapping[str, str]) -> Expanded:
     """As in a shell, a default also stands in for a variable that is set but empty."""
+    require_variables(server, environ.__contains__)
     values: dict[str, str] = {}
-    unset: dict[str, None] = {}
 
     def value_of(found: re.Match[str]) -> str:
         name, default = found.groups()
         if environ.get(name):
             values[name] = environ[name]
             return environ[name]
-        if default is None and name not in environ:
-            unset[name] = None
         return default or ""
 
     launch = server.launch.mapped(lambda text: VARIABLE.sub(value_of, text))
-    if unset:
+    return Expanded(launch, tuple(sorted(values.items())))
+
+
+def require_variables(server: Server, is_set: Callable[[str], bool]) -> None:
+    """Refuse a server that needs a variable which is not set. No value is looked at."""
+    needed: list[str] = []
+
+    def note(text: str) -> str:
+        needed.extend(found[1] for found in VARIABLE.finditer(text) if found[2] is None)
+        return text
+
+    server.launch.mapped(note)
+    if unset := [name for name in dict.fromkeys(needed) if not is_set(name)]:
         raise InvalidInputError(
             "unset-variable",
             f"the server {server.name} needs {', '.join(unset)}, which the environment lacks",
-            f"set it, or give it a default as in ${{{next(iter(unset))}:-value}}",
+            f"set it, or give it a default as in ${{{unset[0]}:-value}}",
             path=layout.SERVERS,
         )
-    return Expanded(launch, tuple(sorted(values.items())))

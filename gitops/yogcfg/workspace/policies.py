@@ -8,7 +8,7 @@ import functools
 import os
 
 from yogcfg.base.suggestions import suggest
-from yogcfg.errors import NotFoundError, YogcfgError, near_matches
+from yogcfg.errors import NotFoundError, YogcfgError
 from yogcfg.grants.catalog import Catalog
 from yogcfg.grants.policy import Policy
 from yogcfg.grants.policy_file import BUILT_IN, built_in_policy, committed_policy, disk_policy
@@ -70,11 +70,7 @@ class Policies:
             return None
         if isinstance(choice, str) and choice in BUILT_IN:
             return built_in_policy(choice)
-        path, disk = os.fspath(choice), self._session.store.disk
-        if path != "-" and not disk.exists(path):
-            hint = near_matches(path, BUILT_IN) or f"give a file, or one of {', '.join(BUILT_IN)}"
-            raise NotFoundError("unknown-policy", f"there is no policy {path}", hint)
-        return disk_policy(path, disk)
+        return disk_policy(os.fspath(choice), self._session.store.disk)
 
 
 def policy_in_force(session: Session, workspace: str, snapshot: Snapshot) -> Policy:

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.repositories import GitRepo, config, git
 
 
@@ -44,3 +46,20 @@ def test_a_dry_run_or_a_refusal_leaves_no_repository(cli, tmp_path):
     assert cli("init", "a", "--dry-run").code == 0
     assert cli("init", "b", "--policy", "absent.yaml").code == 2
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["yog", "litany", "claude-code"])
+def test_each_starter_is_clean_under_a_policy_of_the_newest_version(cli, name):
+    assert cli("init", "new", "--policy", name).code == 0
+    assert cli("drift", "-C", "new", "--strict").code == 0
+    assert b"version: 2\n" in GitRepo("new", "new/repo.git").show(".yogcfg/policy.yaml")
+
+
+def test_a_second_policy_is_read_and_compared_but_never_committed(repo, cli, tmp_path):
+    cli("init", "--policy", "litany")
+    tip = repo.tip()
+    (tmp_path / "bad.yaml").write_text("version: [")
+    assert cli("init", "--policy", "absent.yaml", "--json").error == "unknown-policy"
+    assert cli("init", "--policy", "bad.yaml", "--json").error == "invalid-yaml"
+    assert "differs from yog" in cli("init", "--policy", "yog").err
+    assert (cli("init", "--policy", "litany").err, cli("init").err, repo.tip()) == ("", "", tip)

@@ -6,13 +6,13 @@ with the tools that it added.
 
 import functools
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from yogcfg.grants.findings import Finding, note
 from yogcfg.grants.globs import Globs
-from yogcfg.grants.providers import Providers
+from yogcfg.grants.providers import Providers, Role
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg_templates import ROOT
 
@@ -27,6 +27,15 @@ class Config(NamedTuple):
     providers: Providers
 
 
+class RoleSetup(NamedTuple):
+    """What a role starts with."""
+
+    snapshot: Snapshot
+    role: Role
+    built_in: tuple[str, ...]  # its tools that are not of one of the workspace's servers
+    mcp_config: str  # JSON, with a proxy for each of the others
+
+
 @dataclass(frozen=True)
 class Engine:
     """The defaults here assume nothing, and so describe a policy without `engine`."""
@@ -35,6 +44,8 @@ class Engine:
 
     name: ClassVar[str] = ""
     table: ClassVar[str | None] = None  # its file in templates/engines/
+    starter: ClassVar[str] = "litany"  # its folder in templates/starters/
+    program: ClassVar[str | None] = None  # the command that is given a role as flags
     # The files that `findings` reads, beside providers.yaml, souls/ and descriptions/.
     paths: ClassVar[tuple[str, ...]] = ()
     # What a role must have beside `tools`. With none, a grant can create the role.
@@ -117,6 +128,10 @@ class Engine:
     def with_text(self, snapshot: Snapshot, tool: str, text: str) -> bytes | None:
         """What `text_path` must hold to say `text`, or None if it needs no change."""
         return None
+
+    def flags(self, setup: RoleSetup, command: Sequence[str]) -> list[str]:
+        """What to put after the program's name. It refuses a command that would escape the role."""
+        return []
 
     def findings(self, committed: Config, converged: Config) -> Iterator[Finding]:
         """What would stop or spoil a start from `converged`, at the lines of `committed`."""

@@ -1,0 +1,1 @@
+"""Start an agent from a commit."""

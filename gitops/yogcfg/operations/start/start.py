@@ -1,0 +1,119 @@
+"""Work out whether a command may start, and with what. Starting it is left to the caller."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+from yogcfg.base.arguments import one_or_many
+from yogcfg.base.suggestions import addressing, as_argument
+from yogcfg.errors import InvalidInputError, YogcfgError
+from yogcfg.grants.engines.registry import ENGINES
+from yogcfg.grants.results import ConvergeReport, DriftReport, DriftStatus
+from yogcfg.operations.check.drift import drift
+from yogcfg.operations.start.roles import StartedRole
+from yogcfg.servers.variables import require_variables
+from yogcfg.snapshot import layout
+from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.checker import Checker
+from yogcfg.workspace.fleet import Progress
+from yogcfg.workspace.session import Session
+
+
+@dataclass(frozen=True)
+class Start:
+    """`command` is null unless it may start. `env` is what to add to the environment.
+
+    `check` is how the workspace stands, and `converged` what was done to it first, if anything.
+    """
+
+    check: DriftReport
+    converged: ConvergeReport | None = None
+    command: tuple[str, ...] | None = None
+    env: dict[str, str] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+
+
+def prepare_exec(
+    session: Session,
+    command: str | Sequence[str],
+    *,
+    role: str | None = None,
+    env_only: bool = False,
+    converge: bool = False,
+    strict: bool = False,
+    live: bool = False,
+    workspace: str = layout.DEFAULT,
+    dry_run: bool = False,
+    allow: Collection[str] = (),
+    progress: Progress | None = None,
+) -> Start:
+    """Check a workspace, and give the command line and variables that start `role` from it.
+
+    `converge` removes the drift first, `strict` does not start on notes, and `live` also compares
+    the servers with their pins. With `env_only`, the command gets none of the engine's flags.
+    """
+    words = one_or_many(command)
+    if not words or (env_only and role is None):
+        raise InvalidInputError("usage", "--env-only needs --role" if words else "name a command")
+    name = Branches(session.store).tip(workspace).name
+    branch = f"config/{name}"
+
+    def started(check: DriftReport) -> Start:
+        try:
+            with addressing(workspace=as_argument(name)):
+                return _started(session, name, check, words, role, env_only)
+        except YogcfgError as error:
+            raise error.within(name) from None
+
+    check, converged = drift(session, branch), None
+    if converge and check.workspaces[0].changes:
+        # Imported here because most starts only check, and the write path is slow to load.
+        from yogcfg.operations.check import converge as converging
+
+        started(check)  # a command that is refused must leave no commit behind
+        converged = converging.converge(session, branch, dry_run=dry_run, allow=allow)
+        check = converged if converged.status is DriftStatus.ERROR else drift(session, branch)
+    is_mended = dry_run and converged is not None
+    if live and _passes(check, is_mended=is_mended):
+        check = drift(session, branch, live=True, progress=progress)
+    is_ready = _passes(check, is_mended=is_mended) and not (strict and check.workspaces[0].notes)
+    start = started(check) if is_ready else Start(check)
+    warnings = (*(converged.warnings if converged else ()), *start.warnings)
+    return replace(start, converged=converged, warnings=warnings)
+
+
+def _passes(check: DriftReport, *, is_mended: bool) -> bool:
+    (row,) = check.workspaces
+    return not (row.error or row.problems) and (is_mended or not row.changes)
+
+
+def _started(
+    session: Session,
+    name: str,
+    check: DriftReport,
+    words: list[str],
+    role: str | None,
+    env_only: bool,
+) -> Start:
+    """The start from the very commit that was checked, as converging leaves it."""
+    (row,) = check.workspaces
+    checker, commit = Checker(session), row.tip or ""
+    snapshot = session.store.snapshot(commit)
+    if row.changes:
+        snapshot = snapshot.changed(checker.plan(name, snapshot).files)
+    policy, program = checker.policies.of(name, snapshot).policy, os.path.basename(words[0])
+    engine, warnings = policy.engine, []
+    if role is None:
+        if program == engine.program:
+            warnings.append(f"without --role, {program} starts with its own tools and servers")
+        return Start(check, None, tuple(words), {}, tuple(warnings))
+    for kind in ENGINES.values():
+        if program == kind.program != engine.program and not env_only:
+            why = f"the policy does not say `engine: {kind.name}`"
+            warnings.append(f"{program} is not held to the role's tools, since {why}")
+    started = StartedRole(session, name, snapshot, policy, role)
+    for server in started.servers:  # a host would start without the server, and say little
+        require_variables(server, session.store.disk.is_set)
+    flags = [] if env_only else engine.flags(started.setup(), words)
+    line = (words[0], *flags, *words[1:])
+    return Start(check, None, line, started.variables(commit), tuple(warnings))
