@@ -5,13 +5,15 @@ disagree with the config.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from yogcfg.base.suggestions import suggest
 from yogcfg.claims.record import GRANTS, Claim, fold
 from yogcfg.errors import RefusedError
-from yogcfg.grants.providers import Role, grants_of
 from yogcfg.snapshot.tree import Snapshot
+
+if TYPE_CHECKING:
+    from yogcfg.grants.providers import Role
 
 PARENT = "parent"
 OF_ROLES = (GRANTS, "model", "provider")
@@ -27,7 +29,7 @@ class Cause(NamedTuple):
     why: str
 
 
-def role_values(role: Role | None, predicate: str) -> tuple[str, ...]:
+def role_values(role: "Role | None", predicate: str) -> tuple[str, ...]:
     if role is None:
         return ()
     if predicate == GRANTS:
@@ -78,6 +80,8 @@ def derived_test(
             return False
         of_role = fold(predicate) in OF_ROLES
         if of_role not in known:
+            from yogcfg.grants.providers import grants_of  # slow to load, and seldom needed
+
             known[of_role] = set(map(fold, grants_of(snapshot) if of_role else workspaces()))
         return fold(subject) in known[of_role]
 

@@ -5,13 +5,17 @@ a newer state of the same file. Any other disagreement stands, as a contradictio
 """
 
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from yogcfg.claims.chains import Chains
 from yogcfg.claims.index import ClaimIndex
 from yogcfg.claims.record import DEPENDS_ON, GRANTS, Claim, fold
 from yogcfg.claims.staleness import Staleness
-from yogcfg.grants.policy import Policy
+
+if TYPE_CHECKING:
+    from yogcfg.grants.policy import Policy
+
+ALWAYS_MULTI = frozenset({DEPENDS_ON, GRANTS})
 
 
 class Stated(NamedTuple):
@@ -19,9 +23,9 @@ class Stated(NamedTuple):
     is_new: bool
 
 
-def multi_valued(policy: Policy) -> frozenset[str]:
+def multi_valued(policy: "Policy") -> frozenset[str]:
     """The predicates that hold several values, case-folded."""
-    return frozenset({DEPENDS_ON, GRANTS, *map(fold, policy.multi_valued)})
+    return ALWAYS_MULTI | {*map(fold, policy.multi_valued)}
 
 
 def stored_chains(index: ClaimIndex, like: Claim, staleness: Staleness) -> Chains:
@@ -53,6 +57,8 @@ def state(chains: Chains, new: Claim, *, multi: bool, spare: Collection[str] = (
 def revise(chains: Chains, old: Claim, new: Claim, *, multi: bool) -> Stated:
     """Put `new` in the place of `old`, and of every live claim that says the same as `old`."""
     revised, older = _with_repeats(chains, old), outdated(chains, new, multi=multi)
+    if old.id in chains.restored:  # what another checkout put in its place must not come to count
+        older += filter(chains.staleness.is_stale, chains.ends([old]))
     for end in chains.ends([old]):
         adds_nothing = _bare(end) == _bare(new) or _bare(end, evidence=False) == _bare(new)
         settled = all(claim == end or not chains.is_live(claim) for claim in (*revised, *older))
