@@ -26,7 +26,7 @@ _PROSE = re.compile(r"^[^#\s]", re.MULTILINE)
 _DATA = re.compile(r"""^(?:["']?[a-z_]+["']? *:|\{)""", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"\A---\n(.*?\n)---\n", re.DOTALL)
 _BULLET = re.compile(r" *(?:[-*+]|\d+[.)])(?:[ \t]+|$)(?:\[ \] +)?")
-_SOURCES = re.compile(r"\s*\(sources?: *([^()\n]+)\)\.?\Z", re.IGNORECASE)
+_SOURCES = re.compile(r" ?\(sources?: *([^()\n]{1,2000})\)(?=\.?$)", re.IGNORECASE | re.MULTILINE)
 _FILE = re.compile(r"`([^`]+)`|\[[^]]*\]\(([^)]+)\)|\*\*`?([^*`]+)`?\*\*|(\S+?)(?=[:,]?(?:\s|$))")
 
 
@@ -54,10 +54,10 @@ def read_note(text: str, is_file: Callable[[str], bool]) -> tuple[dict[str, Any]
     for name, label, section in _placed(text):
         if name == "task":
             found[name] += filter(None, [label, "\n".join(section.lines).strip()])
-        elif name is None:
+        elif name is None or (name == "refs" and label and not section.blocks):
             unplaced.append(_joined(label, "\n".join(section.lines).strip()))
             warnings.append(f'the section "{section.heading[:60]}" was kept as one finding')
-        elif name == "refs":
+        elif name == "refs" and section.blocks:
             for block in section.blocks:
                 if ref := _ref(block, label, is_file):
                     found[name].append(ref)
@@ -150,10 +150,9 @@ def _acts_as_heading(line: str) -> bool:
 
 
 def _item(text: str) -> dict[str, Any]:
-    cited = _SOURCES.search(text, max(len(text) - 2_000, 0))
-    if cited is None or not text[: cited.start()]:
-        return {"text": text}
-    return {"text": text[: cited.start()], "sources": [s.strip(" `") for s in cited[1].split(",")]}
+    sources = [each.strip(" `") for cited in _SOURCES.findall(text) for each in cited.split(",")]
+    said = _SOURCES.sub("", text).strip()
+    return {"text": said, "sources": sources} if said else {"text": text}
 
 
 def _ref(block: str, label: str, is_file: Callable[[str], bool]) -> dict[str, Any] | None:
