@@ -4,6 +4,7 @@ Python and typer exit 1 on an uncaught exception, which a hook would read as dri
 failure is 2.
 """
 
+import importlib
 import os
 import traceback
 from collections.abc import Sequence
@@ -12,15 +13,21 @@ from itertools import pairwise, takewhile
 import typer
 
 from yogcfg.base.results import Failure
+from yogcfg.base.suggestions import addressing
 from yogcfg.errors import YogcfgError
 from yogcfg_cli import terminal
+from yogcfg_cli.plain_call import plain_options
 
 FAILED = 2
+_PLAIN = ("resume",)
 
 
 def run(arguments: Sequence[str], verdict_key: str | None = None) -> int:
     """Run one command line, and return its exit code. Without a key, no verdict is remembered."""
     try:
+        if (code := _run_plain(arguments)) is not None:
+            return code
+
         from yogcfg_cli.app import root_command
 
         code = root_command().main(arguments, "yogcfg", standalone_mode=False, obj=verdict_key)
@@ -36,6 +43,22 @@ def run(arguments: Sequence[str], verdict_key: str | None = None) -> int:
     except Exception as error:
         failure = failure_of(error)
     return _report(failure, list(takewhile(lambda word: word != "--", arguments)))
+
+
+def _run_plain(arguments: Sequence[str]) -> int | None:
+    """The exit code, or None if the command line is for typer to read."""
+    if not arguments or arguments[0] not in _PLAIN:
+        return None
+    command = importlib.import_module(f"yogcfg_cli.commands.{arguments[0]}").command
+    options = plain_options(command, arguments[1:])
+    if options is None:
+        return None
+    try:
+        with addressing(**options):
+            command(**options)
+    except typer.Exit as end:
+        return end.exit_code
+    return 0
 
 
 def failure_of(error: Exception) -> Failure:

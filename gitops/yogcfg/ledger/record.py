@@ -203,7 +203,7 @@ def verified(record: Mapping[str, Any], id: str) -> Stored:
     try:
         ledger = msgspec.convert(record, Ledger)
         intact = records.record_id(record) == id
-        complete = records.record_id(ledger.record()) == id
+        complete = msgspec.json.decode(msgspec.json.encode(ledger.record())) == record
     except (msgspec.ValidationError, InvalidInputError, RecursionError) as error:
         raise ValueError(f"it is not a ledger ({error})") from None
     if not intact:

@@ -6,6 +6,7 @@ them, so that a plain one costs the same in a repository of any size.
 
 import functools
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from yogcfg.base.project import Project
 from yogcfg.claims.derived import PARENT, Cause, derive, role_values
@@ -13,10 +14,8 @@ from yogcfg.claims.index import Name, Use
 from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.record import Claim, fold
 from yogcfg.claims.staleness import Staleness
-from yogcfg.claims.stating import multi_valued
+from yogcfg.claims.stating import ALWAYS_MULTI, multi_valued
 from yogcfg.errors import InvalidInputError
-from yogcfg.grants.policy import Policy
-from yogcfg.grants.providers import Providers, read_providers
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.records import timestamp
 from yogcfg.snapshot.tree import Entry, Snapshot
@@ -24,8 +23,11 @@ from yogcfg.store import history
 from yogcfg.store.projects import find_project
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.ancestry import ancestor_names, believed_parent
-from yogcfg.workspace.policies import policy_in_force
 from yogcfg.workspace.session import Session, StrPath
+
+if TYPE_CHECKING:
+    from yogcfg.grants.policy import Policy
+    from yogcfg.grants.providers import Providers
 
 
 def staleness_in(
@@ -49,14 +51,15 @@ def knowledge_of(
     workspace: str,
     snapshot: Snapshot,
     staleness: Staleness,
-    policy: Policy | None = None,
+    policy: "Policy | None" = None,
 ) -> Knowledge:
     """The committed policy is read only if a question turns on it, as few do."""
     if policy is None and session.policy_choice:
-        policy = policy_in_force(session, workspace, snapshot)
+        policy = _policy_with("multi_valued", session, workspace, snapshot)
 
     def multi() -> frozenset[str]:
-        return multi_valued(policy or policy_in_force(session, workspace, snapshot))
+        found = policy or _policy_with("multi_valued", session, workspace, snapshot)
+        return multi_valued(found) if found else ALWAYS_MULTI
 
     repository = _Repository(session, workspace, snapshot)
     return Knowledge(workspace, snapshot, repository, staleness, multi)
@@ -71,6 +74,26 @@ def knowledge_at(
     snapshot = session.store.snapshot(history.resolve(session.store, rev))
     name = history.workspace_in(session.store, rev) or session.read(workspace)[0]
     return knowledge_of(session, name, snapshot, staleness)
+
+
+def is_strict(session: Session, workspace: str, snapshot: Snapshot) -> bool:
+    policy = _policy_with("strict", session, workspace, snapshot)
+    return policy is not None and policy.strict_ledgers
+
+
+def _policy_with(key: str, session: Session, workspace: str, snapshot: Snapshot) -> "Policy | None":
+    """The policy in force, unless its text cannot have `key`. Loading one doubles a short run."""
+    if not session.policy_choice:
+        tip = None if workspace == layout.DEFAULT else Branches(session.store).find(layout.DEFAULT)
+        default = session.store.snapshot(tip.commit) if tip else snapshot
+        text = default.read(layout.POLICY) or b""
+        is_absent = key.encode() not in text and b"\\" not in text and b"\0" not in text
+        if is_absent and (tip or workspace == layout.DEFAULT):
+            return None
+
+    from yogcfg.workspace.policies import policy_in_force
+
+    return policy_in_force(session, workspace, snapshot)
 
 
 class _Repository:
@@ -137,7 +160,9 @@ class _Repository:
             found = providers.roles.get(role) if providers else None
             yield self._cause(commit), role_values(found, predicate)
 
-    def _providers(self, snapshot: Snapshot) -> Providers | None:
+    def _providers(self, snapshot: Snapshot) -> "Providers | None":
+        from yogcfg.grants.providers import read_providers  # slow to load, and seldom needed
+
         entry = snapshot.entry(layout.PROVIDERS)
         if entry not in self._parsed:
             self._parsed[entry] = read_providers(snapshot)

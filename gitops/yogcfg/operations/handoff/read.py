@@ -13,8 +13,7 @@ from yogcfg.ledger.views import Claims, LedgerSummary, ServedLedger, serve, summ
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.projects import find_project
-from yogcfg.workspace.knowledge import knowledge_of
-from yogcfg.workspace.policies import policy_in_force
+from yogcfg.workspace.knowledge import is_strict, knowledge_of
 from yogcfg.workspace.session import Session, StrPath
 
 DEFAULT_LIMIT = 20
@@ -116,10 +115,6 @@ def claims_in(
     session: Session, workspace: str, snapshot: Snapshot, project: Project | None
 ) -> Claims:
     return knowledge_of(session, workspace, snapshot, Staleness(lambda: project)).stored
-
-
-def is_strict(session: Session, workspace: str, snapshot: Snapshot) -> bool:
-    return policy_in_force(session, workspace, snapshot).strict_ledgers
 
 
 def _project_if_known(folder: StrPath | None, id: str | None, *, optional: bool) -> Project | None:

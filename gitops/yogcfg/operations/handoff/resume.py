@@ -5,7 +5,6 @@ grants only where the outcome turns on them.
 """
 
 import contextlib
-import functools
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -25,11 +24,10 @@ from yogcfg.ledger.views import ServedLedger, objection, serve
 from yogcfg.operations.handoff._recalled_claims import canon, recall
 from yogcfg.operations.handoff._resumption import About, Lookback, sections
 from yogcfg.operations.handoff._resumption import Resumption as Resumption
-from yogcfg.operations.handoff.read import is_strict
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.projects import find_project
-from yogcfg.workspace.knowledge import knowledge_of
+from yogcfg.workspace.knowledge import is_strict, knowledge_of
 from yogcfg.workspace.session import Session, StrPath
 
 LEDGERS, CLAIMS = 50, 100
@@ -57,14 +55,12 @@ def resume(
     here = find_project(project, project_id)
     topic = None if about is None else _about(about, here)
     ledgers, limit = (LEDGERS * FURTHER, CLAIMS * FURTHER) if topic else (LEDGERS, CLAIMS)
-    is_policy_strict = functools.cache(lambda: is_strict(session, name, snapshot))
     try:
+        is_whole_only = strict or is_strict(session, name, snapshot)
         knowledge = knowledge_of(session, name, snapshot, Staleness(lambda: here))
 
         def is_refused(stored: Stored) -> bool:
-            return bool(objection(stored, here, knowledge.stored)) and (
-                strict or is_policy_strict()
-            )
+            return is_whole_only and bool(objection(stored, here, knowledge.stored))
 
         chosen = lookup.to_resume(snapshot, here.id, name, agent)
         start = chosen.stored if chosen else None

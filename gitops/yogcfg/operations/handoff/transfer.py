@@ -18,12 +18,13 @@ from yogcfg.ledger.request import Given, as_document
 from yogcfg.ledger.transfer import MAX_IMPORT_BYTES, take_in
 from yogcfg.ledger.views import ServedFact, is_stale, objection, serve_fact, summarise
 from yogcfg.operations.handoff._storing import claims_of, described, land
-from yogcfg.operations.handoff.read import HandoffExport, claims_in, held_by, is_strict
+from yogcfg.operations.handoff.read import HandoffExport, claims_in, held_by
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Allow, Plan
 from yogcfg.snapshot.tree import Changes, Snapshot
 from yogcfg.store.projects import find_project
 from yogcfg.workspace.ancestry import ancestor_names
+from yogcfg.workspace.knowledge import is_strict
 from yogcfg.workspace.policies import policy_in_force
 from yogcfg.workspace.session import Session, StrPath
 from yogcfg.write.writer import Writer

@@ -21,11 +21,11 @@ from yogcfg.claims.words import MAX_QUERY, search_stems, stems_found
 from yogcfg.errors import InvalidInputError, NotFoundError, YogcfgError
 from yogcfg.ledger import lookup
 from yogcfg.ledger.views import ItemStanding, ServedLedger, serve
-from yogcfg.operations.handoff.read import handoff_show, is_strict
+from yogcfg.operations.handoff.read import handoff_show
 from yogcfg.operations.know.claim_reads import claim_show
 from yogcfg.snapshot import layout
 from yogcfg.store.projects import find_project
-from yogcfg.workspace.knowledge import knowledge_of
+from yogcfg.workspace.knowledge import is_strict, knowledge_of
 from yogcfg.workspace.session import Session, StrPath
 
 DEFAULT_LIMIT = 20
