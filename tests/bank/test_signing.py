@@ -162,3 +162,25 @@ def test_a_decision_is_refused_for_a_value_that_the_term_lacks(repo, cli):
     for choice in (["--claim", first], ["--claim", other], ["--value", "a"]):
         assert cli("bank", "approve", OWNER, *choice, "--json").error == "unknown-claim"
     assert cli("bank", "approve", "0" * 16, "--json").error == "unknown-term"
+
+
+def test_several_terms_are_approved_in_one_commit_or_none_is(repo, cli):
+    terms = [ran("claim", "add", subject, "owner", "x")["term"] for subject in "abc"]
+    add("c", "owner", "y")
+    before = repo.count()
+    assert cli("bank", "approve", *terms, "--json").error == "claim-needed"
+    assert [each["subject"] for each in ran("bank", "approve", *terms[:2])["decided"]] == ["a", "b"]
+    assert repo.count() == before + 1
+
+
+def test_approving_all_leaves_out_what_is_contested_stale_or_unseen(repo, tmp_path):
+    (tmp_path / "f").write_text("1\n")
+    add("stale", "owner", "x", "--source", "f")
+    (tmp_path / "f").write_text("2\n")
+    add("unseen", "owner", "x", "--source", "f", "--project-id", "other")
+    add("contested", "owner", "x"), add("contested", "owner", "y")
+    add("fresh", "owner", "x", "--source", "f"), add("plain", "owner", "x")
+    approved = ran("bank", "approve", "--all")
+    assert [each["subject"] for each in approved["decided"]] == ["fresh", "plain"]
+    assert approved["warnings"][0].startswith("3 terms still await")
+    assert not ran("bank", "approve", "--all")["changed"]

@@ -88,3 +88,13 @@ def test_a_pulled_merge_is_newer_than_its_inputs(session, cli):
 def test_a_merge_takes_two_to_eight_different_ledgers(cli, create, names):
     create({"task": "t"})
     assert cli("handoff", "merge", *names, "--json").error == "usage"
+
+
+def test_a_merge_drops_stale_items_first_and_gives_the_tasks_that_it_drops(cli, create):
+    old = [{"text": f"old {n}", "sources": ["a.py"]} for n in range(10)]
+    one = create({"task": "first", "decisions": old}).json["id"]
+    two = create({"task": "second", "decisions": [f"new {n}" for n in range(9)]}).json["id"]
+    Path("a.py").write_text("edited\n")
+    assert cli("handoff", "merge", one, two, "--json").json["dropped_tasks"] == ["first", "second"]
+    kept = [each["text"] for each in cli("handoff", "show", "--json").json["decisions"]]
+    assert kept == [None, *(f"new {n}" for n in range(9))]
