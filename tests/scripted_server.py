@@ -13,6 +13,7 @@
 | `fault` | `exit`, `hang`, `noise`, `huge`, `refuse-list`, `hang-list` or `endless-list` |
 | `stubborn` | it and a child of its own ignore both the end of input and SIGTERM |
 | `replies` | by method, fields to lay over the result |
+| `chatter` | messages to send before every answer |
 | `ignores`, `declines` | methods that get no answer, or an error |
 
 A call is answered with its own params as `structuredContent`. Among any request's `arguments`,
@@ -113,7 +114,7 @@ def _answer(script, method, params, greeted):
         about["instructions"] = script["instructions"]
     cached = {"ttlMs": 60_000, "cacheScope": "public"} if is_new else {}
     arguments = params.get("arguments", {})
-    for message in arguments.get("send", []):
+    for message in arguments.get("send", []) + script.get("chatter", []):
         _send(message)
     if "exit" in arguments:
         sys.exit(arguments["exit"])

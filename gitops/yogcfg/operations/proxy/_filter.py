@@ -93,7 +93,7 @@ class Filter:
     def tick(self) -> None:
         """Notice what changed while nobody spoke."""
         self._consult()
-        self._live.tick()
+        self._live.tick(is_busy="tools/call" in self._open.values())
 
     def end(self, why: str) -> None:
         """Answer every open request, since the server no longer will."""
@@ -238,13 +238,14 @@ class Filter:
 
     def _server_notification(self, message: Message, line: bytes) -> None:
         method = message["method"]
-        stream: Id = messages.member(message, "params", "_meta").get(methods.SUBSCRIPTION, "")
+        params = messages.member(message, "params")
+        stream: Id = messages.member(params, "_meta").get(methods.SUBSCRIPTION, "")
         if method == messages.TOOLS_CHANGED:
             self._live.note_change()
         elif method == methods.ACKNOWLEDGED:
             if messages.is_id(stream) and self._open.get(stream) == methods.LISTEN:
-                self._subscriptions.acknowledge(stream, message["params"])
-        elif not self._live.is_ours(stream):
+                self._subscriptions.acknowledge(stream, params)
+        elif not self._live.is_ours(stream or params.get("requestId")):
             needed = methods.notification_needs(method)
             if needed is None or needed in self._consult().expose:
                 self._to_client(line)

@@ -68,10 +68,13 @@ class LiveTools:
     def note_change(self) -> None:
         self._changed, self._fresh_until = True, 0.0
 
-    def tick(self) -> None:
+    def tick(self, *, is_busy: bool) -> None:
+        """A server that takes one request at a time cannot list while it is busy with a call."""
         if self._listing is None:
             if self._changed and self.is_known:
                 self.refresh(self.envelope)
+        elif is_busy:
+            self._deadline = time.monotonic() + TIMEOUT
         elif time.monotonic() > self._deadline:
             self._fail(f"did not list its tools within {TIMEOUT:g} seconds")
 

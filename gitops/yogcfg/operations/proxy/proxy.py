@@ -53,7 +53,7 @@ def proxy(
         entry = server_named(snapshot, server)
         if role not in grants_of(snapshot):
             raise missing_role(snapshot, role)
-        process = ServerProcess(entry, os.environ, log)
+        process = ServerProcess(entry, _environment(session, name, role), log)
     except YogcfgError as error:
         raise error.within(name) from None
 
@@ -69,6 +69,14 @@ def proxy(
     finally:
         os.set_blocking(output, was_blocking)
         process.stop()
+
+
+def _environment(session: Session, workspace: str, role: str) -> dict[str, str]:
+    """Some hosts pass on few variables, and `yogcfg mcp` has to know whom it serves."""
+    ours = {"REPO": session.store.root, "WORKSPACE": workspace, "ROLE": role}
+    if session.policy_choice:
+        ours["POLICY"] = os.fspath(session.policy_choice)
+    return {**os.environ, **{f"YOGCFG_{name}": value for name, value in ours.items()}}
 
 
 def _relay(gate: "Filter", server: ServerProcess, reader: pipes.Reader, out: pipes.Writer) -> None:
