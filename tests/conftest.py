@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.commands import in_process
-from tests.repositories import GitRepo, config
+from tests.repositories import GitRepo, config, git
 from yogcfg.workspace.session import Session
 
 settings.register_profile(
@@ -63,3 +63,11 @@ def session(repo):
 @pytest.fixture
 def cli():
     return in_process
+
+
+@pytest.fixture(params=["pygit2", "git"])
+def way(request, isolated):
+    """Each way of writing. This mode of sharing leaves the usual permissions as they are."""
+    if request.param == "git":
+        git(".", "config", "--global", "core.sharedRepository", "0644")
+    return request.param

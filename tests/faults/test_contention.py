@@ -5,8 +5,10 @@ import fcntl
 import os
 import random
 import signal
+import subprocess
 import time
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 
 import pytest
 
@@ -39,6 +41,17 @@ def mixed_writes(writer, count):
     return commits
 
 
+def swap_with_git(repo, old, new):
+    """Beside two packings git can misread the old value, so it is read again under the lock."""
+    command = ["git", "-C", repo.git_dir, "update-ref", "--stdin"]
+    with subprocess.Popen(command, bufsize=0, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as git:
+        git.stdin.write(f"start\nupdate refs/heads/config/default {new} {old}\nprepare\n".encode())
+        is_locked = b"prepare: ok\n" in git.stdout
+        return (
+            is_locked and repo.tip() == old and git.communicate(b"commit\n")[0] == b"commit: ok\n"
+        )
+
+
 def until_stopped(action):
     def work():
         results = [action()]
@@ -50,7 +63,7 @@ def until_stopped(action):
     return Forked(work)
 
 
-def test_every_acknowledged_write_is_reachable_and_none_fails(repo, cli):
+def test_every_acknowledged_write_is_reachable_and_none_fails(repo, cli, way):
     writers, count = (16, 50) if SOAK else (6, 8)
     Path("schema.json").write_text('{"type": "object"}')
 
@@ -58,10 +71,9 @@ def test_every_acknowledged_write_is_reachable_and_none_fails(repo, cli):
         try:
             tip = repo.tip()
             commit = repo.git("commit-tree", f"{tip}^{{tree}}", "-p", tip, "-m", "by git")
-            repo.git("update-ref", "refs/heads/config/default", commit, tip)
         except AssertionError:
-            return None  # it lost a race, with us or with gc, and was told so
-        return commit
+            return None  # it lost a race with gc, and was told so
+        return commit if swap_with_git(repo, tip, commit) else None
 
     rivals = [
         until_stopped(commit_with_git),
@@ -89,7 +101,7 @@ def test_every_acknowledged_write_is_reachable_and_none_fails(repo, cli):
     assert cli("doctor").code == 0
 
 
-def test_a_writer_that_would_win_every_race_is_kept_off_until_we_have_planned(repo, session):
+def test_a_writer_that_would_win_every_race_is_kept_off_until_we_have_planned(repo, session, way):
     won = []
 
     def plan(_):
@@ -103,7 +115,7 @@ def test_a_writer_that_would_win_every_race_is_kept_off_until_we_have_planned(re
     assert locks(repo) == []
 
 
-def test_a_lock_that_keeps_changing_hands_is_not_called_stale(repo, cli, monkeypatch):
+def test_a_lock_that_keeps_changing_hands_is_not_called_stale(repo, cli, way, monkeypatch):
     monkeypatch.setattr("yogcfg.store.writing.STALE_SECONDS", 2)
     lock = repo.git_dir / "refs/heads/config/default.lock"
 

@@ -101,7 +101,7 @@ def recover(repo, *arguments):
 
 @needs_proc
 @pytest.mark.parametrize("write", WRITES)
-def test_sigkill_leaves_a_branch_wholly_before_or_wholly_after(tmp_path, write):
+def test_sigkill_leaves_a_branch_wholly_before_or_wholly_after(tmp_path, way, write):
     rounds = 50 if SOAK else 8
     for repo in interrupted(tmp_path, write, rounds, Forked.kill_with_children):
         recover(repo, *WRITES[write])
@@ -111,7 +111,7 @@ def test_sigkill_leaves_a_branch_wholly_before_or_wholly_after(tmp_path, write):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT], ids=["term", "int"])
 @pytest.mark.parametrize("write", WRITES if SOAK else ["join"])
-def test_sigterm_and_ctrl_c_leave_no_lock_at_any_moment(tmp_path, write, number):
+def test_sigterm_and_ctrl_c_leave_no_lock_at_any_moment(tmp_path, way, write, number):
     rounds = 25 if SOAK else 8
     for repo in interrupted(tmp_path, write, rounds, lambda it: os.killpg(it.pid, number)):
         assert locks(repo) == []
@@ -146,9 +146,12 @@ def test_a_kill_while_the_ref_is_locked_is_named_and_mended(tmp_path, arguments)
 
     assert Forked(work).result() is None
     assert tips(repo) == before
-    left = len(locks(repo))
-    assert recover(repo, *arguments) == left > 0
+    assert recover(repo, *arguments) > 0
     assert tips(repo) != before
+    # git also locks HEAD for its reflog, which does not stop pygit2.
+    assert locks(repo) in ([], [repo.git_dir / "HEAD.lock"])
+    for finding in in_process("doctor", "-C", repo.path, "--json").json["findings"]:
+        follow(finding["hint"])
     assert in_process("doctor", "-C", repo.path).code == 0
     repo.fsck()
 

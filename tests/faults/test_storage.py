@@ -39,7 +39,9 @@ def small_disk(tmp_path):
 
 
 @pytest.mark.parametrize("write", WRITES)
-def test_a_disk_that_fills_at_any_block_of_a_write_loses_nothing(tmp_path, small_disk, cli, write):
+def test_a_disk_that_fills_at_any_block_of_a_write_loses_nothing(
+    tmp_path, small_disk, cli, way, write
+):
     start, filler = busy_repo(tmp_path / "start"), small_disk / "filler"
     for blocks in range(100):
         repo = copy_of(start, small_disk / "store")
@@ -60,8 +62,9 @@ def test_a_disk_that_fills_at_any_block_of_a_write_loses_nothing(tmp_path, small
 
 
 @pytest.mark.parametrize("size", [0, 100, 20_000], ids=["nothing", "an object", "the reflog"])
-def test_a_limit_on_file_size_is_named_and_leaves_no_lock(tmp_path, cli, size):
+def test_a_limit_on_file_size_is_named_and_leaves_no_lock(tmp_path, cli, way, size):
     repo = busy_repo(tmp_path / "store")
+    repo.git("config", "core.logAllRefUpdates", "true")
     log = repo.git_dir / "logs/refs/heads/config/default"
     log.parent.mkdir(parents=True)
     log.write_text(f"{repo.tip()} {repo.tip()} Team <team@example.com> 1 +0000\tby git\n" * 200)
@@ -82,7 +85,7 @@ def test_a_limit_on_file_size_is_named_and_leaves_no_lock(tmp_path, cli, size):
     repo.fsck()
 
 
-def test_a_read_only_mount_is_read_and_refuses_writes(small_disk, cli):
+def test_a_read_only_mount_is_read_and_refuses_writes(small_disk, cli, way):
     repo = busy_repo(small_disk / "store")
     subprocess.run(["mount", "-o", "remount,ro", small_disk], check=True)
     assert [cli(name, "-C", repo.path).code for name in ("drift", "doctor", "log")] == [1, 0, 0]
@@ -121,7 +124,7 @@ def as_user(user, *arguments):
     return run_after(become, *arguments)
 
 
-def test_a_repository_that_may_not_be_written_is_read_and_refuses_writes(public):
+def test_a_repository_that_may_not_be_written_is_read_and_refuses_writes(way, public):
     repo = busy_repo(public / "store")
     before = repo.state()
     subprocess.run(["chmod", "-R", "a+rX,a-w", repo.path], check=True)

@@ -6,6 +6,7 @@ import yogcfg.errors
 from tests.repositories import config
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Blob
+from yogcfg.store.writing import Storage
 from yogcfg.write.writer import Writer
 
 
@@ -118,10 +119,69 @@ def test_pending_proposals_stop_a_write_but_only_warn_converge(repo, session, cl
     assert not put(session, {"a": "1"}).warnings
 
 
-def test_a_stale_lock_is_named_and_left_alone(repo, session):
+def test_a_stale_lock_is_named_and_left_alone(repo, session, way):
     lock = repo.git_dir / "refs/heads/config/default.lock"
     lock.touch()
     os.utime(lock, (0, 0))
     error = refusal(session, {"a": "1"})
     assert (error.code, lock.exists()) == ("stale-lock", True)
     assert "doctor --unlock refs/heads/config/default" in error.hint
+
+
+def test_no_branch_is_moved_to_a_commit_that_lacks_its_tip(repo, session):
+    start = repo.tip()
+    aside, tip = repo.commit({"a": "1"}, "aside", parent=start), repo.commit({"b": "1"})
+    for commit in (start, aside):
+        plan = Plan("test", "", forward=commit)
+        with pytest.raises(yogcfg.errors.RefusedError) as caught:
+            Writer(session).transact("default", lambda _, plan=plan: (plan, None))
+        assert (caught.value.code, repo.tip()) == ("would-lose-commits", tip)
+
+
+def test_no_retirement_replaces_a_retired_tip_that_it_lacks(repo, session):
+    repo.branch("config/kid")
+    kept = repo.commit({"a": "1"})
+    repo.git("update-ref", "refs/yogcfg/retired/kid", kept)
+    plan, before = Plan("test", "", retires={"kid": repo.tip("kid")}), repo.state()
+    with pytest.raises(yogcfg.errors.RefusedError):
+        Writer(session).transact("kid", lambda _: (plan, None))
+    assert repo.state() == before
+
+
+def before_the_first_swap(monkeypatch, action):
+    swap, actions = Storage.swap, [action]
+
+    def late(*arguments):
+        while actions:
+            actions.pop()()
+        return swap(*arguments)
+
+    monkeypatch.setattr(Storage, "swap", late)
+
+
+def test_a_retirement_just_before_the_swap_is_not_undone(repo, cli, monkeypatch, way):
+    """The workspace is only a tracking ref here, so no branch of its own shows the retirement."""
+    repo.git("update-ref", "refs/remotes/origin/config/kid", repo.tip())
+    retired = ("update-ref", "refs/yogcfg/retired/kid", repo.tip())
+    before_the_first_swap(monkeypatch, lambda: repo.git(*retired))
+    assert cli("revoke", "-w", "kid", "worker", "bash", "--json").error == "retired-workspace"
+    assert repo.git("branch", "--list", "config/kid") == ""
+
+
+def test_a_commit_just_before_a_retirement_is_retired_with_it(repo, cli, monkeypatch):
+    repo.branch("config/kid")
+    before_the_first_swap(monkeypatch, lambda: repo.commit({"late": "1"}, "config/kid"))
+    assert cli("retire", "kid").code == 0
+    assert repo.git("show", "refs/yogcfg/retired/kid:late") == "1"
+
+
+def test_a_retirement_while_a_write_is_planned_is_not_undone(repo, session):
+    repo.git("update-ref", "refs/remotes/origin/config/kid", repo.tip())
+
+    def planner(_):
+        repo.git("update-ref", "refs/yogcfg/retired/kid", repo.tip())
+        return Plan("test", "ours", {"ours": Blob(b"2")}), None
+
+    with pytest.raises(yogcfg.errors.NotFoundError):
+        Writer(session).transact("kid", planner)
+    assert repo.git("branch", "--list", "config/kid") == ""

@@ -1,20 +1,38 @@
 """Reads of the file system that can be repeated, to learn whether anything has changed.
 
 Whatever a verdict rests on outside the object store is read through a `Disk`, which keeps what it
-saw. The verdict cache imports this module before anything else, so it imports only `os`.
+saw. The verdict cache imports this module before anything else, so it imports very little.
 """
 
+import errno
 import os
 
 Probe = tuple[str, str]  # the kind of look, and the path
-Sight = bytes | str | bool | tuple[str, ...] | None
+Sight = bytes | str | int | tuple[str, ...] | None
 
 
-def _read(path: str) -> bytes | None:
+def _read(path: str, flags: int = 0) -> bytes | None:
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", opener=lambda name, usual: os.open(name, usual | flags)) as file:
             return file.read()
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+
+
+def _read_ref(path: str) -> bytes | None:
+    try:
+        return _read(path, os.O_NOFOLLOW)
+    except OSError as error:
+        if error.errno not in (errno.ELOOP, errno.EMLINK):  # FreeBSD gives the second
+            raise
+    target = os.readlink(os.fsencode(path))
+    return b"ref: " + target if target.startswith(b"refs/") else _read(path)
+
+
+def _owner(path: str) -> int | None:
+    try:
+        return os.lstat(path).st_uid
+    except (FileNotFoundError, NotADirectoryError):
         return None
 
 
@@ -26,16 +44,21 @@ def _list(path: str) -> tuple[str, ...] | None:
         return None
 
 
+_LOOKS = {
+    "read": _read,
+    "ref": _read_ref,
+    "list": _list,
+    "owner": _owner,
+    "exists": os.path.exists,
+    "real": os.path.realpath,
+    "set": os.environ.__contains__,
+}
+
+
 def look(probe: Probe) -> Sight:
     """What a probe shows now."""
     kind, path = probe
-    if kind == "read":
-        return _read(path)
-    if kind == "list":
-        return _list(path)
-    if kind == "set":
-        return path in os.environ
-    return os.path.exists(path) if kind == "exists" else os.path.realpath(path)
+    return _LOOKS[kind](path)  # type: ignore[operator, no-any-return]
 
 
 class Disk:
@@ -47,6 +70,14 @@ class Disk:
     def read(self, path: str) -> bytes | None:
         """A file's content, or None if no file is there."""
         return self._look(("read", path))  # type: ignore[return-value]
+
+    def read_ref(self, path: str) -> bytes | None:
+        """`read`, but a symlink to `refs/...` gives `ref: refs/...`, as it does for git."""
+        return self._look(("ref", path))  # type: ignore[return-value]
+
+    def is_foreign(self, path: str) -> bool:
+        """Whether another user owns it."""
+        return self._look(("owner", path)) not in (None, os.geteuid())
 
     def list(self, path: str) -> tuple[str, ...] | None:
         """A folder's sorted names, those of folders ending in `/`, or None if none is there."""

@@ -9,6 +9,7 @@ from yogcfg.snapshot.tree import RawObject, Snapshot
 from yogcfg.store.repository import Store
 
 _FALLBACK_IDENTITY = {"user.name": "yogcfg", "user.email": "yogcfg@localhost"}
+_ONE_ROLE = ("GIT_AUTHOR_", "GIT_COMMITTER_", "author.", "committer.")
 
 
 class Author:
@@ -17,19 +18,21 @@ class Author:
     def __init__(self, store: Store) -> None:
         self._store = store
         rows = (row.partition("\n") for row in store.git("config", "-z", "--list").text.split("\0"))
-        self._config = {name: value if separator else "true" for name, separator, value in rows}
+        self.settings = {name: value if separator else "true" for name, separator, value in rows}
         # git takes $EMAIL only when no address is configured, and the fallback would be one.
         given = {"user.email": os.environ.get("EMAIL")}
         self._options = [
             option
             for name, fallback in _FALLBACK_IDENTITY.items()
-            if not (self._config.get(name) or given.get(name))
+            if not (self.settings.get(name) or given.get(name))
             for option in ("-c", f"{name}={fallback}")
         ]
-        self._idents = [
-            f"{role} {store.git(*self._options, 'var', f'GIT_{role.upper()}_IDENT').text}"
-            for role in ("author", "committer")
-        ]
+        author = committer = store.git(*self._options, "var", "GIT_AUTHOR_IDENT").text
+        if any(name.startswith(_ONE_ROLE) for name in (*os.environ, *self.settings)):
+            committer = store.git(*self._options, "var", "GIT_COMMITTER_IDENT").text
+        self._idents = [f"author {author}", f"committer {committer}"]
+        name, _, rest = committer.partition(" <")
+        self.committer = name, rest.partition(">")[0]
 
     @property
     def is_anonymous(self) -> bool:
@@ -37,7 +40,7 @@ class Author:
         return any(f"<{_FALLBACK_IDENTITY['user.email']}>" in ident for ident in self._idents)
 
     def commit(self, tree: Snapshot, parents: Sequence[str], message: str) -> RawObject:
-        if self._config.get("commit.gpgsign", "").lower() not in ("", "false", "no", "off", "0"):
+        if self.settings.get("commit.gpgsign", "").lower() not in ("", "false", "no", "off", "0"):
             return self._signed(tree, parents, message)
         header = [f"tree {tree.tree}", *(f"parent {id}" for id in parents), *self._idents]
         text = "\n".join(header) + "\n\n" + message

@@ -1,15 +1,19 @@
 """Run the git program on one repository, whatever the environment points at."""
 
 import contextlib
+import functools
 import os
 import re
 import signal
 import subprocess
-from collections.abc import Callable, Iterator, Mapping
+import threading
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import StoreError
+
+OLDEST_GIT = (2, 30)  # the first whose `update-ref --stdin` reports each transaction
 
 # A hook's environment names the hook's repository, which need not be ours.
 _REDIRECTS = frozenset(
@@ -43,25 +47,43 @@ class Run:
     def text(self) -> str:
         return self.stdout.decode(errors="surrogateescape").removesuffix("\n")
 
-    def failure(self, doing: str, code: str = "git-failed") -> StoreError:
-        said = "; ".join(line.strip() for line in self.stderr.splitlines() if line.strip())
-        ended = f"git exited with {self.status}"
+    @property
+    def said(self) -> str:
+        """Why it failed, on one line."""
+        if lines := [line.strip() for line in self.stderr.split("\n") if line.strip()]:
+            return "; ".join(lines)
         if self.status < 0:
-            ended = f"git was ended by a signal ({signal.strsignal(-self.status)})"
-        if code == "git-failed" and _DAMAGE.search(said):
+            return f"git was ended by a signal ({signal.strsignal(-self.status)})"
+        return f"git exited with {self.status}"
+
+    def failure(self, doing: str, code: str = "git-failed") -> StoreError:
+        if code == "git-failed" and _DAMAGE.search(self.said):
             code = "missing-object"
         hint = f"{suggest('doctor')} shows the damage" if code == "missing-object" else None
-        return StoreError(code, f"cannot {doing}: {said or ended}", hint)
+        return StoreError(code, f"cannot {doing}: {self.said}", hint)
 
 
 @contextlib.contextmanager
 def signals_deferred() -> Iterator[None]:
-    """For this thread, and the threads and processes that it starts meanwhile."""
+    """For this thread, and the threads and processes that it starts meanwhile.
+
+    Another thread, such as a progress bar's, could still take a signal that ends the process. So
+    the main thread also catches those, and raises them again afterwards.
+    """
+    caught: list[int] = []
+    is_main = threading.current_thread() is threading.main_thread()
+    fatal = [each for each in _DEFERRED if is_main and signal.getsignal(each) is signal.SIG_DFL]
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, _DEFERRED)
     try:
+        for each in fatal:
+            signal.signal(each, lambda number, _: caught.append(number))
         yield
     finally:
+        for each in fatal:
+            signal.signal(each, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        for number in caught:
+            signal.raise_signal(number)
 
 
 def run_git(
@@ -69,28 +91,41 @@ def run_git(
     input: bytes = b"",
     env: Mapping[str, str] | None = None,
     check: bool = True,
-    holds_locks: bool = False,
 ) -> Run:
-    """Run git to its end. With `holds_locks`, no signal to us or our group cuts it short."""
-    try:
-        with (
-            signals_deferred() if holds_locks else contextlib.nullcontext(),
-            subprocess.Popen(
-                ["git", *arguments],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env={**_environment(), **(env or {})},
-                start_new_session=holds_locks,
-            ) as process,
-        ):
-            stdout, stderr = process.communicate(input)
-    except FileNotFoundError:
-        raise StoreError("git-missing", "the git program is not on PATH", "install git") from None
-    run = Run(process.returncode, stdout, stderr.decode(errors="replace"))
+    """Run git to its end."""
+    if (version := git_version()) < OLDEST_GIT:
+        cause = "git {}.{} is too old: yogcfg needs {}.{} or later".format(*version, *OLDEST_GIT)
+        raise StoreError("git-too-old", cause, "install a newer git, and put it first on PATH")
+    run = _run(arguments, input, env or {})
     if check and run.status:
         raise run.failure("run git")
     return run
+
+
+def git_version() -> tuple[int, int]:
+    return _version_on(os.environ.get("PATH"))
+
+
+@functools.cache
+def _version_on(path: str | None) -> tuple[int, int]:
+    """A git that does not say is tried, and fails by itself if it must."""
+    found = re.search(r"(\d+)\.(\d+)", _run(["--version"], b"", {}).text)
+    return (int(found[1]), int(found[2])) if found else OLDEST_GIT
+
+
+def _run(arguments: Sequence[str], input: bytes, env: Mapping[str, str]) -> Run:
+    try:
+        with subprocess.Popen(
+            ["git", *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env={**_environment(), **env},
+        ) as process:
+            stdout, stderr = process.communicate(input)
+    except FileNotFoundError:
+        raise StoreError("git-missing", "the git program is not on PATH", "install git") from None
+    return Run(process.returncode, stdout, stderr.decode(errors="surrogateescape"))
 
 
 def run_git_apart(*arguments: str) -> None:
@@ -110,29 +145,44 @@ def run_git_apart(*arguments: str) -> None:
         ).wait()
 
 
-@contextlib.contextmanager
-def git_dialogue(*arguments: str) -> Iterator[Callable[[bytes], bytes]]:
-    """A git that is sent text, and answers with its next line, or with nothing once it has ended.
+class Dialogue:
+    """A running `git update-ref --stdin`, which confirms each step of a transaction."""
 
-    It ends when its input does, however we end. No signal to our group reaches it.
-    """
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
+        self._process = process
+        self._said = b""
+
+    def step(self, name: str, lines: str = "") -> bool:
+        """Send `lines` and then the step, such as `prepare`. False if git has ended."""
+        assert self._process.stdin and self._process.stdout
+        with contextlib.suppress(BrokenPipeError):
+            data = f"{lines}{name}\n".encode(errors="surrogateescape")
+            while data:
+                data = data[os.write(self._process.stdin.fileno(), data) :]
+        for line in self._process.stdout:
+            if line.endswith(f"{name}: ok\n".encode()):
+                return True
+            if not line.endswith(b": ok\n"):
+                self._said += line
+        return False
+
+    def ending(self) -> Run:
+        """How git ended, once a step has failed."""
+        return Run(self._process.wait(), b"", self._said.decode(errors="surrogateescape"))
+
+
+@contextlib.contextmanager
+def git_dialogue(*arguments: str) -> Iterator[Dialogue]:
+    """git lets go of its locks when its input ends, however we end. No group signal reaches it."""
     with subprocess.Popen(
         ["git", *arguments],
-        bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
+        stderr=subprocess.STDOUT,
         env=_environment(),
         start_new_session=True,
     ) as process:
-
-        def say(text: bytes) -> bytes:
-            assert process.stdin and process.stdout
-            with contextlib.suppress(BrokenPipeError):
-                process.stdin.write(text)
-            return process.stdout.readline()
-
-        yield say
+        yield Dialogue(process)
 
 
 def _environment() -> dict[str, str]:

@@ -10,7 +10,9 @@ import shlex
 import time
 from dataclasses import dataclass
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import StoreError
+from yogcfg.store.names import from_os
 from yogcfg.store.repository import Store
 
 STALE_SECONDS = 10
@@ -40,7 +42,7 @@ def lock_at(store: Store, path: str) -> Lock | None:
     except FileNotFoundError:
         return None
     ref = os.path.splitext(os.path.relpath(path, store.git_dir))[0]
-    return Lock(ref, path, status.st_ino, status.st_mtime)
+    return Lock(from_os(ref), path, status.st_ino, status.st_mtime)
 
 
 def all_locks(store: Store) -> list[Lock]:
@@ -61,10 +63,10 @@ def stale_lock(store: Store, lock: Lock, seconds: float) -> StoreError:
     cause = f"{lock.path} has been locked for {seconds:,.0f} seconds"
     if seconds < 0:
         cause = f"{lock.path} is a lock dated {-seconds:,.0f} seconds from now"
-    command = ["yogcfg", "doctor", "--unlock", lock.ref, "-C", store.root]
+    command = suggest("doctor", "--unlock", lock.ref, repo=store.root)
     if not lock.path.startswith(f"{store.git_dir}/"):
-        command = ["rm", lock.path]
-    hint = f"if no git process is running there, remove it: {shlex.join(command)}"
+        command = shlex.join(["rm", lock.path])
+    hint = f"if no git process is running there, remove it: {command}"
     return StoreError("stale-lock", cause, hint)
 
 

@@ -7,6 +7,7 @@ To Git a name is bytes. Here it is those bytes read as UTF-8, whatever the local
 the name in a record that another machine wrote.
 """
 
+import contextlib
 import os
 from typing import NewType
 
@@ -26,7 +27,12 @@ class _Prefixed(str):
 
 def workspace_name(given: str) -> WorkspaceName:
     """The name that a user means by `x` or `config/x`."""
-    return exact_name(given if isinstance(given, _Prefixed) else given.removeprefix(_PREFIX))
+    if isinstance(given, _Prefixed):
+        return WorkspaceName(given)
+    # In the C locale, an argument's UTF-8 arrives undecoded. Any other surrogate names no ref.
+    with contextlib.suppress(UnicodeEncodeError):
+        given = given.encode(errors="surrogateescape").decode(errors="surrogateescape")
+    return exact_name(given.removeprefix(_PREFIX))
 
 
 def exact_name(name: str) -> WorkspaceName:

@@ -5,19 +5,17 @@ repository would get that one's verdict.
 """
 
 import os
+import shlex
 from pathlib import Path
 
 import pygit2
 
 from yogcfg.base.disk import Disk
-from yogcfg.base.suggestions import suggest
+from yogcfg.base.suggestions import suggest, suggest_git
 from yogcfg.errors import NotFoundError, StoreError
 from yogcfg.snapshot import layout
 from yogcfg.store.git import run_git
-from yogcfg.store.repository import Store
-
-# Older gits mark a partial clone with this extension. The store fetches what such a clone lacks.
-pygit2.option(pygit2.enums.Option.SET_EXTENSIONS, ["partialclone"], 1)
+from yogcfg.store.repository import Store, open_repository
 
 
 def open_store(path: str | os.PathLike[str] | None, disk: Disk) -> Store:
@@ -29,7 +27,7 @@ def open_store(path: str | os.PathLike[str] | None, disk: Disk) -> Store:
         if found is None:
             above = _enclosing(folder, disk) if os.path.isdir(folder) else None
             hint = (
-                f"did you mean -C {above[0]}?"
+                f"did you mean -C {shlex.quote(above[0])}?"
                 if above
                 else f"create one: {suggest('init', repo=path)}"
             )
@@ -62,7 +60,10 @@ def git_dir_in(folder: str, disk: Disk) -> str | None:
         if disk.exists(f"{folder}/{name}"):
             return disk.real(f"{folder}/{name}")
     marks = ("objects", "commondir")
-    if disk.exists(f"{folder}/HEAD") and any(disk.exists(f"{folder}/{mark}") for mark in marks):
+    if (
+        any(disk.exists(f"{folder}/{mark}") for mark in marks)
+        and disk.read_ref(f"{folder}/HEAD") is not None
+    ):
         return folder
     return None
 
@@ -78,11 +79,16 @@ def _enclosing(start: str, disk: Disk) -> tuple[str, str] | None:
 
 
 def _open(root: str, git_dir: str, disk: Disk) -> Store:
+    places = [git_dir]
     if (pointer := disk.read(git_dir)) is not None:
-        disk.real(os.path.join(root, os.fsdecode(pointer).removeprefix("gitdir:").strip()))
+        named = os.fsdecode(pointer.removeprefix(b"gitdir:").strip())
+        places.append(disk.real(os.path.join(root, named)))
+    is_work_tree = root != git_dir and not disk.exists(f"{root}/repo.git")
+    _refuse_untrusted(root if is_work_tree else git_dir, places, disk)
     try:
-        repository = pygit2.Repository(git_dir, pygit2.enums.RepositoryOpenFlag.NO_SEARCH)
+        repository = open_repository(git_dir)
     except (pygit2.GitError, OSError, ValueError, KeyError) as error:
+        _refuse_dangling_head(places[-1])
         raise _unopenable(root, git_dir, str(error)) from None
     store = Store(repository, root, disk)
     for name in ("HEAD", "objects", "refs"):
@@ -95,16 +101,52 @@ def _open(root: str, git_dir: str, disk: Disk) -> Store:
     return store
 
 
+def _refuse_untrusted(top: str, git_dirs: list[str], disk: Disk) -> None:
+    """Refuse another user's repository exactly when git, started in `top`, would."""
+    if not any(map(disk.is_foreign, (top, *git_dirs))):
+        return
+    disk.forget()  # the answer rests on git's settings, which can be anywhere
+    if (named := os.environ.get("GIT_DIR")) and os.path.realpath(named) in git_dirs:
+        return  # git trusts the repository that it is pointed at, as in a hook
+    run = run_git(
+        *("-C", top, "-c", "safe.bareRepository=all", "rev-parse", "--git-dir"),
+        env={"GIT_CEILING_DIRECTORIES": os.path.dirname(top)},
+        check=False,
+    )
+    if run.status and "safe.directory" in run.stderr:
+        trust = shlex.join(["git", "config", "--global", "--add", "safe.directory", top])
+        cause = f"{top} belongs to another user"
+        raise StoreError("foreign-repository", cause, f"if you trust it: {trust}")
+    if run.status:
+        raise _unopenable(top, git_dirs[0], run.stderr.strip())
+
+
+def _refuse_dangling_head(git_dir: str) -> None:
+    """libgit2 takes no folder for a repository whose HEAD is a symlink to a packed branch."""
+    head = f"{git_dir}/HEAD"
+    if os.path.islink(head) and not os.path.exists(head):
+        plain = ("-c", "core.preferSymlinkRefs=false", "symbolic-ref", "HEAD", os.readlink(head))
+        cause = f"{head} is a symlink to a branch that has no file, which pygit2 cannot open"
+        hint = f"make it a plain file: {suggest_git(*plain, repo=git_dir)}"
+        raise StoreError("unsupported-repository", cause, hint)
+
+
 def _unopenable(root: str, git_dir: str, said: str) -> StoreError:
+    """The hints copy, because `git refs migrate` refuses a repository that has work trees."""
+    copy = f"{root.removesuffix('.git').rstrip('/')}-copy.git"
     if "sha256" in said or "objectformat" in said:
         cause = f"{root} uses SHA-256 object ids, and yogcfg reads only SHA-1 repositories"
-        hint = "copy the branches with git fast-export and git fast-import"
+        create = "GIT_DEFAULT_HASH=sha1 GIT_DEFAULT_REF_FORMAT=files git init --bare "
+        export = suggest_git(
+            "fast-export", "--branches", repo=root if os.path.isfile(git_dir) else git_dir
+        )
+        hint = (
+            f"work in a copy, whose commits get new ids: {create}{shlex.quote(copy)} && "
+            f"{export} | {suggest_git('fast-import', repo=copy)}"
+        )
         return StoreError("unsupported-repository", cause, hint)
     if "refstorage" in said:
         cause = f"{root} keeps its refs in a reftable, and yogcfg reads only the files format"
-        return StoreError("unsupported-repository", cause, "git refs migrate --ref-format=files")
-    if "not owned" in said:
-        trusted = git_dir.removesuffix("/.git")
-        hint = f"if you trust it: git config --global --add safe.directory {trusted}"
-        return StoreError("foreign-repository", f"{root} belongs to another user", hint)
+        clone = shlex.join(["git", "clone", "--mirror", "--ref-format=files", git_dir, copy])
+        return StoreError("unsupported-repository", cause, f"work in a clone: {clone}")
     return StoreError("unreadable-repository", f"cannot open {root}: {said}")

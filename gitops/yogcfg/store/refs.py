@@ -8,9 +8,13 @@ import re
 from collections.abc import Iterator
 
 from yogcfg.base.disk import Disk
+from yogcfg.base.suggestions import suggest_git
 from yogcfg.errors import StoreError
+from yogcfg.store.names import from_os, to_os
 
 _ID = re.compile(r"[0-9a-f]{40}")
+# git takes an id in either case, and ignores whatever follows it after a blank.
+_LOOSE = re.compile(rb"([0-9a-fA-F]{40})(?:[ \t\r\n].*)?|ref:[ \t\r\n]*(.*?)[ \t\r\n]*", re.DOTALL)
 _FORBIDDEN = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|/\.|\.lock(/|$)|[/.]$")
 _MAX_SYMBOLIC_DEPTH = 5
 
@@ -18,6 +22,15 @@ _MAX_SYMBOLIC_DEPTH = 5
 def is_ref_name(ref: str) -> bool:
     """Whether Git would take `ref`, a full name."""
     return ref.startswith("refs/") and not _FORBIDDEN.search(ref)
+
+
+def parse_ref(data: bytes) -> str:
+    """A ref file's meaning: an id, or `ref: NAME`. Empty if it is damaged."""
+    if not (found := _LOOSE.fullmatch(data)):
+        return ""
+    if found[1]:
+        return found[1].decode().lower()
+    return "ref: " + found[2].decode(errors="surrogateescape")
 
 
 class Refs:
@@ -35,13 +48,17 @@ class Refs:
         if content is None and is_ref_name(ref):
             return self._packed().get(ref)
         if content is not None and not _ID.fullmatch(content):
+            search = suggest_git("fsck", "--lost-found", repo=self._git_dir)
             raise StoreError(
                 "broken-ref",
                 f"the ref {ref} is damaged",
-                f"find its last commit (git fsck --lost-found), and write the id to "
-                f"{self._git_dir}/{ref}",
+                f"find its last commit ({search}), and write the id to {self.path(ref)}",
             )
         return content
+
+    def path(self, ref: str) -> str:
+        """Where the ref lies while it is not packed."""
+        return f"{self._git_dir}/{to_os(ref)}"
 
     def target(self, ref: str) -> str:
         """The ref that a chain of symbolic refs ends at. No packed ref is symbolic."""
@@ -75,15 +92,15 @@ class Refs:
         return {name: id for name, id in sorted(ids.items()) if id}
 
     def _walk(self, prefix: str) -> Iterator[str]:
-        for name in self._disk.list(f"{self._git_dir}/{prefix}") or ():
+        for name in map(from_os, self._disk.list(self.path(prefix)) or ()):
             if name.endswith("/"):
                 yield from self._walk(prefix + name)
             elif is_ref_name(prefix + name):
                 yield prefix + name
 
     def _loose(self, ref: str) -> str | None:
-        data = self._disk.read(f"{self._git_dir}/{ref}")
-        return None if data is None else data.decode(errors="surrogateescape").strip()
+        data = self._disk.read_ref(self.path(ref))
+        return None if data is None else parse_ref(data)
 
     def _packed(self) -> dict[str, str]:
         data = self._disk.read(f"{self._git_dir}/packed-refs") or b""

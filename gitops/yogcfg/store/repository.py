@@ -3,11 +3,13 @@
 import functools
 import os
 import re
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import pygit2
+from pygit2.enums import Option
 
 from yogcfg.base.disk import Disk
 from yogcfg.base.suggestions import suggest_git
@@ -17,6 +19,23 @@ from yogcfg.store.git import Run, run_git
 from yogcfg.store.refs import Refs
 
 _TRAILER = re.compile(r"^([\w-]+): (.*)$", re.MULTILINE)
+_OPENING = threading.Lock()
+
+# Older gits mark a partial clone with this extension. The store fetches what such a clone lacks.
+pygit2.option(Option.SET_EXTENSIONS, ["partialclone"], 1)
+# libgit2 ignores `core.fsync`, and takes this setting when it opens a repository's refs.
+pygit2.option(Option.ENABLE_FSYNC_GITDIR, True)
+
+
+def open_repository(git_dir: str) -> pygit2.Repository:
+    """Open it whoever owns it. The caller asks git, which reads `safe.directory` differently."""
+    with _OPENING:
+        validates = pygit2.option(Option.GET_OWNER_VALIDATION)
+        pygit2.option(Option.SET_OWNER_VALIDATION, False)
+        try:
+            return pygit2.Repository(git_dir, pygit2.enums.RepositoryOpenFlag.NO_SEARCH)
+        finally:
+            pygit2.option(Option.SET_OWNER_VALIDATION, validates)
 
 
 @dataclass(frozen=True)
@@ -67,7 +86,6 @@ class Store:
         input: bytes = b"",
         env: Mapping[str, str] | None = None,
         check: bool = True,
-        holds_locks: bool = False,
     ) -> Run:
         return run_git(
             f"--git-dir={self.own_dir}",
@@ -75,7 +93,6 @@ class Store:
             input=input,
             env={**self._env, **(env or {})},
             check=check,
-            holds_locks=holds_locks,
         )
 
     def suggest_git(self, *arguments: str) -> str:
@@ -87,6 +104,11 @@ class Store:
     @property
     def is_bare(self) -> bool:
         return self.pygit2.is_bare
+
+    @property
+    def top(self) -> str:
+        """Where git's relative settings start, such as a remote's URL or `core.hooksPath`."""
+        return self.pygit2.workdir or self.git_dir
 
     @property
     def is_litany(self) -> bool:
@@ -106,11 +128,12 @@ class Store:
         elif b"[remote" not in text:
             return {}
         remotes: dict[str, dict[str, list[str]]] = {}
-        for entry in pygit2.Config(path):
-            section, _, rest = entry.name.partition(".")
+        for entry in _config_entries(path):
+            section, _, rest = os.fsdecode(entry.raw_name).partition(".")
             name, _, setting = rest.rpartition(".")
             if section == "remote" and name:
-                remotes.setdefault(name, {}).setdefault(setting, []).append(entry.value or "")
+                value = (entry.raw_value or b"").decode(errors="surrogateescape")
+                remotes.setdefault(name, {}).setdefault(setting, []).append(value)
         return remotes
 
     def snapshot(self, commit: str) -> Snapshot:
@@ -184,3 +207,15 @@ class Store:
                 input=b"\n".join(missing) + b"\n",
                 check=False,
             )
+
+
+def _config_entries(path: str) -> Iterator[pygit2.config.ConfigEntry]:
+    entries = iter(pygit2.Config(path))
+    while True:
+        try:
+            yield from entries
+            return
+        except UnicodeDecodeError as error:  # pygit2 decodes each name, and a branch's is bytes
+            if error.object.startswith(b"remote."):
+                cause = f"{path} has a remote whose name is not UTF-8"
+                raise StoreError("unsupported-repository", cause, "rename it") from None

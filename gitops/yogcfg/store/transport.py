@@ -12,9 +12,11 @@ from yogcfg.base.suggestions import suggest
 from yogcfg.errors import NotFoundError, StoreError, near_matches
 from yogcfg.snapshot import layout
 from yogcfg.store.git import Run
+from yogcfg.store.moves import Move, refuse_rewind
+from yogcfg.store.names import to_os
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import tracking_prefix
-from yogcfg.store.writing import Move, swap
+from yogcfg.store.writing import Storage
 
 _FETCH = ("fetch", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap=")
 _PUSH = ("push", "--porcelain", "--atomic", "--no-follow-tags", "--recurse-submodules=no")
@@ -46,7 +48,8 @@ class Remote:
         self._retired = f"refs/yogcfg/remotes/{self.name}/retired/"
         if self.name not in known:
             listed = f"the remotes are {', '.join(known)}" if known else None
-            hint = near_matches(self.name, known) or listed or "add one: git remote add origin URL"
+            add = f"add one: {store.suggest_git('remote', 'add', 'origin', 'URL')}"
+            hint = near_matches(self.name, known) or listed or add
             raise NotFoundError("unknown-remote", f"there is no remote {self.name}", hint)
 
     def fetch(self) -> RemoteRefs:
@@ -75,18 +78,16 @@ class Remote:
         return RemoteRefs(*found)
 
     def push(self, moves: Sequence[Move]) -> Rejection | None:
-        """Make all of `moves` or none, each under a lease on its old value.
-
-        A lease lifts git's own check, so the caller must see that `new` contains `old`.
-        """
+        """Make all of `moves` or none, each under a lease on its old value."""
+        refuse_rewind(self._store, moves)  # a lease lifts git's own check
         run = self._git(
             *("-c", f"remote.{self.name}.mirror=false"),
             # git would otherwise set a mirror's local refs to what it pushed, over newer commits.
             *("-c", f"remote.{self.name}.fetch=^refs/heads/*"),
             *("-c", f"remote.{self.name}.fetch=^refs/yogcfg/*"),
             *_PUSH,
-            *(f"--force-with-lease={ref}:{old or ''}" for ref, old, _ in moves),
-            *("--", self.name, *(f"{new or ''}:{ref}" for ref, _, new in moves)),
+            *(f"--force-with-lease={to_os(ref)}:{old or ''}" for ref, old, _ in moves),
+            *("--", self.name, *(f"{new or ''}:{to_os(ref)}" for ref, _, new in moves)),
         )
         if run.status:
             return self._rejection(run)
@@ -101,7 +102,8 @@ class Remote:
                 if (old := self._store.refs.get(name)) != new:
                     tracked.append(Move(name, old, new))
         if tracked:
-            swap(self._store, tracked, "sync")  # whoever wins a race for these has fetched since
+            # Whoever wins a race for these has fetched since.
+            Storage(self._store).swap(tracked, "sync")
 
     def _rejection(self, run: Run) -> Rejection:
         rows = [line.split("\t") for line in run.text.split("\n") if line.startswith("!\t")]
@@ -125,6 +127,4 @@ class Remote:
         raise run.failure(f"fetch from {self.name}", "fetch-failed")
 
     def _git(self, *arguments: str) -> Run:
-        # A remote's URL may be a relative path, which git takes from the repository's top.
-        top = self._store.pygit2.workdir or self._store.git_dir
-        return self._store.git("-C", top, *arguments, check=False)
+        return self._store.git("-C", self._store.top, *arguments, check=False)

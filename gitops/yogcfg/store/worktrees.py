@@ -2,11 +2,10 @@
 
 import os
 
-import pygit2
-
 from yogcfg.errors import ConflictError
 from yogcfg.snapshot.tree import Entry, Snapshot
-from yogcfg.store.repository import Store
+from yogcfg.store.refs import parse_ref
+from yogcfg.store.repository import Store, open_repository
 
 # A rebase or bisection detaches HEAD, but will return to its branch.
 _CLAIMS = ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
@@ -19,14 +18,14 @@ def checked_out(store: Store) -> dict[str, str]:
         admin_dirs[store.git_dir] = store.git_dir.removesuffix("/.git")
     for name in store.disk.list(f"{store.git_dir}/worktrees") or ():
         admin = f"{store.git_dir}/worktrees/{name}"
-        pointer = os.path.join(admin, _text(store, f"{admin}gitdir"))
+        named = (store.disk.read(f"{admin}gitdir") or b"").rstrip()
+        pointer = os.path.join(admin, os.fsdecode(named))
         admin_dirs[admin] = os.path.normpath(pointer).removesuffix("/.git")
     refs = {}
     for admin, folder in admin_dirs.items():
         for claim in _CLAIMS:
-            name = _text(store, f"{admin}/{claim}").removeprefix("ref: ")
-            if name:
-                refs[f"refs/heads/{name}" if claim == "BISECT_START" else name] = folder
+            if branch := _claimed(store, admin, claim):
+                refs[branch] = folder
     return refs
 
 
@@ -37,8 +36,8 @@ def current_branch(store: Store) -> str | None:
 
 def head_branch(store: Store) -> str | None:
     """The same in a bare repository too, to which `git --work-tree` can commit."""
-    claims = (_text(store, f"{store.own_dir}/{claim}").removeprefix("ref: ") for claim in _CLAIMS)
-    return next((name for name in claims if name.startswith("refs/")), None)
+    claims = (_claimed(store, store.own_dir, name) for name in _CLAIMS if name != "BISECT_START")
+    return next(filter(None, claims), None)
 
 
 def work_tree(store: Store) -> str | None:
@@ -88,8 +87,14 @@ def _chosen_index(store: Store) -> dict[str, str]:
 def _is_bare(store: Store) -> bool:
     if store.own_dir == store.git_dir:
         return store.pygit2.is_bare
-    return pygit2.Repository(store.git_dir, pygit2.enums.RepositoryOpenFlag.NO_SEARCH).is_bare
+    # Without a HEAD that leads to a file it cannot be opened, and may have a work tree.
+    return os.path.exists(f"{store.git_dir}/HEAD") and open_repository(store.git_dir).is_bare
 
 
-def _text(store: Store, path: str) -> str:
-    return os.fsdecode(store.disk.read(path) or b"").strip()
+def _claimed(store: Store, admin: str, claim: str) -> str | None:
+    """The branch that one of a work tree's files names, after any symbolic refs."""
+    data = store.disk.read_ref(f"{admin}/{claim}") or b""
+    if data and claim != "HEAD":
+        data = (b"ref: refs/heads/" if claim == "BISECT_START" else b"ref: ") + data
+    name = parse_ref(data).removeprefix("ref: ")
+    return store.refs.target(name) if name.startswith("refs/") else None

@@ -1,34 +1,44 @@
-"""Store objects, then move refs by compare-and-swap. Both are on disk when a call returns."""
+"""Store objects, then move refs by compare-and-swap. Both are on disk when a call returns.
+
+`Storage` is the one place that chooses between pygit2 and the git program. Waiting for a lock,
+flushing and explaining a failure are the same for both.
+"""
 
 import contextlib
 import fcntl
-import hashlib
 import os
 import random
 import re
-import struct
+import threading
 import time
-import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import ConflictError, StoreError
 from yogcfg.snapshot.tree import RawObject
-from yogcfg.store.git import Run, git_dialogue, run_git_apart, signals_deferred
+from yogcfg.store import git_writes, pygit2_writes
+from yogcfg.store.authoring import Author
+from yogcfg.store.git import git_version
+from yogcfg.store.graph import contains
 from yogcfg.store.locks import STALE_SECONDS, Lock, lock_at, stale_lock
+from yogcfg.store.moves import Attempt, Move
+from yogcfg.store.names import to_os
 from yogcfg.store.repository import Store
+from yogcfg.store.worktrees import hooks_folder
 
 _BUSY_SECONDS = 60
 _TURN_SECONDS = 30
-_TRIES = 3  # `git gc` may remove an empty folder just as git is about to use it
+_TRIES = 3  # `git gc` may remove an empty folder just as it is about to be used
 _LOOSE_LIMIT = 100  # git's own unpackLimit: more objects than this are kept as a pack
-_LANES = 4  # git flushes each ref by itself, and the disk can serve several flushes at once
-_PACK_KINDS = {"commit": 1, "tree": 2, "blob": 3}
-_DURABLY = ("-c", "core.fsync=all", "-c", "core.fsyncMethod=fsync")
-_NO_ID = "0" * 40
-_LOCK = re.compile(r"nable to create (?:'(.*\.lock)'|file (.*/packed-refs\.new)): File exists")
+_BULK = 16  # more branches than this move faster through git, which flushes them side by side
+_GIT_FLUSHES = (2, 36)  # the first git that knows `core.fsync`
+# How git, and then libgit2, say that a lock is taken.
+_LOCKED = re.compile(
+    r"(?:nable to create|failed to create locked file) '(.*\.lock)': File exists"
+    r"|nable to create file (.*/packed-refs\.new): File exists"
+    r"|failed to lock file '(.*\.lock)' for writing"
+)
 _REMEDIES = {
     r"No space left|diskspace|quota exceeded": "free some space, and run it again",
     # git does not say why it could make a ref's lock and not fill it.
@@ -37,14 +47,6 @@ _REMEDIES = {
     r"Read-only file system": "run it where the repository is mounted for writing",
     r"ermission": "run it as a user who may write there; a group needs core.sharedRepository",
 }
-
-
-class Move(NamedTuple):
-    """Set a ref to `new` if it holds `old`. None is absence, and equal ids only verify."""
-
-    ref: str
-    old: str | None
-    new: str | None
 
 
 @contextlib.contextmanager
@@ -71,140 +73,127 @@ def turn(store: Store) -> Iterator[None]:
         os.close(folder)
 
 
-@contextlib.contextmanager
-def reserved(store: Store, ref: str) -> Iterator[None]:
-    """Keep git's own writers off a ref, by holding its lock in a transaction that changes nothing.
+class Storage:
+    """One operation's way into the repository, under git's settings as they were at its start."""
 
-    Like `turn`, this only saves work, and a writer that cannot have it goes ahead without.
-    """
-    with git_dialogue(f"--git-dir={store.own_dir}", "update-ref", "--stdin") as say:
-        say(b"start\n")
-        say(os.fsencode(f"verify {ref} {store.refs.get(ref) or _NO_ID}\nprepare\n"))
-        yield
+    def __init__(self, store: Store) -> None:
+        self.author = Author(store)
+        self._store = store
+        # libgit2 would make folders that the rest of the group cannot write to.
+        shared = self.author.settings.get("core.sharedrepository", "umask").lower()
+        self._is_shared = shared not in ("umask", "false", "no", "off", "0")
 
-
-def write_objects(store: Store, objects: Mapping[str, RawObject]) -> None:
-    if not objects:
-        return
-    loose = len(objects) <= _LOOSE_LIMIT
-    command = ("unpack-objects", "-q") if loose else ("index-pack", "--stdin")
-    pack = _pack(objects)
-    for _ in range(_TRIES):
-        run = store.git(*_DURABLY, *command, input=pack, check=False)
-        if not run.status:
-            folders = {id[:2] for id in objects} if loose else {"pack"}
-            _flush(f"{store.git_dir}/objects/{name}" for name in (*folders, ""))
+    def write_objects(self, objects: Mapping[str, RawObject]) -> None:
+        if not objects:
             return
-    raise _write_failure(store, run)
+        store, loose = self._store, len(objects) <= _LOOSE_LIMIT
+        for _ in range(_TRIES):
+            if loose and not self._is_shared:
+                attempt = pygit2_writes.write_objects(store, objects)
+            else:
+                attempt = git_writes.write_objects(store, objects, loose=loose)
+            if attempt.made:
+                files = [f"{id[:2]}/{id[2:]}" for id in objects] if loose else ["pack/*"]
+                self._flush(f"objects/{file}" for file in files)
+                return
+        raise self._failure(attempt)
 
+    def swap(self, moves: Sequence[Move], reason: str) -> bool:
+        """Make all of `moves` or none. False means that another writer came first."""
+        store, tries, deadline = self._store, 0, time.monotonic() + _BUSY_SECONDS
+        first_met: dict[Lock, float] = {}
+        while not (attempt := self._attempt(moves, reason)).made:
+            if any(store.refs.get(move.ref) != move.old for move in moves):
+                if not attempt.is_unsure:
+                    return False
+                # Planning again could write twice.
+                if not all(map(self._has_landed, moves)):
+                    raise self._failure(attempt)
+                break
+            if found := _LOCKED.search(attempt.failure):
+                if lock := lock_at(store, to_os(found[found.lastindex or 0])):
+                    watched = time.monotonic() - first_met.setdefault(lock, time.monotonic())
+                    if (age := max(lock.age, watched)) >= STALE_SECONDS:
+                        raise stale_lock(store, lock, age)
+                if time.monotonic() > deadline:
+                    cause = f"other writers kept the branch locked for {_BUSY_SECONDS} seconds"
+                    raise ConflictError("contention", cause, "try again")
+            elif (tries := tries + 1) == _TRIES:
+                raise self._failure(attempt)
+            time.sleep(random.uniform(0.005, 0.05))
+        self._flush(move.ref for move in moves)
+        return True
 
-def swap(store: Store, moves: Sequence[Move], reason: str) -> bool:
-    """Make all of `moves` or none. False means that another writer came first."""
-    tries, deadline = 0, time.monotonic() + _BUSY_SECONDS
-    first_met: dict[Lock, float] = {}
-    while True:
-        run, done = _update_refs(store, [moves], reason)
-        if done:
-            return True
-        now = [store.refs.get(move.ref) for move in moves]
-        if now != [move.old for move in moves]:
-            if run.status >= 0:
-                return False
-            # git was killed, maybe after it had moved the ref. Planning again could write twice.
-            if now != [move.new for move in moves]:
-                raise _write_failure(store, run)
-            _flush_refs(store, moves)
-            return True
-        if found := _LOCK.search(run.stderr):
-            if lock := lock_at(store, found[1] or found[2]):
-                watched = time.monotonic() - first_met.setdefault(lock, time.monotonic())
-                if (age := max(lock.age, watched)) >= STALE_SECONDS:
-                    raise stale_lock(store, lock, age)
-            if time.monotonic() > deadline:
-                cause = f"other writers kept the branch locked for {_BUSY_SECONDS} seconds"
-                raise ConflictError("contention", cause, "try again")
-        elif (tries := tries + 1) == _TRIES:
-            raise _write_failure(store, run)
-        time.sleep(random.uniform(0.005, 0.05))
-
-
-def swap_each(store: Store, groups: Mapping[str, Sequence[Move]], reason: str) -> set[str]:
-    """Try each group of moves once. Returns the keys of those that were made."""
-    # Imported here because it is slow to load, and most commands move one ref.
-    from concurrent.futures import ThreadPoolExecutor
-
-    def lane(keys: list[str]) -> list[str]:
-        made = []
-        while keys:
-            done = _update_refs(store, [groups[key] for key in keys], reason)[1]
-            made += keys[:done]
-            keys = keys[done + 1 :]
+    def swap_each(self, groups: Mapping[str, Sequence[Move]], reason: str) -> set[str]:
+        """Try each group of moves once. Returns the keys of those that were made."""
+        if len(groups) > _BULK:
+            made = git_writes.swap_each(self._store, groups, f"yogcfg: {reason}")
+        else:
+            made = {key for key, moves in groups.items() if self._attempt(moves, reason).made}
+        self._flush(move.ref for key in made for move in groups[key])
         return made
 
-    lanes = [list(groups)[start::_LANES] for start in range(min(_LANES, len(groups)))]
-    with signals_deferred(), ThreadPoolExecutor(_LANES) as pool:
-        return {key for made in pool.map(lane, lanes) for key in made}
+    def _attempt(self, moves: Sequence[Move], reason: str) -> Attempt:
+        message = f"yogcfg: {reason}"
+        if self._needs_git(moves):
+            return git_writes.swap(self._store, moves, message)
+        return pygit2_writes.swap(self._store, moves, message, self.author.committer)
 
+    def _needs_git(self, moves: Sequence[Move]) -> bool:
+        refs, changing = self._store.refs, [move for move in moves if move.new != move.old]
+        return (
+            self._is_shared
+            or self._has_ref_hook()
+            # libgit2 moves several refs one by one, even if one of them fails.
+            or len(changing) > 1
+            # Deleting beside `git pack-refs`, it can rewind other branches.
+            or any(move.new is None for move in changing)
+            # It would replace a symbolic ref, and lock a symlink's target where git locks the link.
+            or any(refs.target(ref) != ref or os.path.islink(refs.path(ref)) for ref, _, _ in moves)
+            or any(self._has_optional_reflog(move.ref) for move in changing)
+            # Only the main thread can keep SIGTERM from ending the process while it holds a lock.
+            or threading.current_thread() is not threading.main_thread()
+        )
 
-def tidy(store: Store) -> None:
-    """Let git pack loose objects once there are many, as it does after a commit of its own."""
-    # Packing replaces files that were flushed, so it has to flush too.
-    run_git_apart(f"--git-dir={store.own_dir}", *_DURABLY, "gc", "--auto", "--quiet")
+    def _has_ref_hook(self) -> bool:
+        store, settings = self._store, self.author.settings
+        folder = f"{store.git_dir}/hooks"
+        if "core.hookspath" in settings:
+            folder = hooks_folder(store, on_push=False)
+        configured = any(name.startswith("hook.") for name in settings)
+        return configured or os.path.exists(f"{folder}/reference-transaction")
 
+    def _has_optional_reflog(self, ref: str) -> bool:
+        """git adds to any reflog that exists, and libgit2 only where reflogs are switched on."""
+        usual = "false" if self._store.is_bare else "true"
+        is_on = self.author.settings.get("core.logallrefupdates", usual) in ("true", "always")
+        return not is_on and os.path.exists(f"{self._store.git_dir}/logs/{to_os(ref)}")
 
-def _update_refs(store: Store, groups: Sequence[Sequence[Move]], reason: str) -> tuple[Run, int]:
-    lines = []
-    for moves in groups:
-        lines.append("start\n")
-        for ref, old, new in moves:
-            ids = old or _NO_ID if old == new else f"{new or _NO_ID} {old or _NO_ID}"
-            lines.append(f"{'verify' if old == new else 'update'} {ref} {ids}\n")
-        lines.append("commit\n")
-    run = store.git(
-        *(*_DURABLY, "update-ref", "-m", f"yogcfg: {reason}", "--stdin"),
-        input=os.fsencode("".join(lines)),
-        check=False,
-        holds_locks=True,
-    )
-    done = run.stdout.count(b"commit: ok")
-    _flush_refs(store, [move for moves in groups[:done] for move in moves])
-    return run, done
+    def _has_landed(self, move: Move) -> bool:
+        now = self._store.refs.get(move.ref)
+        return bool(contains(self._store, now, move.new)) if now and move.new else now == move.new
 
+    def _flush(self, files: Iterable[str]) -> None:
+        """Flush each folder above some files of the Git directory, since any of them may be new.
 
-def _write_failure(store: Store, run: Run) -> StoreError:
-    error = run.failure(f"write to {store.git_dir}", "write-failed")
-    hints = (hint for sign, hint in _REMEDIES.items() if re.search(sign, error.cause))
-    return StoreError(
-        error.code, error.cause, next(hints, f"{suggest('doctor')} looks for the cause")
-    )
+        git and libgit2 flush a file's content before they give it its name. An old git does not.
+        """
+        paths = set(files)
+        folders = {str(above) for path in paths for above in PurePosixPath(path).parents}
+        is_old = git_version() < _GIT_FLUSHES
+        for path in sorted(folders | paths if is_old else folders, reverse=True):
+            # It is gone only if it was deleted, or git has packed it.
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                descriptor = os.open(f"{self._store.git_dir}/{to_os(path)}", os.O_RDONLY)
+                try:
+                    os.fsync(descriptor)
+                finally:
+                    os.close(descriptor)
 
-
-def _flush_refs(store: Store, moves: Sequence[Move]) -> None:
-    """Each folder above a ref may be new, and the topmost names `packed-refs`."""
-    folders = {str(folder) for move in moves for folder in PurePosixPath(move.ref).parents}
-    _flush(f"{store.git_dir}/{folder}" for folder in folders)
-
-
-def _flush(folders: Iterable[str]) -> None:
-    """git flushes a file's content, but not the folder entry that names it."""
-    for folder in folders:
-        # A folder is gone only if git has packed what was in it.
-        with contextlib.suppress(FileNotFoundError):
-            descriptor = os.open(folder, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
-
-
-def _pack(objects: Mapping[str, RawObject]) -> bytes:
-    """The objects as a version 2 pack without deltas, which is how git takes many at once."""
-    pack = bytearray(b"PACK" + struct.pack(">II", 2, len(objects)))
-    for kind, data in objects.values():
-        byte, size = _PACK_KINDS[kind] << 4 | len(data) & 0x0F, len(data) >> 4
-        while size:
-            pack.append(byte | 0x80)
-            byte, size = size & 0x7F, size >> 7
-        pack.append(byte)
-        pack += zlib.compress(data, 1)
-    return bytes(pack + hashlib.sha1(pack, usedforsecurity=False).digest())
+    def _failure(self, attempt: Attempt) -> StoreError:
+        hints = (hint for sign, hint in _REMEDIES.items() if re.search(sign, attempt.failure))
+        return StoreError(
+            "write-failed",
+            f"cannot write to {self._store.git_dir}: {attempt.failure}",
+            next(hints, f"{suggest('doctor')} looks for the cause"),
+        )

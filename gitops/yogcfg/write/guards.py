@@ -7,7 +7,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from yogcfg.base.secrets import refuse_secrets
-from yogcfg.base.suggestions import suggest_git
 from yogcfg.errors import InvalidInputError, RefusedError, YogcfgError
 from yogcfg.grants import grant_checks
 from yogcfg.grants.catalog import Catalog
@@ -153,7 +152,7 @@ class Guards:
         ref = layout.BRANCHES + workspace
         if (target := self._store.refs.target(ref)) != ref:
             cause = f"config/{workspace} is a symbolic ref, and only another name for {target}"
-            hint = f"remove the name: {suggest_git('symbolic-ref', '--delete', ref)}"
+            hint = f"remove the name: {self._store.suggest_git('symbolic-ref', '--delete', ref)}"
             raise RefusedError("symbolic-ref", cause, hint)
 
     def _refuse_checked_out(self, workspace: str) -> None:
@@ -161,7 +160,7 @@ class Guards:
         if work_tree is None:
             return
         if not os.path.isdir(work_tree):
-            hint = "that folder is gone: " + suggest_git("worktree", "prune")
+            hint = "that folder is gone: " + self._store.suggest_git("worktree", "prune")
         elif work_tree.endswith("/.config-author"):
             hint = "finish or abandon the open `litany config` first"
         else:

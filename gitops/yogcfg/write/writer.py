@@ -5,6 +5,7 @@ that it knows of the workspace from the snapshot that it is given.
 """
 
 import contextlib
+import functools
 import itertools
 import os
 import random
@@ -19,11 +20,13 @@ from yogcfg.errors import ConflictError, YogcfgError
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import RawObject, Snapshot
-from yogcfg.store.authoring import Author
+from yogcfg.store.git_writes import reserved, tidy
+from yogcfg.store.graph import contains
 from yogcfg.store.locks import STALE_SECONDS
+from yogcfg.store.moves import Move, refuse_rewind
 from yogcfg.store.names import workspace_name
 from yogcfg.store.workspaces import Branches, Tip
-from yogcfg.store.writing import Move, reserved, swap, swap_each, tidy, turn, write_objects
+from yogcfg.store.writing import Storage, turn
 from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session
 from yogcfg.write.guards import Guards, Step, allowed
@@ -71,7 +74,6 @@ class Writer:
         self._session = session
         self._store = session.store
         self._dry_run = dry_run
-        self._author: Author | None = None
         self._policies = Policies(session)
 
     def transact(
@@ -105,6 +107,30 @@ class Writer:
         if wrote:
             tidy(self._store)
 
+    def keep_retired(self, name: str, commit: str) -> str:
+        """Make a workspace's retired ref contain `commit` too, and return where it then points."""
+        store, ref = self._store, layout.RETIRED + name
+        deadline = time.monotonic() + _RACE_SECONDS
+        while time.monotonic() < deadline:
+            old, new = store.refs.get(ref), commit
+            if old and contains(store, old, new):
+                return old
+            if self._dry_run:
+                return old or new
+            if old and not contains(store, new, old):
+                # Retired on two machines, each with commits of its own. No one reads the tree.
+                message = Plan("sync", "keep both retired tips").message(name)
+                raw = self._storage.author.commit(store.snapshot(old), [old, new], message)
+                self._storage.write_objects({raw.id: raw})
+                new = raw.id
+            if self._storage.swap([Move(ref, old, new)], "sync"):
+                return new
+        raise _contention(name)
+
+    @functools.cached_property
+    def _storage(self) -> Storage:
+        return Storage(self._store)
+
     def _race(self, workspace: str, planner: Planner[T], start: Snapshot | None) -> Written[T]:
         deadline = time.monotonic() + _RACE_SECONDS
         reservation: contextlib.AbstractContextManager[None] = contextlib.nullcontext()
@@ -113,7 +139,7 @@ class Writer:
             with reservation:
                 prepared = self._stored(workspace, planner, start)
             is_quick = time.monotonic() - began < STALE_SECONDS / 3
-            if not prepared.moves or swap(self._store, prepared.moves, prepared.operation):
+            if not prepared.moves or self._storage.swap(prepared.moves, prepared.operation):
                 return self._landed(prepared.written)
             name = prepared.written.workspace
             if time.monotonic() > deadline:
@@ -124,8 +150,7 @@ class Writer:
             ref = layout.BRANCHES + name
             reservation = reserved(self._store, ref) if reserves else contextlib.nullcontext()
             time.sleep(random.uniform(0, 0.005 * min(attempt, 20)))
-        cause = f"other writers kept moving the branch for {_RACE_SECONDS} seconds"
-        raise ConflictError("contention", cause, "try again").within(name)
+        raise _contention(name)
 
     def _stored(self, workspace: str, planner: Planner[T], start: Snapshot | None) -> _Prepared[T]:
         """One attempt, up to its swap."""
@@ -133,7 +158,8 @@ class Writer:
         tip = branches.tip(workspace) if start is None else branches.find(name)
         guards = Guards(self._session, self.allow)
         prepared = self._prepare(tip.name if tip else name, tip, planner, guards, start)
-        write_objects(self._store, prepared.objects)
+        if prepared.objects:
+            self._storage.write_objects(prepared.objects)
         return prepared
 
     def _land_together(
@@ -153,16 +179,16 @@ class Writer:
                 ready.append(prepared)
             else:
                 outcomes[name] = prepared.written
+        if not ready:
+            return outcomes
         try:
-            write_objects(self._store, {id: raw for p in ready for id, raw in p.objects.items()})
+            self._storage.write_objects({id: raw for p in ready for id, raw in p.objects.items()})
         except YogcfgError as error:
             return outcomes | {prepared.written.workspace: error for prepared in ready}
-        if ready:
-            moves = {p.written.workspace: p.moves for p in ready}
-            made = swap_each(self._store, moves, ready[0].operation)
-            landed = (p.written for p in ready if p.written.workspace in made)
-            outcomes |= {written.workspace: self._landed(written) for written in landed}
-        return outcomes
+        moves = {p.written.workspace: p.moves for p in ready}
+        made = self._storage.swap_each(moves, ready[0].operation)
+        landed = (p.written for p in ready if p.written.workspace in made)
+        return outcomes | {written.workspace: self._landed(written) for written in landed}
 
     def _prepare(
         self,
@@ -182,6 +208,8 @@ class Writer:
             step = Step(name, plan, before, after, creates=tip is None)
             if not (step.moves or plan.retires):
                 return _Prepared(Written(name, value, before, before), {}, [], "")
+            if tip and tip.local:
+                refuse_rewind(store, [Move(layout.BRANCHES + name, tip.commit, plan.forward)])
             with addressing(workspace=as_argument(name)):
                 warnings = tuple(guards.check(step))
             written = Written(name, value, before, after, True, None, warnings)
@@ -192,8 +220,7 @@ class Writer:
 
         objects, commit = {}, plan.forward
         if step.commits:
-            self._author = self._author or Author(store)
-            raw = self._author.commit(after, step.parents, plan.message(name))
+            raw = self._storage.author.commit(after, step.parents, plan.message(name))
             commit = raw.id
             objects = {**after.unwritten(), commit: raw}
         moves = self._moves(step, tip, commit)
@@ -206,10 +233,10 @@ class Writer:
             moves.append(Move(layout.BRANCHES + step.workspace, old, commit))
             if old is None and step.workspace not in step.plan.retires:
                 # A retirement that slips in before the swap must not be undone by it.
-                retired = layout.RETIRED + step.workspace
-                moves.append(Move(retired, refs.get(retired), refs.get(retired)))
+                moves.append(Move(layout.RETIRED + step.workspace, None, None))
         for name, last in step.plan.retires.items():
             moves.append(Move(layout.RETIRED + name, refs.get(layout.RETIRED + name), last))
+            refuse_rewind(self._store, moves[-1:])
             branch = layout.BRANCHES + name
             moves.append(Move(branch, last if refs.get(branch) else None, None))
         return moves
@@ -234,3 +261,8 @@ class Writer:
             if policy or os.path.exists(f"{self._store.git_dir}/yogcfg/{name}.bank.json"):
                 return (f"config/{name}: the exported bank file may be stale: {error}",)
         return ()
+
+
+def _contention(name: str) -> YogcfgError:
+    cause = f"other writers kept moving the branch for {_RACE_SECONDS} seconds"
+    return ConflictError("contention", cause, "try again").within(name)

@@ -11,6 +11,7 @@ from yogcfg.lineage.record import legible_record
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import history, worktrees
+from yogcfg.store.names import exact_name
 from yogcfg.workspace.checker import Checker
 from yogcfg.workspace.fleet import Fleet, Progress
 from yogcfg.workspace.selection import Names, listed, select
@@ -146,8 +147,8 @@ def _staged(checker: Checker, names: list[str]) -> tuple[str, Snapshot]:
     branch = worktrees.current_branch(checker.store) or ""
     name = branch.removeprefix(layout.BRANCHES)
     if not names and name != branch:
-        names = [name]
-    if not names or checker.store.pygit2.is_bare:
+        names = [exact_name(name)]
+    if not names or checker.store.is_bare:
         raise InvalidInputError(
             "not-checked-out",
             "--staged needs a work tree with a config/* branch checked out",
@@ -162,7 +163,7 @@ def _revision(checker: Checker, names: list[str], rev: str) -> tuple[str, Snapsh
     if name := history.workspace_in(checker.store, rev, checker.branches):
         names = names or [name]
     elif branch := _CONFIG_REF.fullmatch(re.split("[~^]", rev)[0]):
-        names = names or [branch[1]]
+        names = names or [exact_name(branch[1])]
     commit = history.resolve(checker.store, rev, checker.branches)
     return names[0] if names else _holder(checker, commit), checker.store.snapshot(commit)
 

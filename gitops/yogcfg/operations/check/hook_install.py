@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from yogcfg.base.disk import Disk
-from yogcfg.base.suggestions import suggest, suggest_git
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
 from yogcfg.grants.policy_file import BUILT_IN, disk_policy
 from yogcfg.hooks import ci_files, claude_settings, files, setups
@@ -149,7 +149,7 @@ def _place(session: Session | None, kind: HookKind, file: StrPath | None) -> Pat
         if os.path.exists(folder) and not os.path.isdir(folder):
             cause = f"git runs no hooks here, because {folder} is not a folder"
             raise InvalidInputError(
-                "hooks-disabled", cause, suggest_git("config", "--unset", "core.hooksPath")
+                "hooks-disabled", cause, store.suggest_git("config", "--unset", "core.hooksPath")
             )
         return Path(folder, kind)
     if (work_tree := worktrees.work_tree(store)) is None:

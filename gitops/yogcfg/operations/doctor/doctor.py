@@ -223,7 +223,8 @@ def _readable(store: Store, commit: str) -> str:
     except StoreError as error:
         if error.code == "missing-object":
             raise lost(store, error.cause) from None
-        error.hint = "find the ref's last commit (git fsck --lost-found), and git update-ref to it"
+        search = git_command(store, "fsck", "--lost-found")
+        error.hint = f"find the ref's last commit ({search}), and git update-ref to it"
         raise
     return commit
 

@@ -1,7 +1,6 @@
 """Plan how one workspace takes in its copy on a remote. History is only ever added to."""
 
 import enum
-import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -61,7 +60,7 @@ def plan_take(
     snapshots = [store.snapshot(base) for base in bases]
     recorded = _side_with_the_record(store, name, ours, theirs, snapshots)
     if recorded is None:
-        raise different_lineage(name, remote)
+        raise different_lineage(store, name, remote)
     if not bases:
         raise unrelated(store, f"{remote}'s")
     if bases == [commit]:
@@ -98,8 +97,8 @@ def refuse_other_standard(
             raise ConflictError("default-not-taken", cause, "settle default, and sync again")
 
 
-def different_lineage(name: str, remote: str) -> ConflictError:
-    rename = shlex.join(["git", "branch", "-m", f"config/{name}", "config/NEW"])
+def different_lineage(store: Store, name: str, remote: str) -> ConflictError:
+    rename = store.suggest_git("branch", "-m", f"config/{name}", "config/NEW")
     return ConflictError(
         "lineage-conflict",
         f"{remote} has a workspace of this name with another lineage record",

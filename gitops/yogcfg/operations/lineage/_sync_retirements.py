@@ -4,22 +4,18 @@ A branch is removed, on either side, only if a retired tip contains it and no li
 its child. Otherwise both sides stay as they are, and the workspace is reported.
 """
 
-import shlex
 from dataclasses import dataclass
 
-from yogcfg.base.suggestions import as_argument, suggest, suggest_git
+from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import ConflictError, YogcfgError
 from yogcfg.lineage.record import own_record
 from yogcfg.operations.lineage._sync_plan import different_lineage
 from yogcfg.operations.lineage.retire import refuse_needed
 from yogcfg.snapshot import layout
-from yogcfg.snapshot.plan import Plan
 from yogcfg.store import graph
-from yogcfg.store.authoring import Author
 from yogcfg.store.names import exact_name
 from yogcfg.store.repository import Store
 from yogcfg.store.transport import RemoteRefs
-from yogcfg.store.writing import Move, swap, write_objects
 from yogcfg.workspace.ancestry import intact_record
 
 
@@ -60,9 +56,9 @@ class Retirements:
                 except YogcfgError as error:
                     self.refused[name] = error
         if any(each.branch or each.remote_branch for each in due.values()):
-            for name, tip in (*here.branches.items(), *there.branches.items()):
-                if record := intact_record(store, name, store.snapshot(tip)):
-                    self._parents[name] = record.parent
+            for living, tip in (*here.branches.items(), *there.branches.items()):
+                if record := intact_record(store, living, store.snapshot(tip)):
+                    self._parents[living] = record.parent
         self.due = sorted(due.values(), key=lambda each: -len(self._above(each.name)))
         for each in self.due:
             try:
@@ -82,7 +78,9 @@ class Retirements:
             refuse_needed(each.name, children if each.branch or each.remote_branch else ())
         except YogcfgError as error:
             if each.kept and not each.branch:
-                error.hint = f"{_revival(each.name)}, sync, and retire its children first"
+                error.hint = (
+                    f"{_revival(self._store, each.name)}, sync, and retire its children first"
+                )
             raise
 
     def heir(self, name: str) -> str | None:
@@ -104,7 +102,7 @@ class Retirements:
         if not is_kept(each.branch):
             sides = [store.snapshot(tip) for tip in (each.branch or "", each.tips[-1])]
             if own_record(sides[0], name) != own_record(sides[1], name):
-                raise different_lineage(name, remote)
+                raise different_lineage(store, name, remote)
             cause = "it was retired, but the local branch has commits that the retired tip lacks"
             hint = (
                 f"{suggest('join', as_argument(name), '--retire')} hands them back, "
@@ -114,42 +112,24 @@ class Retirements:
             cause = (
                 f"it was retired, but the branch on {remote} has commits that the retired tip lacks"
             )
-            hint = f"{_revival(name)}, sync, and retire it again"
+            hint = f"{_revival(store, name)}, sync, and retire it again"
             if each.remote_kept:
                 start = f"{remote}/config/{name}"
                 hint = (
-                    suggest_git("branch", "-f", f"config/{name}", start)
+                    store.suggest_git("branch", "-f", f"config/{name}", start)
                     + ", then "
                     + suggest("join", as_argument(name), "--retire")
                 )
         elif each.branch and each.kept not in (None, each.branch):
             cause = "it was retired, but an older copy of its branch is back"
-            hint = shlex.join(["git", "branch", "-D", f"config/{name}"])
+            hint = store.suggest_git("branch", "-D", f"config/{name}")
             raise ConflictError("lineage-conflict", cause, hint)
         else:
             return
         raise ConflictError("unseen-work", cause, hint)
 
 
-def keep_both(store: Store, each: Retirement) -> str:
-    """Make the local retired ref contain both sides' retired tips, and return where it points."""
-    ref = layout.RETIRED + each.name
-    while True:
-        old = store.refs.get(ref)
-        new = each.remote_kept or old or each.tips[0]
-        if old and graph.contains(store, old, new):
-            return old
-        if old and not graph.contains(store, new, old):
-            # Retired on two machines, each with commits of its own. The tree is never used again.
-            message = Plan("sync", "keep both retired tips").message(each.name)
-            raw = Author(store).commit(store.snapshot(old), [old, new], message)
-            write_objects(store, {raw.id: raw})
-            new = raw.id
-        if swap(store, [Move(ref, old, new)], "sync"):
-            return new
-
-
-def _revival(name: str) -> str:
+def _revival(store: Store, name: str) -> str:
     ref = layout.RETIRED + name
-    steps = (["git", "branch", f"config/{name}", ref], ["git", "update-ref", "-d", ref])
-    return f"bring it back ({' && '.join(map(shlex.join, steps))})"
+    branch = store.suggest_git("branch", f"config/{name}", ref)
+    return f"bring it back ({branch} && {store.suggest_git('update-ref', '-d', ref)})"

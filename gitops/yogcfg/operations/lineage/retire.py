@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from yogcfg.base.results import WriteResult
-from yogcfg.base.suggestions import as_argument, suggest, suggest_git
+from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import ConflictError, RefusedError
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
@@ -45,7 +45,9 @@ def retirement(store: Store, name: str, tip: str) -> dict[str, str]:
     kept = store.refs.get(layout.RETIRED + name)
     if kept and not graph.contains(store, tip, kept):
         cause = f"an earlier workspace of this name is kept at {kept[:7]}, and would be lost"
-        hint = "rename this one: " + suggest_git("branch", "-m", f"config/{name}", "config/NEW")
+        hint = "rename this one: " + store.suggest_git(
+            "branch", "-m", f"config/{name}", "config/NEW"
+        )
         raise ConflictError("lineage-conflict", cause, hint).within(name)
     return {name: tip}
 

@@ -12,20 +12,20 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from yogcfg.base.results import Failure
-from yogcfg.base.suggestions import suggest, suggest_git
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import ConflictError, InvalidInputError, YogcfgError
 from yogcfg.grants.changes import GrantChange
 from yogcfg.lineage.file_merge import Choices
 from yogcfg.lineage.names import folded
 from yogcfg.operations.lineage import _merging
 from yogcfg.operations.lineage._sync_plan import Taking, Took, plan_take, refuse_other_standard
-from yogcfg.operations.lineage._sync_retirements import Retirement, Retirements, keep_both
+from yogcfg.operations.lineage._sync_retirements import Retirement, Retirements
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
+from yogcfg.store.moves import Move
 from yogcfg.store.names import exact_name
 from yogcfg.store.transport import Rejection, Remote, RemoteRefs
-from yogcfg.store.writing import Move
 from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session
 from yogcfg.write.guards import inside_agent, is_inside_agent
@@ -161,7 +161,7 @@ class _Run:
             if name in clashes:
                 cause = f"the name differs only by case from {clashes[name]}, on the other side"
                 hint = (
-                    f"rename the local one with {suggest_git('branch', '-m')}, "
+                    f"rename the local one with {self._store.suggest_git('branch', '-m')}, "
                     f"and record its parent with {suggest('lineage adopt')}"
                 )
                 self._fail(name, ConflictError("lineage-conflict", cause, hint))
@@ -248,7 +248,7 @@ class _Run:
 
         if branch:
             self.warnings += self._writer.transact(name, plan).warnings
-        kept = each.tips[0] if self._dry_run else keep_both(self._store, each)
+        kept = self._writer.keep_retired(name, each.tips[-1])
         self._note(name, retired=True, error=None)
         if each.branch or kept != each.kept:
             self._note(name, took=Took.RETIREMENT)
