@@ -1,9 +1,9 @@
 """Show how files differ, as `git diff` would."""
 
-import difflib
-import io
 import re
 from collections.abc import Iterable
+
+import pygit2
 
 from yogcfg.snapshot.tree import SUBMODULE, Difference, Entry, Snapshot
 
@@ -19,20 +19,18 @@ def patch(before: Snapshot, after: Snapshot, files: Iterable[Difference] | None 
     )
 
 
-def _content(snapshot: Snapshot, entry: Entry | None) -> list[str] | None:
-    """A file's lines, or None if it is not text that is worth showing."""
+def _content(snapshot: Snapshot, entry: Entry | None) -> bytes | None:
+    """A file's bytes, or None if it is not text that is worth showing."""
     if entry is None:
-        return []
+        return b""
     if entry.mode == SUBMODULE or snapshot.size(entry) > _MAX_SHOWN_BYTES:
         return None
     data = snapshot.data(entry)
-    if b"\0" in data:
-        return None
-    return [line.decode(errors="backslashreplace") for line in io.BytesIO(data)]
+    return None if b"\0" in data else data
 
 
 def _file_patch(
-    path: str, old: Entry | None, was: list[str] | None, new: Entry | None, now: list[str] | None
+    path: str, old: Entry | None, was: bytes | None, new: Entry | None, now: bytes | None
 ) -> str:
     left, right = _quoted(f"a/{path}"), _quoted(f"b/{path}")
     lines = [f"diff --git {left} {right}\n"]
@@ -42,11 +40,17 @@ def _file_patch(
         lines.append(f"{'deleted' if old else 'new'} file mode {only.mode:o}\n")
     names = (left if old else "/dev/null", right if new else "/dev/null")
     if was is not None and now is not None:
-        lines += difflib.unified_diff(was, now, *names)
+        if was != now:
+            lines += [f"--- {names[0]}\n", f"+++ {names[1]}\n", _hunks(was, now)]
     elif not (old and new and old.id == new.id):
         lines.append(f"Binary files {names[0]} and {names[1]} differ\n")
-    ending = "\n\\ No newline at end of file\n"
-    return "".join(line if line.endswith("\n") else line + ending for line in lines)
+    return "".join(lines)
+
+
+def _hunks(was: bytes, now: bytes) -> str:
+    """Without pygit2's header, which knows no mode and would escape every non-ASCII name."""
+    data = pygit2.Patch.create_from(was, now, flag=pygit2.enums.DiffOption.FORCE_TEXT).data
+    return data[data.index(b"\n@@ ") + 1 :].decode(errors="backslashreplace")
 
 
 def _quoted(name: str) -> str:
