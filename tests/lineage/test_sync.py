@@ -19,6 +19,10 @@ from tests.lineage.families import (
     write,
 )
 from tests.repositories import GitRepo, git
+from yogcfg.errors import RefusedError
+from yogcfg.store.moves import Move
+from yogcfg.store.transport import Remote
+from yogcfg.workspace.session import Session
 
 
 @pytest.fixture
@@ -329,3 +333,52 @@ def test_the_log_shows_both_sides_of_a_sync(kid, pair, ok, sync):
         (narrowed, []),
         (widened, ["python"]),
     ]
+
+
+def test_a_new_child_waits_for_a_parent_that_is_held_back(kid, pair, ok, cli, failures):
+    a, b = pair
+    for side in (kid, a, b):
+        write(side, "kid", {"note.md": side.path.name})
+    for parent, child in (("kid", "grand"), ("grand", "a-great"), ("default", "other")):
+        ok("fork", "-C", a.path, parent, child)
+    waiting = {"kid": "merge-conflict", "grand": "parent-refused", "a-great": "parent-refused"}
+
+    assert failures(a, "--no-push") == {"kid": "merge-conflict"}
+    assert failures(a, "--dry-run") == failures(a) == waiting
+    assert cli("sync", "-C", a.path, "--json").json["error"]["code"] == "merge-conflict"
+    assert {ref.rpartition("/")[2] for ref in refs(kid)} == {"default", "kid", "other"}
+
+    ok("sync", "-C", a.path, "--ours", "note.md")
+    assert failures(b) == waiting
+    assert cli("doctor").code == cli("doctor", "-C", b.path).code == 0
+    ok("sync", "-C", b.path, "--theirs", "note.md")
+    assert refs(b) == refs(kid) and b.tip("a-great") == a.tip("a-great")
+
+
+def test_a_changed_server_is_always_printed(kid, pair, cli):
+    def servers(command, level, url, team):
+        return (
+            f"servers:\n  local: {{command: {command}, env: {{LEVEL: '{level}'}}}}\n"
+            f"  far: {{url: 'https://{url}/mcp', headers: {{Team: {team}}}}}\n"
+        )
+
+    a, pin = pair[0], "descriptions/servers/local/read.json"
+    write(kid, "default", {"mcp-servers.yaml": servers("one", 1, "a.example", "red")})
+    assert "+ command: one" in cli("sync", "-C", a.path).out
+    write(a, "default", {"note.md": "So that it is a merge.\n"})
+    new = servers("two", 2, "b.example", "blue")
+    write(kid, "default", {"mcp-servers.yaml": new, pin: '{"name": "read", "inputSchema": {}}'})
+
+    row = cli("sync", "-C", a.path, "--dry-run", "--json").json["workspaces"][0]
+    assert [each["server"] for each in row["servers"]] == ["local", "far"]
+    out = cli("sync", "-C", a.path).out
+    for shown in ("one -> two", "1 -> 2", "-> https://b.example/mcp", "red -> blue", "+read"):
+        assert shown in out
+
+
+def test_no_push_drops_a_commit_of_the_remotes(kid, pair):
+    a, old = pair[0], kid.tip("kid")
+    remote = Remote(Session.open(a.path).store, None)
+    with pytest.raises(RefusedError):
+        remote.push([Move("refs/heads/config/kid", old, a.tip())])
+    assert kid.tip("kid") == old

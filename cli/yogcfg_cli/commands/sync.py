@@ -11,6 +11,7 @@ from yogcfg.operations.lineage.sync import Synced, sync
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.lineage import change_lines
+from yogcfg_cli.render.review import server_change_lines
 from yogcfg_cli.terminal import Line, Styled
 
 OUTPUTS = {"sync": Synced}
@@ -27,7 +28,9 @@ def command(
         str | None,
         typer.Argument(metavar="REMOTE", help="A Git remote. By default origin, or the only one."),
     ] = None,
-    no_push: Annotated[bool, typer.Option("--no-push", help="Only take.")] = False,
+    no_push: Annotated[
+        bool, typer.Option("--no-push", help="Fetch and merge, but do not push.")
+    ] = False,
     ours: options.Ours = None,
     theirs: options.Theirs = None,
     dry_run: options.DryRun = False,
@@ -61,10 +64,12 @@ def _lines(result: Synced, dry_run: bool) -> Iterator[Line]:
     rows = result.workspaces
     for row in rows:
         did = [_DID[row.took]] if row.took in _DID else []
-        did += ["retirement pushed" if row.retired else "pushed"] * row.pushed
+        if row.pushed:
+            did.append("retirement pushed" if row.retired else "pushed")
         if did:
             tip = f" ({row.commit[:7]})" if row.commit else ""
             yield [f"config/{row.name}: {', '.join(did)}", Styled(tip, "dim")]
+            yield from server_change_lines(row.servers, brief=True)
             yield from change_lines(row.grants, row.settled)
     totals = {
         "taken": sum(row.took is not Took.NOTHING for row in rows),
@@ -73,5 +78,5 @@ def _lines(result: Synced, dry_run: bool) -> Iterator[Line]:
     }
     told = ", ".join(f"{number:,} {what}" for what, number in totals.items() if number)
     told = told or ("nothing exchanged" if result.error else "nothing to exchange")
-    note = Styled(" (dry run: nothing written)" * (dry_run and result.changed), "dim")
+    note = Styled(" (dry run: nothing written)" if dry_run and result.changed else "", "dim")
     yield [f"{result.remote}: {counted(len(rows), 'workspace')}, {told}", note]

@@ -14,8 +14,10 @@ def tree_lines(tree: LineageTree) -> Iterator[Line]:
     rails: list[str] = []
     for index, (node, is_last) in enumerate(zip(nodes, _last_among_siblings(tree), strict=True)):
         del rails[max(node.depth - 1, 0) :]
-        stem = "".join(rails) + ("└─ " if is_last else "├─ ") * bool(node.depth)
-        rails += ["   " if is_last else "│  "] * bool(node.depth)
+        stem = "".join(rails)
+        if node.depth:
+            stem += "└─ " if is_last else "├─ "
+            rails.append("   " if is_last else "│  ")
         yield [stem, Styled(node.name, "bold"), Styled(f" {node.tip[:7]}", "dim"), *_remarks(node)]
         has_children = any(below.depth > node.depth for below in nodes[index + 1 : index + 2])
         indent = "".join(rails) + ("│  " if has_children else "   ")
@@ -57,7 +59,7 @@ def _remarks(node: LineageNode) -> Iterator[str | Styled]:
     if node.parent:
         yield f"  {_counts(node)}"
         if not node.depth:
-            yield f" (parent: {node.parent}{', retired' * node.parent_retired})"
+            yield f" (parent: {node.parent}{', retired' if node.parent_retired else ''})"
     elif node.registration is not Registration.ROOT:
         yield Styled(f"  {node.registration}: {node.reason}", "yellow")
 

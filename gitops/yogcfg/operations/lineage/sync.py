@@ -1,7 +1,7 @@
 """Exchange workspaces with a remote: fetch, take each in, and push them together.
 
 A push that loses a race starts again from the fetch. A workspace that is refused is neither
-changed nor pushed, and hides no other.
+changed nor pushed, and holds back only its new children.
 """
 
 import itertools
@@ -18,8 +18,10 @@ from yogcfg.grants.changes import GrantChange
 from yogcfg.lineage.file_merge import Choices
 from yogcfg.lineage.names import folded
 from yogcfg.operations.lineage import _merging
+from yogcfg.operations.lineage._sync_parents import PARENT_REFUSED, Parents
 from yogcfg.operations.lineage._sync_plan import Taking, Took, plan_take, refuse_other_standard
 from yogcfg.operations.lineage._sync_retirements import Retirement, Retirements
+from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
@@ -48,6 +50,7 @@ class WorkspaceSync:
     grants: tuple[GrantChange, ...] = ()
     settled: tuple[str, ...] = ()
     error: Failure | None = None
+    servers: tuple[ServerChange, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,12 +92,15 @@ def sync(
         failure = Failure.of(error)
     rows = tuple(run.rows[name] for name in _ordered(run.rows))
     unused = _merging.unused_choices(choices, (path for row in rows for path in row.settled))
+    errors = sorted(
+        (row.error for row in rows if row.error), key=lambda e: e.code == PARENT_REFUSED
+    )
     return Synced(
         remote=peer.name,
         changed=any(row.pushed or row.took is not Took.NOTHING for row in rows),
         workspaces=rows,
         warnings=(*dict.fromkeys(run.warnings), *unused),
-        error=failure or next((row.error for row in rows if row.error), None),
+        error=failure or next(iter(errors), None),
     )
 
 
@@ -122,8 +128,8 @@ class _Run:
     def exchange(self, there: RemoteRefs, push: bool) -> None:
         deadline, still = time.monotonic() + _RACE_SECONDS, 0
         for attempt in itertools.count(1):
-            self._take_all(there)
-            rejection = self._push() if push else None
+            parents = self._take_all(there)
+            rejection = self._push(parents) if push else None
             if rejection is None:
                 return
             if not rejection.may_be_a_race or still == _STILL_TRIES:
@@ -135,7 +141,11 @@ class _Run:
             before, there = there, self._remote.fetch()
             still = still + 1 if there == before else 0
 
-    def _push(self) -> Rejection | None:
+    def _push(self, parents: Parents) -> Rejection | None:
+        for name in [*self._outgoing]:
+            if waiting := parents.waiting_to_leave(name, self._is_refused):
+                del self._outgoing[name]
+                self._fail(name, waiting)
         names = iter(self._outgoing)
         while batch := list(itertools.islice(names, _PUSH_BATCH)):
             moves = [move for name in batch for move in self._outgoing[name]]
@@ -145,7 +155,7 @@ class _Run:
                 self._note(name, pushed=True)
         return None
 
-    def _take_all(self, there: RemoteRefs) -> None:
+    def _take_all(self, there: RemoteRefs) -> Parents:
         refs = self._store.refs
         here = RemoteRefs(refs.under(layout.BRANCHES), refs.under(layout.RETIRED))
         retirements = Retirements(self._store, self._remote.name, here, there)
@@ -155,7 +165,9 @@ class _Run:
             heirs.setdefault(retirements.heir(name), {})[name] = tip
         clashes = _name_clashes(here, there)
         self._outgoing, self._untaken = {}, None
-        for name in _ordered({*here.branches, *there.branches} - retirements.names):
+        names = _ordered({*here.branches, *there.branches} - retirements.names)
+        parents = Parents(self._store, names, here.branches, there.branches)
+        for name in sorted(names, key=parents.depth):
             self._note(name, error=None)
             theirs = there.branches.get(name)
             if name in clashes:
@@ -165,6 +177,8 @@ class _Run:
                     f"and record its parent with {suggest('lineage adopt')}"
                 )
                 self._fail(name, ConflictError("lineage-conflict", cause, hint))
+            elif waiting := parents.waiting_to_arrive(name, self._is_refused):
+                self._fail(name, waiting)
             elif here.branches.get(name) != theirs:
                 for retired in self._take(name, theirs, heirs.get(name, {})):
                     del going[retired]
@@ -178,6 +192,10 @@ class _Run:
                 retirements.refused[each.name] = error
         for name, refusal in retirements.refused.items():
             self._fail(name, refusal)
+        return parents
+
+    def _is_refused(self, name: str) -> bool:
+        return name in self.rows and self.rows[name].error is not None
 
     def _take(self, name: str, theirs: str | None, retires: Mapping[str, str]) -> Mapping[str, str]:
         """Take one workspace, and return the retirements that went with it.
@@ -234,6 +252,7 @@ class _Run:
             took=row.took if row.took in (Took.BRANCH, Took.MERGE) else taking.took,
             commit=written.commit,
             grants=(*row.grants, *grants),
+            servers=(*row.servers, *server_changes(before, written.after)),
             settled=(*row.settled, *(taking.merged.settled if taking.merged else ())),
         )
 
