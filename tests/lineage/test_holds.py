@@ -96,3 +96,20 @@ def test_an_agent_may_only_fork_at_a_tip_and_join_records(kid, ok, refused, monk
     ok("join", "kid", "--records-only")
     ok("fork", "default", "new", "--at", "default")
     ok("fork", "kid", "leaf")
+
+
+def test_a_fork_warns_of_later_agents_only_where_litany_runs(repo, ok, tmp_path, monkeypatch):
+    def warns():
+        return bool(ok("fork", "default", "kid", "--dry-run")["warnings"])
+
+    monkeypatch.setattr("shutil.which", lambda name: None)
+    assert not warns()
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home/workspaces").symlink_to(tmp_path)
+    with monkeypatch.context() as installed:
+        installed.setenv("LITANY_HOME", str(tmp_path / "home"))
+        assert warns()
+    monkeypatch.setattr("shutil.which", lambda name: name == "litany")
+    assert warns()
+    repo.commit({".yogcfg/policy.yaml": "version: 1\n"})
+    assert not warns()

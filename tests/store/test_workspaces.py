@@ -1,5 +1,6 @@
 import pytest
 
+from tests.faults.scenes import follow
 from tests.repositories import config
 
 
@@ -45,3 +46,14 @@ def test_names_globs_and_exclusions_choose_workspaces(repo, cli):
     assert cli("drift", "../../HEAD", "--json").error == "unknown-workspace"
     assert cli("drift", "--exclude", "*", "--json").error == "all-excluded"
     assert cli("drift", "--remote", "nowhere", "--json").error == "no-workspaces"
+
+
+def test_a_shallow_bare_clone_may_not_see_every_workspace(repo, clone, cli, tmp_path):
+    bare = repo.clone(tmp_path / "fleet/bare.git", "--bare", "--depth=1")
+    for choice in (("-C", bare.path), ("--under", bare.path.parent)):
+        [note] = cli("drift", *choice, "--json").json["workspaces"][0]["notes"]
+        assert "origin may have more" in note
+    assert cli("drift", "default", "--strict", "-C", bare.path).code == 0
+    follow(note)
+    ran = cli("drift", "-C", bare.path)
+    assert ran.code == 1 and "may have more" not in ran.out

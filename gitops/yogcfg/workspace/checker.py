@@ -59,6 +59,8 @@ class Checker:
 
     def _branch_findings(self, tip: Tip, snapshot: Snapshot) -> list[Finding]:
         findings = [*self._holds.findings(tip.name, tip.commit, snapshot)] if tip.local else []
+        if self.branches.doubt:
+            findings.append(note("maybe-single-branch", self.branches.doubt))
         for remote, commit in self.branches.tracked(tip.name).items() if tip.local else ():
             contained = is_ancestor(self.store, commit, tip.commit)
             if not contained:

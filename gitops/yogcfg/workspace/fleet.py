@@ -32,7 +32,7 @@ class Fleet:
         disk: Disk | None = None,
     ) -> None:
         self._under = one_or_many(under)
-        self._installed = _install_folders() if installed else []
+        self._installed = install_folders() if installed else []
         self.policy_choice = policy
         self._disk = disk or Disk()
 
@@ -73,11 +73,15 @@ class Fleet:
         unmatched = set(listed(workspaces))
 
         def one(session: Session) -> T | None:
-            names = matching(Branches(session.store, remote).require_all(), patterns)
+            branches = Branches(session.store, remote)
+            names = matching(branches.require_all(), patterns)
             unmatched.difference_update([each for each in unmatched if matching(names, [each])])
             unwanted = set(matching(names, listed(exclude)))
             kept = [name for name in names if name not in unwanted]
-            return operation(session, kept) if kept else None
+            if not kept:
+                return None
+            # A doubt means that there is one name, and only a glob raises it again.
+            return operation(session, ["*"] if branches.doubt else kept)
 
         outcomes = [(folder, each) for folder, each in self.each(one, progress) if each is not None]
         if unmatched:
@@ -126,7 +130,8 @@ def asked(source: Session | Fleet, workspaces: Names, exclude: Names) -> Asked:
     return Asked([*map(as_argument, listed(workspaces)), *excluded], fleet)
 
 
-def _install_folders() -> list[str]:
+def install_folders() -> list[str]:
+    """Where litany and yog keep their repositories."""
     data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
     litany = os.environ.get("LITANY_HOME") or f"{data}/litany"
     return [f"{home}/workspaces" for home in (litany, f"{data}/yog", f"{data}/yog/world/litany")]

@@ -1,11 +1,13 @@
 """Give a workspace its parent: by forking it, or by adopting a branch that git made."""
 
+import os
+import shutil
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import as_argument, suggest
-from yogcfg.errors import ConflictError, InvalidInputError, RefusedError
+from yogcfg.errors import ConflictError, InvalidInputError, RefusedError, YogcfgError
 from yogcfg.lineage.names import checked_name, rival
 from yogcfg.lineage.record import LineageRecord, own_record, read_record
 from yogcfg.snapshot import layout
@@ -16,6 +18,8 @@ from yogcfg.store.names import workspace_name
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.ancestry import ADOPT, Lineages, too_shallow, unrelated
+from yogcfg.workspace.fleet import install_folders
+from yogcfg.workspace.policies import policy_in_force
 from yogcfg.workspace.session import Session
 from yogcfg.write.writer import Writer
 
@@ -70,7 +74,7 @@ def fork(
         return Plan("fork", summary, {layout.LINEAGE: wanted.blob()}), point
 
     written = writer.transact(name, plan, start=start)
-    if store.is_litany and written.changed and point == tip.commit:
+    if written.changed and point == tip.commit and _is_run_by_litany(session, tip.name, start):
         warning = (
             f"config/{tip.name}: litany will hold any agent that starts before its next commit, "
             f"because config/{name} shares its tip"
@@ -117,6 +121,23 @@ def lineage_adopt(
 
     written = Writer(session, allow=allow, dry_run=dry_run).transact(name, plan)
     return Adopted(**written.fields(), parent=parent, fork_commit=written.value)
+
+
+def _is_run_by_litany(session: Session, name: str, snapshot: Snapshot) -> bool:
+    """Its layout is not enough, since `init` gives that to every new repository."""
+    store = session.store
+    if not store.is_litany:
+        return False
+    if store.refs.scan(layout.AGENTS):
+        return True
+    homes = map(os.path.realpath, install_folders())
+    is_installed = os.path.dirname(os.path.dirname(store.git_dir)) in homes
+    if not (is_installed or shutil.which("litany") or shutil.which("yog")):
+        return False
+    try:
+        return policy_in_force(session, name, snapshot).engine.holds_agents
+    except YogcfgError:
+        return True  # litany does not read the policy
 
 
 def _is_key(text: str) -> bool:
