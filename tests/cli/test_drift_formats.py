@@ -92,3 +92,34 @@ def test_claude_code_gets_the_verdict_as_one_object_within_its_limit(repo, cli, 
     context = ran.json["hookSpecificOutput"]["additionalContext"]
     assert ran.code == 0 and len(context) < 10_000
     assert verdict in ran.json["systemMessage"] and verdict in context.split("\n")[0]
+
+
+@pytest.mark.parametrize("count", [10, 11])
+def test_github_is_given_no_more_annotations_than_it_shows(repo, cli, count):
+    drifting = repo.commit(config("clients, multi_tool"), "config/w0", parent=repo.tip())
+    for number in range(1, count - 1):
+        repo.branch(f"config/w{number}", drifting)
+    repo.commit({"providers.yaml": "roles: ["}, "config/zz", parent=repo.tip())
+    out = cli("drift", "--format", "github").out
+    annotations = [line for line in out.splitlines() if line.startswith("::error")]
+    assert len(annotations) == 10 and "config/zz" in annotations[0]
+    assert ("2 more errors" in annotations[-1]) == (count == 11)
+    assert out.count("prune multi_tool") == count - 1
+
+
+@pytest.mark.parametrize("form", ["github", "markdown"])
+def test_a_clean_proposal_shows_what_it_would_let_in(repo, cli, step_summary, form):
+    files = config("bash, read_file, clients, python") | {
+        "mcp-servers.yaml": f"servers: {{git: {{command: uvx, args: [{json.dumps(HOSTILE)}]}}}}\n",
+        "descriptions/servers/git/log.json": '{"name": "log", "inputSchema": {"type": "object"}}',
+    }
+    commit = repo.commit(files, "widen", parent=repo.tip())
+
+    ran = cli("drift", "--rev", commit, "default", "--format", form)
+
+    assert ran.code == 0 and "##[" not in ran.out and "\n::error" not in ran.out
+    for text in (ran.out, step_summary.read_text() if form == "github" else ran.out):
+        assert "worker: +python" in text and "+ command: uvx" in text and "+ tool log" in text
+    assert "<img" not in MarkdownIt().render(text)
+    assert "There are no grants" in cli("drift", "--rev", "default", "--format", "markdown").out
+    assert "differ" not in cli("drift", "--format", form).out

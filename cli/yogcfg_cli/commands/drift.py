@@ -12,7 +12,7 @@ from yogcfg.base.disk import Disk
 from yogcfg.base.results import json_text
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError
-from yogcfg.grants.results import DriftReport
+from yogcfg.grants.results import DriftReport, WorkspaceDrift
 from yogcfg.operations.check.drift import drift, drift_fleet
 from yogcfg.workspace.fleet import Fleet, asked
 from yogcfg.workspace.session import Session
@@ -90,16 +90,14 @@ def command(
     converge = suggest("converge", *chosen.selection, *chosen.fleet)
     if form in (Format.TEXT, Format.MARKDOWN):
         show_errors(report)
-    if form is Format.GITHUB:
-        drift_formats.github(
-            report, converge, strict
-        )  # it also writes a file, so it cannot be replayed
+    proposal = None
+    if rev is not None and form in (Format.GITHUB, Format.MARKDOWN) and isinstance(source, Session):
+        proposal = _proposal(source, report.workspaces[0], remote)
+    if form is Format.GITHUB:  # it also writes a file, so it cannot be replayed
+        drift_formats.github(report, converge, strict, proposal)
     else:
-        output = (
-            ""
-            if quiet and not (code or as_json)
-            else _output(report, converge, form, as_json, strict)
-        )
+        is_silent = quiet and not (code or as_json or proposal)
+        output = "" if is_silent else _output(report, converge, form, as_json, strict, proposal)
         terminal.write(output)
         is_of_tips = not (staged or rev or remote)
         if is_of_tips and form is Format.TEXT and not as_json:
@@ -110,11 +108,25 @@ def command(
         raise typer.Exit(code)
 
 
-def _output(report: DriftReport, converge: str, form: Format, as_json: bool, strict: bool) -> str:
+def _proposal(session: Session, row: WorkspaceDrift, remote: str | None) -> drift_formats.Proposal:
+    # Imported here, because most checks are of tips and this loads the code for servers.
+    from yogcfg.operations.review.proposal import proposal_lines
+
+    return proposal_lines(session, row.name, row.tip, remote) if row.name and row.tip else None
+
+
+def _output(
+    report: DriftReport,
+    converge: str,
+    form: Format,
+    as_json: bool,
+    strict: bool,
+    proposal: drift_formats.Proposal,
+) -> str:
     if as_json:
         return json_text(report)
     if form is Format.CLAUDE_HOOK:
         return drift_formats.claude_hook(report, converge, strict)
     if form is Format.MARKDOWN:
-        return terminal.text_for(None, drift_formats.markdown(report, converge))
+        return terminal.text_for(None, drift_formats.markdown(report, converge, proposal))
     return terminal.text_for(sys.stdout, drift_lines(report))

@@ -7,7 +7,8 @@ Markdown a repository's text is always code, the one place where links and menti
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from yogcfg.base.results import Failure
 from yogcfg.base.text import counted, one_line, printable
@@ -20,23 +21,50 @@ from yogcfg_cli.terminal import Line
 
 # GitHub drops a step's whole summary if it is past 1 MiB, and other commands may add to it.
 MAX_SUMMARY_BYTES = 900_000
+MAX_ANNOTATIONS = 10  # of one level in one step; GitHub drops the rest without a word
+_PROPOSES = "grants, servers and pins that differ from the workspace's tip"
+
+Proposal = Sequence[str] | None  # the lines of `proposal_lines`, if a commit was checked
 
 
-def github(report: DriftReport, converge: str, strict: bool) -> None:
-    """Print an annotation for each finding, errors included, and add to the step's summary."""
+class _Annotation(NamedTuple):
+    code: str
+    message: str
+    path: str | None = None
+    line: int | None = None
+
+
+def github(report: DriftReport, converge: str, strict: bool, proposal: Proposal = None) -> None:
+    """Annotate the findings, print those that GitHub would hide, and add to the step's summary."""
     fleet = is_fleet(report)
-    lines: list[str] = []
-    for workspace in report.workspaces:
-        where = title(workspace, fleet)
+    levels: dict[str, list[_Annotation]] = {"error": [], "notice": []}
+    if proposal:
+        message = "\n".join([f"{title(report.workspaces[0], fleet)}: {_PROPOSES}:", *proposal])
+        levels["notice"].append(_Annotation("proposal", message))
+    for workspace in sorted(
+        report.workspaces, key=lambda each: (not each.error, each.status is DriftStatus.CLEAN)
+    ):
         for found in workspace.findings:
             level = "notice" if found.kind is FindingKind.NOTE and not strict else "error"
-            message = f"{where}: {_said(workspace, found)}"
+            message = f"{title(workspace, fleet)}: {_said(workspace, found)}"
             if workspace.error and workspace.error.hint:
                 message += f"\nhint: {workspace.error.hint}"
-            lines.append(_annotation(level, found.code, message, found.path, found.line))
-        lines += (f"| {line}" for line in _patch_lines(workspace))
+            levels[level].append(_Annotation(found.code, message, found.path, found.line))
+    lines = [line for level, annotations in levels.items() for line in _capped(level, annotations)]
+    for workspace in report.workspaces:
+        if workspace.diff:
+            lines += (f"| {line}" for line in (title(workspace, fleet), *_patch_lines(workspace)))
     terminal.show(map(_inert, [*lines, summary(report)]))
-    _add_to_summary(map(terminal.flatten, markdown(report, converge)))
+    _add_to_summary(map(terminal.flatten, markdown(report, converge, proposal)))
+
+
+def _capped(level: str, annotations: list[_Annotation]) -> Iterator[str]:
+    shown = MAX_ANNOTATIONS if len(annotations) <= MAX_ANNOTATIONS else MAX_ANNOTATIONS - 1
+    yield from (_annotation(level, *each) for each in annotations[:shown])
+    if rest := annotations[shown:]:
+        more = counted(len(rest), f"more {level}")
+        yield _annotation(level, "more", f"{more}: see the step's log or summary")
+        yield from (f"| {line}" for each in rest for line in printable(each.message).split("\n"))
 
 
 def github_failure(failure: Failure) -> None:
@@ -45,9 +73,9 @@ def github_failure(failure: Failure) -> None:
     terminal.show([_inert(_annotation("error", failure.code, message))])
 
 
-def markdown(report: DriftReport, converge: str) -> Iterable[Line]:
+def markdown(report: DriftReport, converge: str, proposal: Proposal = None) -> Iterable[Line]:
     """The totals, then a section for each workspace that has something to say."""
-    return map(_inert, _markdown(report, converge))
+    return map(_inert, _markdown(report, converge, proposal))
 
 
 def claude_hook(report: DriftReport, converge: str, strict: bool) -> str:
@@ -107,8 +135,14 @@ def _escaped(text: str) -> str:
     return text.replace("%", "%25").replace("\n", "%0A")
 
 
-def _markdown(report: DriftReport, converge: str) -> Iterator[str]:
+def _markdown(report: DriftReport, converge: str, proposal: Proposal) -> Iterator[str]:
     yield from (f"## yogcfg: {report.status}", "", _code(summary(report)))
+    if proposal:
+        fence = _fence("".join(proposal), 3)
+        yield from ("", f"### {_PROPOSES.capitalize()}", "")
+        yield from (f"> {line}" for line in (fence, *proposal, fence))
+    elif proposal is not None:
+        yield from ("", f"There are no {_PROPOSES}.")
     fleet = is_fleet(report)
     for workspace in report.workspaces:
         if not workspace.findings:
@@ -128,7 +162,7 @@ def _markdown(report: DriftReport, converge: str) -> Iterator[str]:
 
 def _code(text: str) -> str:
     fence = _fence(text, 1)
-    padding = " " * ("`" in text)
+    padding = " " if "`" in text else ""
     return f"{fence}{padding}{one_line(text)}{padding}{fence}"
 
 

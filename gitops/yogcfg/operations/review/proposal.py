@@ -3,7 +3,7 @@
 A proposal may widen a grant and still be clean, so its reviewer needs this beside the verdict.
 """
 
-from yogcfg.errors import InvalidInputError
+from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.changes import change_warnings, grant_changes
 from yogcfg.servers.changes import server_changes
 from yogcfg.servers.pins import visible
@@ -17,6 +17,13 @@ def proposal_lines(
     session: Session, workspace: str, commit: str, remote: str | None = None
 ) -> list[str]:
     """How `commit` differs from the workspace's tip. None of the lines holds a line break."""
+    try:
+        return _lines(session, workspace, commit, remote)
+    except YogcfgError as error:  # the verdict on the commit stands without this
+        return [visible(f"they could not be compared: {error.message}")]
+
+
+def _lines(session: Session, workspace: str, commit: str, remote: str | None) -> list[str]:
     store = session.store
     tip = Branches(store, remote).find(workspace)
     before, after = store.snapshot(tip.commit) if tip else Snapshot(store), store.snapshot(commit)
