@@ -195,7 +195,7 @@ def test_a_commit_to_no_config_branch_is_left_alone(guarded, switch):
     guarded.git("switch", *switch)
     grant(guarded.path, "multi_tool")
     done = attempt(guarded.path, "commit", "-am", "try")
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0 and "checked nothing" in done.stderr
 
 
 @pytest.mark.parametrize("bare", [True, False])
@@ -326,3 +326,43 @@ def test_hooks_that_are_switched_off_are_not_reported_as_installed(repo, cli):
 @pytest.mark.parametrize("kind", ["pre-commit", "pre-receive"])
 def test_the_scripts_pass_shellcheck(cli, kind):
     subprocess.run(["shellcheck", "-"], input=cli("hook", "print", kind).stdout, check=True)
+
+
+@pytest.mark.parametrize("obstacle", ["rewinds", "update hook", "checked out"])
+def test_a_default_that_git_then_rejects_lets_no_branch_in(repo, clone, cli, tmp_path, obstacle):
+    server = repo
+    if obstacle == "rewinds":
+        repo.commit({"later.md": "Later.\n"})
+        repo.git("config", "receive.denyNonFastForwards", "true")
+    elif obstacle == "update hook":
+        script(repo.git_dir / "hooks/update", '#!/bin/sh\n[ "$1" != refs/heads/config/default ]\n')
+    else:
+        server = repo.clone(tmp_path / "server")
+        clone.git("remote", "set-url", "origin", server.path)
+    cli("hook", "install", "pre-receive", "-C", server.path)
+    clone.commit(DRIFTING, "config/new", parent=clone.commit(LENIENT))
+    before = server.state()
+
+    refused = push(clone, "-f", "config/default", "config/new")
+
+    assert obstacle in refused.stderr and "prune multi_tool" in refused.stderr
+    assert server.state() == before
+    mended = clone.commit(config(), "config/new")
+    push(clone, "-f", "config/default", "config/new")
+    assert server.tip("new") == mended
+
+
+def test_a_good_push_is_quiet_where_sigpipe_is_ignored(repo, cli):
+    cli("hook", "install", "pre-receive")
+    updates = f"{'0' * 40} {repo.tip()} refs/tags/v1\n" * 2000  # more than a pipe holds
+    command = ["sh", "-c", "trap '' PIPE; exec hooks/pre-receive"]
+    done = subprocess.run(command, cwd=repo.git_dir, input=updates, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_pushed_or_staged_branch_named_config_twice_is_not_default(repo, clone, cli):
+    cli("hook", "install", "pre-receive")
+    clone.commit(DRIFTING | LENIENT, "config/config/default", parent=clone.tip())
+    assert "prune multi_tool" in push(clone, "config/config/default").stderr
+    clone.git("switch", "-q", "config/config/default")
+    assert cli("hook", "run", "pre-commit", "-C", clone.path).code == 1

@@ -193,3 +193,10 @@ def test_the_unit_passes_systemd_analyze(cli, tmp_path, name):
     assert done.returncode == 0 and unit.name not in done.stderr, done.stderr
     if '"' in name:
         assert ran.out.endswith(r"""/it's \"a\" $${dir} \\ ; %%h" """.strip() + "\n")
+
+
+def test_the_workflow_warns_unless_it_is_on_the_branch_that_github_schedules(clone, cli):
+    install = ("hook", "install", "github", "--requirement", SOURCE)
+    assert cli(*install).err == ""
+    clone.git("switch", "-qc", "config/review")
+    assert "default branch" in cli(*install).err

@@ -1,5 +1,10 @@
+import os
+import subprocess
+
 import pytest
 
+from tests.commands import finish, spawn
+from tests.faults.scenes import follow
 from tests.repositories import GitRepo, config, git
 
 
@@ -70,3 +75,33 @@ def test_truncated_packed_refs_are_an_error(repo, cli):
     packed = repo.git_dir / "packed-refs"
     packed.write_bytes(packed.read_bytes()[:-30])
     assert cli("drift", "--json").error == "broken-ref"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder away")
+@pytest.mark.parametrize("kind", ["litany", "clone"])
+def test_another_users_repository_opens_exactly_when_git_trusts_it(repo, tmp_path, kind):
+    def verdict(*trusted, **env):
+        settings = "".join(f"directory = {each}\n" for each in trusted)
+        (tmp_path / "settings").write_text(f"[safe]\n{settings}")
+        env = os.environ | {"GIT_CONFIG_GLOBAL": str(tmp_path / "settings"), **env}
+        ran = finish(spawn("drift", "-C", made.path, env=env))
+        asked = subprocess.run(["git", "-C", made.git_dir, "log"], env=env, capture_output=True)
+        assert ran.code == (2 if asked.returncode else 0), ran
+        assert not ran.code or "belongs to another user" in ran.err
+        return ran.code
+
+    made = repo if kind == "litany" else repo.clone(tmp_path / "clone")
+    assert verdict() == 0  # the cache now holds it
+    subprocess.run(["chown", "-R", "54321", made.path], check=True)
+    assert [verdict(), verdict("*"), verdict(made.git_dir), verdict()] == [2, 0, 0, 2]
+    verdict("*", "")
+    verdict(f"{tmp_path}/*")
+    verdict(SUDO_UID="54321")
+    verdict(GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="safe.directory", GIT_CONFIG_VALUE_0="*")
+
+
+def test_the_hint_for_sha256_makes_a_copy_that_opens(tmp_path, cli):
+    made = GitRepo.create(tmp_path / "sha", "--object-format=sha256")
+    made.commit(config())
+    follow(cli("drift", "-C", made.path, "--json").json["error"]["hint"])
+    assert cli("drift", "-C", tmp_path / "sha-copy.git").code == 0

@@ -168,6 +168,8 @@ def run(
     """
     if kind is GitHookKind.PRE_COMMIT:
         report = check_commit(Session.open(repo or _committing_repository(), policy))
+        if not report.workspaces:
+            terminal.warn("yogcfg checked nothing: this commit is not on a config/* branch")
         remedy = (
             f"commit refused: `{suggest('drift', '--staged', '--diff')}` shows the fix; "
             "make it, and git add the result"
@@ -175,7 +177,7 @@ def run(
     else:
         updates = options.read_input("-", MAX_UPDATES_BYTES).decode(errors="surrogateescape")
         report = check_push(Session.open(repo, policy), updates)
-        remedy = "push refused: mend the branch in your clone, and push again"
+        remedy = "push refused: fix the branch in your clone, and push again"
     code = exit_code(report)
     show_errors(report)
     terminal.emit(report, lambda _: [*drift_lines(report), remedy] if code else (), as_json, code)

@@ -80,7 +80,10 @@ def github(call: Invocation) -> str:
 
 
 def gitlab(call: Invocation, stage: str = "test") -> str:
-    variables = {"YOGCFG_REQUIREMENT": call.requirement} if call.requirement else {}
+    # The runner makes its clone with these, and yogcfg reads neither reftable nor SHA-256.
+    variables = {"GIT_DEFAULT_REF_FORMAT": "files", "GIT_DEFAULT_HASH": "sha1"}
+    if call.requirement:
+        variables["YOGCFG_REQUIREMENT"] = call.requirement
     steps = _ci_steps(call, "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
     return marked(_filled("gitlab.yml", STAGE=_yaml(stage), VARIABLES=_yaml(variables), **steps))
 

@@ -4,6 +4,7 @@ A path that is given must be a repository itself. Otherwise a mistyped path insi
 repository would get that one's verdict.
 """
 
+import glob
 import os
 import shlex
 from pathlib import Path
@@ -132,21 +133,22 @@ def _refuse_dangling_head(git_dir: str) -> None:
 
 
 def _unopenable(root: str, git_dir: str, said: str) -> StoreError:
-    """The hints copy, because `git refs migrate` refuses a repository that has work trees."""
+    source = root if os.path.isfile(git_dir) else git_dir
     copy = f"{root.removesuffix('.git').rstrip('/')}-copy.git"
     if "sha256" in said or "objectformat" in said:
         cause = f"{root} uses SHA-256 object ids, and yogcfg reads only SHA-1 repositories"
-        create = "GIT_DEFAULT_HASH=sha1 GIT_DEFAULT_REF_FORMAT=files git init --bare "
-        export = suggest_git(
-            "fast-export", "--branches", repo=root if os.path.isfile(git_dir) else git_dir
-        )
+        create = "GIT_DEFAULT_HASH=sha1 GIT_DEFAULT_REF_FORMAT=files git init --bare"
+        export = suggest_git("fast-export", "--all", repo=source)
         hint = (
-            f"work in a copy, whose commits get new ids: {create}{shlex.quote(copy)} && "
+            f"work in a copy, whose commits get new ids: {create} {shlex.quote(copy)} && "
             f"{export} | {suggest_git('fast-import', repo=copy)}"
         )
         return StoreError("unsupported-repository", cause, hint)
     if "refstorage" in said:
         cause = f"{root} keeps its refs in a reftable, and yogcfg reads only the files format"
-        clone = shlex.join(["git", "clone", "--mirror", "--ref-format=files", git_dir, copy])
-        return StoreError("unsupported-repository", cause, f"work in a clone: {clone}")
+        hint = "convert it: " + suggest_git("refs", "migrate", "--ref-format=files", repo=source)
+        if os.path.isfile(git_dir) or glob.glob("worktrees/*", root_dir=git_dir):
+            clone = shlex.join(["git", "clone", "--mirror", "--ref-format=files", source, copy])
+            hint = f"git cannot convert a repository that has work trees, so use a clone: {clone}"
+        return StoreError("unsupported-repository", cause, hint)
     return StoreError("unreadable-repository", f"cannot open {root}: {said}")

@@ -5,7 +5,8 @@ on:
     branches: ["config/**"]
   pull_request:
     branches: ["config/**"]
-  # A push runs this only on a branch that holds this file. The daily run covers the others.
+  # A push runs this only on a branch that holds this file. The daily run checks every workspace,
+  # but GitHub starts it, and a run by hand, only if the repository's default branch holds it too.
   schedule:
     - cron: "17 5 * * *"
   workflow_dispatch:
@@ -17,6 +18,10 @@ jobs:
   drift:
     runs-on: ubuntu-latest
     timeout-minutes: 15
+    # The checkout runs git init, and yogcfg reads neither reftable nor SHA-256 repositories.
+    env:
+      GIT_DEFAULT_REF_FORMAT: files
+      GIT_DEFAULT_HASH: sha1
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6

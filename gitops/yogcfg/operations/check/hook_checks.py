@@ -4,14 +4,18 @@ Only a report whose status is `clean` lets it go ahead. One that lists no worksp
 config branch is touched.
 """
 
+import os
 import re
 from collections.abc import Collection
+from dataclasses import replace
 
 from yogcfg.errors import InvalidInputError, YogcfgError
+from yogcfg.grants.findings import note
 from yogcfg.grants.results import DriftReport, DriftStatus, WorkspaceDrift
 from yogcfg.operations.check.drift import check_tree, drift, report_of
 from yogcfg.snapshot import layout
-from yogcfg.store import worktrees
+from yogcfg.store import graph, worktrees
+from yogcfg.store.names import exact_name
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.checker import Checker
@@ -50,20 +54,47 @@ def check_push(session: Session, updates: str) -> DriftReport:
     """Judge a push, given as the `old new ref` lines that a pre-receive hook reads.
 
     Other refs and deletions are ignored. A pushed `config/default` stands in for the present one.
+    Where git may yet reject it and take the other branches, those must pass under both.
     """
     pushed = _pushed(session.store, updates)
     if not pushed:
         return _UNTOUCHED
     default = session.store.snapshot(pushed[layout.DEFAULT]) if layout.DEFAULT in pushed else None
-    checker = Checker(session, default=default)
+    checker, present = Checker(session, default=default), Checker(session)
+    doubt = _doubt(session.store, pushed[layout.DEFAULT]) if default and len(pushed) > 1 else None
 
     def row(name: str, commit: str) -> WorkspaceDrift:
         try:
-            return check_tree(checker, name, session.store.snapshot(commit))
+            snapshot = session.store.snapshot(commit)
         except YogcfgError as error:
             return WorkspaceDrift.failed(name, session.store.root, commit, error)
+        found = check_tree(checker, name, snapshot)
+        if not doubt or name == layout.DEFAULT or found.status is not DriftStatus.CLEAN:
+            return found
+        other = check_tree(present, name, snapshot)
+        if other.status is DriftStatus.CLEAN:
+            return found
+        why = note(
+            "present-policy",
+            f"judged by the server's present policy, because {doubt}; push config/default first",
+        )
+        return replace(other, notes=(*other.notes, str(why)), findings=(*other.findings, why))
 
     return report_of(row(name, commit) for name, commit in pushed.items())
+
+
+def _doubt(store: Store, pushed: str) -> str | None:
+    """Why git may reject the pushed `default` after this hook has run, and keep the present one."""
+    ref = layout.BRANCHES + layout.DEFAULT
+    if (present := store.refs.get(ref)) is None:
+        return None
+    if not graph.contains(store, pushed, present):
+        return "this push rewinds config/default"
+    if store.refs.target(ref) in worktrees.checked_out(store):
+        return "config/default is checked out here"
+    if os.access(f"{worktrees.hooks_folder(store, on_push=True)}/update", os.X_OK):
+        return "an update hook may still refuse config/default"
+    return None
 
 
 def _pushed(store: Store, updates: str) -> dict[str, str]:
@@ -80,7 +111,7 @@ def _pushed(store: Store, updates: str) -> dict[str, str]:
         if id is None and (target := store.refs.target(layout.BRANCHES + name)) in moved:
             moved[layout.BRANCHES + name] = moved[target]
     return {
-        ref.removeprefix(layout.BRANCHES): commit
+        exact_name(ref.removeprefix(layout.BRANCHES)): commit
         for ref, commit in moved.items()
         if ref.startswith(layout.BRANCHES)
     }

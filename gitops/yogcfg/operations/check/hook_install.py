@@ -18,6 +18,7 @@ from yogcfg.hooks import ci_files, claude_settings, files, setups
 from yogcfg.hooks.setups import HookKind, Invocation
 from yogcfg.snapshot import layout
 from yogcfg.store import worktrees
+from yogcfg.store.repository import Store
 from yogcfg.workspace.session import Session, StrPath
 
 _GIT_HOOKS = (HookKind.PRE_COMMIT, HookKind.PRE_RECEIVE)
@@ -93,6 +94,11 @@ def hook_install(
         warnings.append(
             "the job fails until the CI variable YOGCFG_REQUIREMENT says what to install"
         )
+    if kind is HookKind.GITHUB and not (session and _is_on_default_branch(session.store)):
+        warnings.append(
+            "GitHub starts the daily run only from the repository's default branch: "
+            "commit this file there too"
+        )
     if kind not in _GIT_HOOKS:
         return HookChange(kind, str(path), _edit(kind, path, call, dry_run), None, tuple(warnings))
 
@@ -115,6 +121,11 @@ def hook_uninstall(
     hook = files.GitHook(path)
     kept = str(hook.kept) if os.path.lexists(hook.kept) else None
     return HookChange(kind, str(hook.path), hook.uninstall(dry_run), kept, ())
+
+
+def _is_on_default_branch(store: Store) -> bool:
+    default = store.refs.target("refs/remotes/origin/HEAD").removeprefix("refs/remotes/origin/")
+    return worktrees.current_branch(store) == f"refs/heads/{default}"
 
 
 def _edit(kind: HookKind, path: Path, call: Invocation | None, dry_run: bool) -> bool:
