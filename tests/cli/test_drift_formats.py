@@ -119,7 +119,7 @@ def test_a_clean_proposal_shows_what_it_would_let_in(repo, cli, step_summary, fo
 
     assert ran.code == 0 and "##[" not in ran.out and "\n::error" not in ran.out
     for text in (ran.out, step_summary.read_text() if form == "github" else ran.out):
-        assert "worker: +python" in text and "+ command: uvx" in text and "+ tool log" in text
+        assert "worker: +python" in text and '+ command: "uvx"' in text and "+ tool log" in text
     assert "<img" not in MarkdownIt().render(text)
     assert "There are no grants" in cli("drift", "--rev", "default", "--format", "markdown").out
     assert "differ" not in cli("drift", "--format", form).out

@@ -177,7 +177,7 @@ def test_a_parent_is_not_retired_from_under_a_child_forked_elsewhere(kid, pair, 
     ok("retire", "kid", "-C", a.path)
     ok("fork", "kid", "leaf", "-C", b.path)
     sync(a)
-    assert failures(b) == {"kid": "has-children"}
+    assert failures(b) == {"kid": "has-children", "leaf": "parent-refused"}
     ok("join", "leaf", "--retire", "-C", b.path)
     ok("join", "kid", "--retire", "-C", b.path)
     sync(b, a)
@@ -350,7 +350,8 @@ def test_a_new_child_waits_for_a_parent_that_is_held_back(kid, pair, ok, cli, fa
 
     ok("sync", "-C", a.path, "--ours", "note.md")
     assert failures(b) == waiting
-    assert cli("doctor").code == cli("doctor", "-C", b.path).code == 0
+    for side in (kid, b):
+        assert (ran := cli("doctor", "-C", side.path)).code == 0, ran.out
     ok("sync", "-C", b.path, "--theirs", "note.md")
     assert refs(b) == refs(kid) and b.tip("a-great") == a.tip("a-great")
 
@@ -364,14 +365,14 @@ def test_a_changed_server_is_always_printed(kid, pair, cli):
 
     a, pin = pair[0], "descriptions/servers/local/read.json"
     write(kid, "default", {"mcp-servers.yaml": servers("one", 1, "a.example", "red")})
-    assert "+ command: one" in cli("sync", "-C", a.path).out
+    assert '+ command: "one"' in cli("sync", "-C", a.path).out
     write(a, "default", {"note.md": "So that it is a merge.\n"})
     new = servers("two", 2, "b.example", "blue")
     write(kid, "default", {"mcp-servers.yaml": new, pin: '{"name": "read", "inputSchema": {}}'})
 
     row = cli("sync", "-C", a.path, "--dry-run", "--json").json["workspaces"][0]
     assert [each["server"] for each in row["servers"]] == ["local", "far"]
-    out = cli("sync", "-C", a.path).out
+    out = cli("sync", "-C", a.path).out.replace('"', "")
     for shown in ("one -> two", "1 -> 2", "-> https://b.example/mcp", "red -> blue", "+read"):
         assert shown in out
 
