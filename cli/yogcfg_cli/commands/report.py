@@ -9,6 +9,7 @@ import typer
 
 from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError
+from yogcfg.grants.results import DriftStatus
 from yogcfg.operations.report.report import ReportWritten, report, report_fleet
 from yogcfg.workspace.fleet import Fleet
 from yogcfg.workspace.session import Session
@@ -31,7 +32,7 @@ def command(
     project_id: options.ProjectId = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write one self-contained HTML page: status, lineage, grants, diffs, handoffs and claims.
+    """Write one self-contained HTML page: workspaces, drift, grants, servers, handoffs and claims.
 
     Exits 0 once the page is written, whatever it shows. To fail on drift, use `yogcfg drift`.
 
@@ -53,7 +54,9 @@ def command(
 
 
 def _lines(written: ReportWritten) -> Iterator[terminal.Line]:
-    yield f"wrote {written.path}: {counted(written.workspaces, 'workspace')}, {written.status}"
+    # Not "clean", since the page may show stale notes and contradictions.
+    status = "no drift" if written.status is DriftStatus.CLEAN else written.status
+    yield f"wrote {written.path}: {counted(written.workspaces, 'workspace')}, {status}"
     if written.omitted:
         kinds = (f"{kind.replace('_', ' ')} ({n:,})" for kind, n in written.omitted.items())
         yield f"left out for room: {', '.join(kinds)}"

@@ -1,42 +1,28 @@
-"""The report as headless Chromium shows it."""
+"""Small repositories' reports as headless Chromium shows them."""
 
 import json
 import re
-import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 import yogcfg
 from tests import fleets
 from tests.fleets import HERE
 from tests.lineage.families import start_agent
-from tests.repositories import PROVIDERS
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
+from tests.operations.report.reading import holders, item, matching, row, tree, type_in
+from tests.repositories import PROVIDERS, GitRepo, config
+from tests.scripted_server import tool
 
 
 @pytest.fixture
-def show():
-    """Open a repository's report. It must log no error, and request nothing but itself."""
-    requests, errors = [], []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+def show(visit):
+    def opened(repository, *names, **options):
+        repository.report("page.html", names, **HERE)
+        return visit("page.html", **options)
 
-        def opened(repository, **options):
-            repository.report("page.html", **HERE)
-            page = browser.new_page(**options)
-            page.on("request", lambda request: requests.append(request.url))
-            page.on("console", lambda message: errors.append(message.text))
-            page.on("pageerror", errors.append)
-            page.goto(Path("page.html").absolute().as_uri())
-            return page
-
-        yield opened
-        browser.close()
-    assert set(requests) == {Path("page.html").absolute().as_uri()} and errors == []
+    return opened
 
 
 def markup(field):
@@ -88,48 +74,101 @@ def test_markup_in_every_field_stays_text(repo, show, monkeypatch):
     expected += [*map(name, ("workspace", "source", "tool", "held")), '&amp;"author']
     assert [each for each in expected if each not in text] == []
     assert page.locator("img, [onerror]").count() == 0 and page.locator("script").count() == 1
-    assert page.locator("#status [data-name]").last.get_attribute("data-name") == child
+    row(page, "default").locator("summary").click()
+    row(page, "default").get_by_role("link", name=child).click()
+    row(page, child).get_by_role("link", name="Its handoffs").click()
+    assert matching(page) == [child] and page.locator("img").count() == 0
 
 
-def shown(page):
-    return page.locator("#status [data-name]:visible").evaluate_all(
-        "rows => rows.map(row => row.dataset.name)"
-    )
+def test_markup_in_servers_pins_and_denials_stays_text(repo, show):
+    server = {"command": markup("command"), "env": {"LEVEL": markup("env")}}
+    denial = {"tools": ["mcp__*"], "except": [name("except")], "reason": markup("reason")}
+    pin = tool("read", markup("description") + "\u200b", path={"title": "</pre><img>"})
+    files = {
+        ".yogcfg/policy.yaml": json.dumps({"version": 2, "deny": [denial]}),
+        "mcp-servers.yaml": json.dumps({"servers": {"notes": server}}),
+        "descriptions/servers/notes/read.json": json.dumps(pin),
+        "descriptions/servers/notes/instructions.md": markup("instructions"),
+    }
+    repo.commit(files)
+    page = show(yogcfg.open(repo.path), bypass_csp=True)
+    text = page.locator("main").text_content()
+    expected = [*map(markup, ("env", "reason", "instructions")), name("except"), "</pre><img>"]
+    expected += [
+        markup("description") + r"\u200b",
+        "<img src=x.png onerror=alert(1)>{{7*7}}&amp;[comm",
+    ]
+    assert [each for each in expected if each not in text] == []
+    assert page.locator("img").count() == 0
 
 
 def test_it_is_filtered_and_opened_by_keyboard(repo, show):
     page = show(fleets.small(repo))
-    assert len(shown(page)) == 6
+    assert len(matching(page)) == 6
     page.keyboard.press("/")
     page.keyboard.type("SUMMAR")
-    assert shown(page) == ["summariser"]
-    assert page.locator("#handoffs details:visible").count() == 0
+    assert matching(page) == ["summariser"]
+    assert page.locator("#handoffs > details:visible").count() == 0
     page.locator("#converged summary").focus()
     page.keyboard.press("Enter")
-    assert "multi_tool" in page.locator("#converged pre:visible").inner_text()
+    assert "multi_tool" in page.locator("#converged pre:visible").first.inner_text()
     page.fill("#words", "")
     page.keyboard.press("Tab")
     page.keyboard.press("Space")
-    assert shown(page) == ["nightly", "research", "scout"]
-
-
-def test_it_is_whole_without_javascript(repo, show):
-    page = show(fleets.small(repo), java_script_enabled=False)
-    assert page.locator("section:visible").count() == 8 and page.locator("#words").is_hidden()
+    assert matching(page) == ["nightly", "research", "scout"]
+    page.keyboard.press("Tab")
+    assert page.locator(":focus b").inner_text() == "default"
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_it_follows_the_colour_scheme_and_fits_a_phone(repo, show, scheme):
-    page = show(fleets.small(repo), color_scheme=scheme, viewport={"width": 360, "height": 700})
+def test_it_follows_the_colour_scheme(repo, show, scheme):
+    page = show(fleets.small(repo), color_scheme=scheme)
     colour = page.locator("body").evaluate("body => getComputedStyle(body).backgroundColor")
     assert (int(re.search(r"\d+", colour)[0]) < 128) == (scheme == "dark")
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_a_thousand_workspaces_show_the_urgent_first(repo, show):
-    drifting = fleets.large(repo)
-    page = show(yogcfg.open(repo.path))
-    assert shown(page)[0] == drifting and len(shown(page)) == 1000
-    assert page.locator("#lineage g").count() < 10
-    page.fill("#words", "w050")
-    assert len(shown(page)) == 10
+def test_a_workspace_whose_parent_was_not_selected_adopts_no_other(repo, show):
+    page = show(fleets.small(repo), "default", "scout", "review")
+    assert tree(page) == {"default": None, "review": "default", "scout": None}
+    assert "forked from research" in row(page, "scout").locator("summary").inner_text()
+
+
+def test_a_row_too_deep_to_indent_names_its_parent(repo, show):
+    it, names = yogcfg.open(repo.path), ["default", *(f"level-{n}" for n in range(1, 11))]
+    for parent, child in pairwise(names):
+        it.fork(parent, child)
+    page = show(it, viewport={"width": 360, "height": 700})
+    assert tree(page)["level-8"] == "level-7"
+    assert "forked from level-9" in row(page, "level-10").locator("summary").inner_text()
+
+
+def test_a_prefix_or_quotes_settle_a_word_with_two_meanings(repo, show):
+    it = yogcfg.open(repo.path)
+    for each in ("bash", "stale"):
+        it.fork("default", each)
+    it.revoke("worker", "bash", workspace="bash")
+    page = show(it)
+    found = {
+        "bash": ["default", "stale"],
+        '"bash"': ["bash"],
+        "workspace:bash": ["bash"],
+        "stale": [],
+        '"stale"': ["stale"],
+        "tool:bas": [],
+        "tool:(": [],
+        "role:nobody": [],
+        "role:work*": ["default", "bash", "stale"],
+    }
+    assert {typed: matching(type_in(page, typed)) for typed in found} == found
+
+
+def test_repositories_with_the_same_workspace_names_are_told_apart(tmp_path, cli, visit):
+    GitRepo.create(tmp_path / "fleet/a").commit(config())
+    GitRepo.create(tmp_path / "fleet/b").commit(config("read_file, clients"))
+    GitRepo.create(tmp_path / "fleet/c")
+    cli("report", "-o", "page.html", "--under", "fleet")
+    page = type_in(visit("page.html"), "bash")
+    assert holders(page) == {("a: default", "worker", "bash")}
+    assert page.locator("#unknown a").all_inner_texts() == ["c"]
+    item(page, "grants", "bash").get_by_role("link", name="a: default").click()
+    assert page.locator(":target b").inner_text() == "a: default"

@@ -36,7 +36,7 @@ def test_a_record_in_a_commit_that_poses_as_convergence_is_not_shown(repo, cli):
     files = {".yogcfg/ledgers/aa/one.json": WITHHELD, "souls/worker.md": "Changed.\n"}
     repo.commit(files, message=message)
     text = page(cli)
-    assert "+Changed." in text and WITHHELD not in text
+    assert "+<mark>Changed." in text and WITHHELD not in text
 
 
 def test_a_diff_starts_with_the_grant(repo, cli):

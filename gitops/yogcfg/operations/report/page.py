@@ -2,101 +2,145 @@
 
 import base64
 import hashlib
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from itertools import groupby
 
 import jinja2
+from markupsafe import Markup
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import counted, printable
-from yogcfg.ledger.views import ServedLedger
-from yogcfg.operations.report.contents import LEDGERS_EACH, Contents
-from yogcfg.operations.report.drawing import ROW, Member, lay_out
+from yogcfg.operations.report import handoffs, tree
+from yogcfg.operations.report.contents import Chosen, Contents
+from yogcfg.operations.report.patches import coloured
+from yogcfg.operations.report.sharing import fingerprint, packed, places, union
 from yogcfg.operations.status import cells
-from yogcfg.operations.status.results import Overview, WorkspaceStatus, urgency
-from yogcfg.operations.status.shared_claims import Among, members
-from yogcfg.snapshot import layout
+from yogcfg.operations.status.results import Overview
+from yogcfg.operations.status.shared_claims import Among
 from yogcfg.version import __version__
 from yogcfg_templates import ROOT
 
 _FOLDER = ROOT / "report"
-_NAMED = 3
+_UNLISTED = "too many to list without JavaScript"
+_FEW = 4
+_LISTED_CHARACTERS = 1_500_000
 
 
-def report_page(overview: Overview, contents: Contents) -> str:
-    rows = overview.workspaces
-    labels = cells.repository_labels(rows)
-    names = [cells.name_cell(row, labels) for row in rows]
-    is_large = len(rows) > cells.WHOLE
-
-    def who(among: Among) -> str:
-        held = [names[place] for place in members(among)]
-        shown = held if len(held) <= _NAMED + 1 else held[:_NAMED]
-        return ", ".join(shown) + f" and {len(held) - len(shown):,} more" * (shown != held)
-
+def report_page(overview: Overview, contents: Contents, chosen: Chosen) -> str:
+    branches = tree.branches(overview.workspaces, contents.nodes)
+    drawn, sets = list(tree.top_down(branches)), _Sets(branches)
     jinja = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_FOLDER),
+        loader=jinja2.FunctionLoader(_unindented),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=_shown,
         trim_blocks=True,
-        lstrip_blocks=True,
     )
-    jinja.filters |= {"who": who, "places": _places, "ranges": _ranges, "counted": counted}
-    jinja.filters["grants_first"] = _grants_first
-    jinja.tests["served"] = lambda ledger: isinstance(ledger, ServedLedger)
-    style, script = ((_FOLDER / name).read_text("utf-8") for name in ("page.css", "page.js"))
-    order = range(len(rows))
-    boxes = lay_out(list(_family(rows, names)), fold=is_large)
-    granted = [grants for _, grants in contents.grants.shown if grants]
+    jinja.filters |= {
+        "counted": counted,
+        "fingerprint": fingerprint,
+        "slug": tree.slug,
+        "union": union,
+        "mark": handoffs.mark,
+        "number": sets.number,
+        "brief": sets.brief,
+        "listed": sets.listed,
+        "link": _link,
+        "coloured": coloured,
+    }
+    repositories = list(dict.fromkeys(branch.row.repository for branch in branches))
     jinja.globals |= {
         "overview": overview,
-        "contents": contents,
-        "rows": rows,
-        "names": names,
-        "cells": cells,
-        "is_large": is_large,
-        "order": sorted(order, key=lambda place: urgency(rows[place])) if is_large else order,
-        "depths": [0] * len(rows) if is_large else cells.depths(rows),
-        "boxes": boxes,
-        "drawing": (max(box.x + box.width for box in boxes) + 1, boxes[-1].y + ROW // 2),
-        "tools": sorted({tool for grants in granted for each in grants.values() for tool in each}),
-        "ledgers_each": LEDGERS_EACH,
+        "access": contents.access,
+        "chosen": chosen,
+        "branches": branches,
+        "drawn": drawn,
+        "totals": list(tree.totals(drawn)),
+        "vocabulary": tree.vocabulary(),
+        "repositories": repositories,
+        "title": _title(repositories),
+        "count": cells.totals(overview.workspaces)[0],
+        "reasons": contents.changes.reasons,
+        "pending": chosen.pending,
+        "departures": dict(contents.access.departures()),
+        "reasons_of": contents.changes.reasons.by_place(),
+        "diffs_of": chosen.pending.by_place(),
+        "grants_of": contents.access.grants.by_place(),
+        "handoff_of": {at: each for each in chosen.handoffs for at in places(each.resumed)},
+        "handoffs_each": handoffs.EACH,
+        "sets": sets,
+        "suggest": suggest,
         "made": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC by yogcfg {__version__}",
     }
+    style, script = ((_FOLDER / name).read_text("utf-8") for name in ("page.css", "page.js"))
     return jinja.get_template("page.html").render(
         style=style, script=script, style_hash=_hash(style), script_hash=_hash(script)
     )
 
 
-def _family(rows: Sequence[WorkspaceStatus], names: Sequence[str]) -> Iterator[Member]:
-    for row, name, parent in zip(rows, names, cells.parents(rows), strict=True):
-        label = name if parent is None else row.name or ""
-        yield Member(printable(label), parent, row.concerns[:1])
+class _Sets:
+    """The sets of workspaces that the page refers to, each stored once and known by its number.
+
+    The script lists any set when it is opened. For a reader without it, a set is spelt out where
+    it first appears and linked to from then on, for as long as there is room.
+    """
+
+    def __init__(self, branches: Sequence[tree.Branch]) -> None:
+        self._labels = [branch.label for branch in branches]
+        self._links = [_link(branch) for branch in branches]
+        self._numbers: dict[Among, int] = {}
+        self._spelt: set[Among] = set()
+        self._room = _LISTED_CHARACTERS
+
+    def number(self, among: Among) -> int:
+        return self._numbers.setdefault(among, len(self._numbers))
+
+    def table(self) -> str:
+        """For the script. It is complete once the rest of the page is rendered."""
+        return " ".join(map(packed, self._numbers))
+
+    def brief(self, among: Among) -> str:
+        if among.bit_count() == 1:
+            return self._labels[among.bit_length() - 1]
+        return counted(among.bit_count(), "workspace")
+
+    def listed(self, among: Among) -> Markup:
+        number, count = self.number(among), among.bit_count()
+        opening = Markup('<span class="who" data-who="{}"').format(number)
+        if among in self._spelt:
+            same = Markup('><a href="#set-{}">the same {}</a> as above</span>')
+            return opening + same.format(number, self.brief(among))
+        links = Markup(" ".join(self._links[place] for place in places(among)))
+        if count > _FEW:
+            if len(links) > self._room:
+                return opening + Markup(">{}</span>").format(_UNLISTED)
+            self._room -= len(links)
+            self._spelt.add(among)
+            opening += Markup(' id="set-{}"').format(number)
+        return opening + Markup(">{}</span>").format(links or "none")
+
+
+def _link(branch: tree.Branch) -> Markup:
+    return Markup('<a href="#{}">{}</a>').format(branch.link, printable(branch.label))
+
+
+def _title(repositories: Sequence[str]) -> str:
+    if len(repositories) > 1:
+        return counted(len(repositories), "repository", "repositories")
+    return os.path.basename(os.path.abspath(repositories[0]))
+
+
+def _unindented(name: str) -> str:
+    """A template without its indentation, which 2,000 rows would repeat."""
+    return re.sub(r"(?m)^ +", "", (_FOLDER / name).read_text("utf-8"))
 
 
 def _shown(value: object) -> object:
-    if type(value) is str:
+    if isinstance(value, str) and not isinstance(value, Markup):
         return printable(value.replace("\r\n", "\n"))
     return "" if value is None else value
-
-
-def _grants_first(diff: str) -> str:
-    """A reviewer should not have to scroll past descriptions to see what is granted."""
-    files = re.split(r"(?m)^(?=diff --git )", diff)
-    header = f"diff --git a/{layout.PROVIDERS} "
-    return "".join(sorted(files, key=lambda file: not file.startswith(header)))
-
-
-def _places(among: Among) -> str:
-    return _ranges(members(among))
-
-
-def _ranges(places: Sequence[int]) -> str:
-    """Such as `0-4,9-9`. A family is next to each other, so these stay short."""
-    runs = (list(run) for _, run in groupby(enumerate(places), lambda pair: pair[1] - pair[0]))
-    return ",".join(f"{run[0][1]}-{run[-1][1]}" for run in runs)
 
 
 def _hash(inline: str) -> str:

@@ -9,6 +9,7 @@ from yogcfg.base.text import counted
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.results import DriftStatus
 from yogcfg.operations.report.contents import Contents
+from yogcfg.operations.report.tree import is_unchecked
 from yogcfg.operations.status.results import overview_of
 from yogcfg.operations.status.status import Statuses, broken
 from yogcfg.workspace.fleet import Asked, Fleet, Progress, asked
@@ -39,7 +40,7 @@ def report(
 ) -> ReportWritten:
     """Write the page on the named workspaces, or all. One that cannot be read is shown as such."""
     staleness = staleness_in(project, project_id)
-    contents = Contents(staleness)
+    contents = Contents()
     contents.add(Statuses(session, workspaces, exclude, staleness.project, diff=True))
     return _write(output, contents, asked(session, workspaces, exclude))
 
@@ -56,7 +57,7 @@ def report_fleet(
 ) -> ReportWritten:
     """One page on every repository."""
     staleness = staleness_in(project, project_id)
-    contents = Contents(staleness)
+    contents = Contents()
 
     def one(session: Session, names: list[str]) -> bool:
         contents.add(Statuses(session, names, (), staleness.project, diff=True))
@@ -64,7 +65,7 @@ def report_fleet(
 
     for folder, outcome in fleet.each_selection(one, workspaces, exclude, progress):
         if isinstance(outcome, YogcfgError):
-            contents.rows.append(broken(folder, outcome))
+            contents.add_broken(broken(folder, outcome))
     return _write(output, contents, asked(fleet, workspaces, exclude))
 
 
@@ -73,14 +74,18 @@ def _write(output: StrPath, contents: Contents, arguments: Asked) -> ReportWritt
     from yogcfg.operations.report.page import report_page
 
     overview = overview_of(contents.rows, arguments)
-    page = report_page(overview, contents).encode()
+    chosen = contents.chosen()
+    page = report_page(overview, contents, chosen).encode()
     replace_file(Path(output), page, parents=True)
     errors = [error for row in contents.rows for error in row.errors]
     warnings = [
         f"the page shows {counted(len(errors), 'error')}, such as: {first.message}"
         for first in errors[:1]
     ]
+    if unchecked := sum(map(is_unchecked, contents.rows)):
+        warnings.append(
+            f"handoffs or claims of {counted(unchecked, 'workspace')} were not checked, since their"
+            " project is not here: run this in it, or name it with --project"
+        )
     count = sum(row.name is not None for row in contents.rows)
-    return ReportWritten(
-        os.fspath(output), overview.status, count, contents.omitted, tuple(warnings)
-    )
+    return ReportWritten(os.fspath(output), overview.status, count, chosen.omitted, tuple(warnings))

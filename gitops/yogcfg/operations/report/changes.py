@@ -1,0 +1,117 @@
+"""What `converge` would change, and what it has changed. Nothing that is pending is left out."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import NamedTuple
+
+from yogcfg.grants.findings import FindingKind
+from yogcfg.grants.results import WorkspaceDrift
+from yogcfg.operations.report.sharing import Shared
+from yogcfg.operations.status.results import WorkspaceStatus
+from yogcfg.operations.status.shared_claims import Among
+from yogcfg.operations.status.status import Statuses
+from yogcfg.snapshot import layout
+from yogcfg.store import history
+from yogcfg.store.patch import patch
+from yogcfg.store.repository import Commit
+
+_COMMITS = 200
+_PENDING_CHARACTERS = 500_000
+_CONVERGED_CHARACTERS = 400_000
+_GRAVEST_FIRST = (FindingKind.ERROR, FindingKind.PROBLEM, FindingKind.CHANGE, FindingKind.NOTE)
+
+
+class Reason(NamedTuple):
+    kind: FindingKind
+    text: str
+
+
+class FilePatch(NamedTuple):
+    path: str
+    text: str
+
+
+Diff = tuple[FilePatch, ...]
+
+
+class Changes:
+    def __init__(self) -> None:
+        self.reasons = Shared[tuple[Reason, ...]]()
+        self._pending = Shared[FilePatch]()
+        self._converged = Shared[str]()
+        self._commits: dict[str, Commit] = {}  # the newest that made each diff
+        self.unread_commits = 0
+
+    def add_row(self, row: WorkspaceStatus, checked: WorkspaceDrift | None, bit: Among) -> None:
+        """The row has the check's error among its own."""
+        errors = ("\n".join(filter(None, (error.message, error.hint))) for error in row.errors)
+        reasons = [Reason(FindingKind.ERROR, text) for text in errors]
+        if checked and not checked.error:
+            reasons += [Reason(found.kind, str(found)) for found in checked.findings]
+            for file in _files(checked.diff or ""):
+                self._pending.add(file, bit)
+        if reasons:
+            reasons.sort(key=lambda reason: _GRAVEST_FIRST.index(reason.kind))
+            self.reasons.add(tuple(reasons), bit)
+
+    def add_converged(self, statuses: Statuses, bits: dict[str, Among]) -> None:
+        store = statuses.session.store
+        tips = {snapshot.commit for snapshot in statuses.snapshots.values() if snapshot.commit}
+        ids = history.made_by(store, "converge", tips)
+        self.unread_commits += len(ids[_COMMITS:])
+        for commit in map(store.commit, ids[:_COMMITS]):
+            if not commit.parents or not store.has(commit.parents[0]):
+                self.unread_commits += 1  # the edge of a shallow clone
+                continue
+            before, after = store.snapshot(commit.parents[0]), store.snapshot(commit.id)
+            # Anyone can write our trailer, and a record in the diff would show withheld text.
+            files = [
+                file
+                for file in before.diff(after)
+                if not any(layout.is_under(file.path, folder) for folder in layout.RECORDS)
+            ]
+            diff = patch(before, after, files)
+            name = commit.subject.removeprefix("converge ").partition(": ")[0]
+            self._converged.add(diff, bits.get(name, 0))
+            if commit.time > self._commits.setdefault(diff, commit).time:
+                self._commits[diff] = commit
+
+    def pending(self) -> tuple[Shared[Diff], set[Diff]]:
+        """Each file's patch once, and the diffs whose unchanged text there is no room for.
+
+        The patches that the very same workspaces await make one diff.
+        """
+        groups = defaultdict(list)
+        for file, among in self._pending.items():
+            groups[among].append(file)
+        diffs = ((_grants_first(files), among) for among, files in groups.items())
+        pending = Shared(sorted(diffs, key=lambda each: each[0][0].path != layout.PROVIDERS))
+        ends = accumulate(sum(len(file.text) for file in diff) for diff in pending)
+        sized = zip(pending, ends, strict=True)
+        return pending, {diff for diff, end in sized if end > _PENDING_CHARACTERS}
+
+    def converged(self) -> tuple[list[tuple[Commit, Diff, Among]], int]:
+        """The newest distinct diffs that fit, and how many do not."""
+        shown, room = [], _CONVERGED_CHARACTERS
+        for diff in sorted(self._commits, key=lambda each: self._commits[each].time, reverse=True):
+            if len(diff) <= room:
+                room -= len(diff)
+                files = _grants_first(_files(diff))
+                shown.append((self._commits[diff], files, self._converged[diff]))
+        return shown, len(self._commits) - len(shown)
+
+
+def _files(diff: str) -> list[FilePatch]:
+    """Every line of a file's content has a prefix, so none can pose as a header."""
+    found = []
+    for text in re.split(r"(?m)^(?=diff --git )", diff)[1:]:
+        names = text.partition("\n")[0].removeprefix("diff --git ")  # the same name, twice
+        found.append(FilePatch(names[: len(names) // 2].strip('"').removeprefix("a/"), text))
+    return found
+
+
+def _grants_first(files: Iterable[FilePatch]) -> Diff:
+    """A reviewer should not have to scroll past descriptions to see what is granted."""
+    return tuple(sorted(files, key=lambda file: file.path != layout.PROVIDERS))

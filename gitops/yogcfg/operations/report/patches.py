@@ -1,0 +1,56 @@
+"""A file's patch as HTML. A grant is often one long line, so the changed words are marked too."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import groupby
+
+from markupsafe import Markup, escape
+
+from yogcfg.base.text import printable
+
+_RUNS = {"+": Markup("<ins>{}</ins>"), "-": Markup("<del>{}</del>")}
+_WORD = re.compile(r"[\w-]+\W*|\W+")
+_MAX_WORDS = 2_000  # comparing them takes quadratic time at worst
+_KEPT = 30  # characters, at each end of what is shortened
+
+
+def coloured(patch: str, *, shorten: bool = False) -> Markup:
+    """`shorten` leaves out the middle of long unchanged text, and never any of what changed."""
+    head, *hunks = re.split(r"(?m)^(?=@@)", printable(patch.replace("\r\n", "\n")), maxsplit=1)
+    lines = re.findall(r".*\n", "".join(hunks))
+    runs = [(sign, list(run)) for sign, run in groupby(lines, lambda line: line[0])]
+    parts = [Markup("<b>{}</b>").format(head)]
+    for place, (sign, run) in enumerate(runs):
+        if sign not in _RUNS:
+            parts += (_unchanged(line, shorten) for line in run)
+            continue
+        # Lines are compared with those that replace them, or that they replace.
+        beside = place + 1 if sign == "-" else place - 1
+        other_sign, others = runs[beside] if 0 <= beside < len(runs) else ("", [])
+        if other_sign in _RUNS and len(others) == len(run):
+            pairs = zip(run, others, strict=True)
+            run = [Markup().join(_compared(line, other, shorten)) for line, other in pairs]
+        parts.append(_RUNS[sign].format(Markup().join(run)))
+    return Markup().join(parts)
+
+
+def _compared(line: str, other: str, shorten: bool) -> Iterator[str]:
+    words, others = _WORD.findall(line[1:-1]), _WORD.findall(other[1:-1])
+    if max(len(words), len(others)) > _MAX_WORDS:
+        yield line
+        return
+    yield line[0]
+    for change, start, end, _, _ in SequenceMatcher(None, words, others).get_opcodes():
+        text = "".join(words[start:end])
+        if change == "equal":
+            yield _unchanged(text, shorten)
+        elif text:
+            yield Markup("<mark>{}</mark>").format(text)
+    yield "\n"
+
+
+def _unchanged(text: str, shorten: bool) -> Markup:
+    if shorten and len(text) > 3 * _KEPT:
+        return Markup("{}<em>…</em>{}").format(text[:_KEPT], text[-_KEPT:])
+    return escape(text)

@@ -1,0 +1,104 @@
+"""The claims on the page, by subject and predicate. No contradiction is ever left out."""
+
+import heapq
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from yogcfg.claims.views import ClaimDetail, Held, detailed
+from yogcfg.errors import YogcfgError
+from yogcfg.operations.know.bank import ListedTerm, listed_term
+from yogcfg.operations.report.sharing import fingerprint, union
+from yogcfg.operations.status.shared_claims import Among, Topic, members
+from yogcfg.operations.status.status import Statuses
+
+_TOPICS = 500
+_REPLACED_EACH = 20
+_REPLACED = 2_000
+
+
+class _Rank(NamedTuple):
+    stale: bool
+    awaits: bool
+    newest: str
+    order: int
+
+
+@dataclass
+class _Candidate:
+    rank: _Rank
+    topic: Topic
+    among: Among
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Every live claim and the newest replaced ones, oldest first. `earlier` counts the rest."""
+
+    link: str
+    among: Among
+    terms: list[ListedTerm]
+    claims: list[ClaimDetail]
+    earlier: int
+
+
+class Timelines:
+    """A store may hold 100,000 topics, so those that cannot be chosen are dropped on the way."""
+
+    def __init__(self) -> None:
+        self._seen: set[int] = set()
+        self._contested: dict[Hashable, _Candidate] = {}
+        self._others: dict[Hashable, _Candidate] = {}
+
+    def noting(
+        self, statuses: Statuses, bits: dict[str, Among]
+    ) -> Iterator[tuple[Among, Topic | YogcfgError]]:
+        """The workspaces' topics, passed on so that status needs no second reading."""
+        readable = [bits[name] for name in statuses.snapshots]
+        placed: dict[Among, Among] = {}
+        for among, topic in statuses.topics():
+            if isinstance(topic, Topic):
+                if among not in placed:
+                    placed[among] = union(readable[n] for n in members(among))
+                self._add(topic, placed[among])
+            yield among, topic
+
+    def _add(self, topic: Topic, among: Among) -> None:
+        standing, terms = topic
+        awaits = tuple(term.awaits for term in terms)
+        key = (awaits, *((c.id, standing.state(c), standing.decision(c)) for c in standing.ordered))
+        is_contested = any(term.contested for term in terms)
+        kept = self._contested if is_contested else self._others
+        if key in kept:
+            kept[key].among |= among
+        elif hash(key) not in self._seen:
+            self._seen.add(hash(key))
+            is_stale = any(term.stale_values for term in terms)
+            newest = max(claim.time or "" for claim in standing.ordered)
+            rank = _Rank(is_stale, any(awaits), newest, -len(self._seen))
+            kept[key] = _Candidate(rank, topic, among)
+            if len(self._others) > 2 * _TOPICS:
+                self._others = _best(self._others, _TOPICS)
+
+    def chosen(self) -> tuple[list[Timeline], int]:
+        """Those that most need attention first, and how many are left out."""
+        candidates = _best(self._contested, len(self._contested)) | _best(self._others, _TOPICS)
+        shown, room = [], _REPLACED
+        for key, candidate in candidates.items():
+            standing, terms = candidate.topic
+            replaced = [claim.id for claim in standing.ordered if not standing.is_live(claim)]
+            kept = min(len(replaced), _REPLACED_EACH, room)
+            room -= kept
+            dropped = set(replaced[: len(replaced) - kept])
+            claims = [
+                detailed(Held(claim, standing), standing.staleness)
+                for claim in standing.ordered
+                if claim.id not in dropped
+            ]
+            listed = [listed_term(term, standing.staleness) for term in terms]
+            shown.append(Timeline(fingerprint(key), candidate.among, listed, claims, len(dropped)))
+        return shown, len(self._seen) - len(shown)
+
+
+def _best(candidates: dict[Hashable, _Candidate], count: int) -> dict[Hashable, _Candidate]:
+    return dict(heapq.nlargest(count, candidates.items(), key=lambda item: item[1].rank))
