@@ -186,6 +186,10 @@ def _read(
     )
     if form is Format.MARKDOWN:
         tree = front_matter.read_front_matter(source, read_yaml)
+    elif form is Format.TOML:
+        from yogcfg.edit.toml_reader import Scan  # tomlkit is slow to load
+
+        tree = Scan(source).root
     else:
         try:
             text = as_strict_json(source) if form is Format.JSONC else source

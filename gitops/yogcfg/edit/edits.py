@@ -6,6 +6,7 @@ from typing import Any
 
 from yogcfg.edit import comma_lists
 from yogcfg.edit.document import Document
+from yogcfg.edit.formats import Format
 from yogcfg.edit.nodes import Kind, Member, Node, Style, expand, trail
 from yogcfg.edit.source import Splice
 from yogcfg.edit.splicer import Splicer
@@ -121,7 +122,11 @@ def delete_key(doc: Document, keys: KeyPath) -> bytes:
 
 
 def _splicer(doc: Document) -> Splicer:
-    return Splicer(doc)
+    if doc.format is not Format.TOML:
+        return Splicer(doc)
+    from yogcfg.edit.toml_splicer import TomlSplicer  # tomlkit is slow to load
+
+    return TomlSplicer(doc)
 
 
 def _follow(doc: Document, keys: KeyPath) -> list[tuple[Member | None, Node]]:

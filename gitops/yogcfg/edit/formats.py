@@ -39,6 +39,11 @@ def is_strict(path: str) -> bool:
     return layout.is_under(path, *_STRICT)
 
 
+def is_data(path: str) -> bool:
+    """Whether the name promises a file that is nothing but keys and values."""
+    return path.lower().endswith((".yaml", ".yml", ".json", ".jsonc", ".toml"))
+
+
 def format_of(path: str, *, any_format: bool = True) -> Format:
     """The last part of the name that we know decides, so `config.toml.example` is TOML."""
     parts = path.rpartition("/")[2].lower().split(".")

@@ -1,4 +1,4 @@
-"""Compare two trees by meaning: grants as sets, and YAML and JSON field by field.
+"""Compare two trees by meaning: grants as sets, and YAML, JSON and TOML field by field.
 
 Every file that differs is accounted for. One that cannot be parsed is `modified`, without fields.
 """
@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from yogcfg import edit
+from yogcfg.edit.formats import is_data
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import GrantChange, compare_grants, readable_grants
 from yogcfg.grants.providers import read_document
@@ -17,8 +18,6 @@ from yogcfg.servers.fields import ChangeKind as ChangeKind
 from yogcfg.servers.fields import FieldDifference, field_differences, in_order
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import EXECUTABLE, SUBMODULE, SYMLINK, Difference, Entry, Snapshot
-
-PARSED = (".yaml", ".yml", ".json")
 
 
 class EntryKind(enum.StrEnum):
@@ -173,7 +172,7 @@ def _is_named(value: Any) -> bool:
 
 def _parsed(snapshot: Snapshot, path: str) -> edit.Document | None:
     try:
-        return read_document(snapshot, path) if path.endswith(PARSED) else None
+        return read_document(snapshot, path) if is_data(path) else None
     except InvalidInputError:
         return None
 

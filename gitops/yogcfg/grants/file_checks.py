@@ -22,7 +22,7 @@ from yogcfg.snapshot import layout
 from yogcfg.snapshot.paths import folded_name
 from yogcfg.snapshot.tree import SYMLINK, Difference, Snapshot
 
-_MALFORMED = ("invalid-json", "invalid-yaml", "invalid-toml", "not-utf8")
+_MALFORMED = ("invalid-json", "invalid-yaml", "not-utf8")
 _CHECKED = (".yaml", ".yml", ".json", ".jsonc")
 
 

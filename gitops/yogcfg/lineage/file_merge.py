@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from yogcfg import edit
+from yogcfg.edit.formats import is_data
 from yogcfg.errors import ConflictError, InvalidInputError
 from yogcfg.grants.descriptions import is_tool_name
 from yogcfg.grants.providers import grants_of, parse_providers
@@ -18,7 +19,6 @@ from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob, Change, Entry, Snapshot
 
 UNMERGED = (*layout.RECORDS, layout.LINEAGE)
-_PARSED = (".yaml", ".yml", ".json")
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ class _Versions:
 
     @property
     def _is_parsed(self) -> bool:
-        return self.path.endswith(_PARSED)
+        return is_data(self.path)
 
     def _grants(self) -> GrantMerge:
         return GrantMerge(self._data(self.base), self._data(self.ours), self._data(self.theirs))
@@ -168,14 +168,15 @@ class _Versions:
         return self.sides[(self.base, self.ours, self.theirs).index(entry)].data(entry)
 
     def _require_parse(self, data: bytes, before: list[Entry]) -> None:
-        """A file that never parsed, such as YAML of several documents, is only text."""
+        """A file that never parsed, such as a template, is only text."""
         fault = self._fault(data) if self._is_parsed else None
         if fault and any(self._fault(self._data(entry)) is None for entry in before):
             raise _ClashError(f"the result would not parse: {fault}")
 
     def _fault(self, data: bytes) -> str | None:
         try:
-            document = edit.load(data, self.path, duplicate_keys=self.path == layout.CAPABILITY)
+            repeats = self.path == layout.CAPABILITY
+            document = edit.load(data, self.path, any_format=True, duplicate_keys=repeats)
             if self.path == layout.PROVIDERS:
                 parse_providers(document)
         except InvalidInputError as error:
