@@ -64,6 +64,10 @@ def test_a_token_is_found_wherever_a_word_starts(before):
         "ssh://git@h:22/a.git@" + "0a" * 20,
         "docker://alpine:3.20@sha256:" + "0a" * 32,
         "-----BEGIN PUBLIC KEY-----",
+        "postgres://user:password@host and https://me:YOUR_TOKEN@h and amqp://u:xxxx@h",
+        KEY + "...\n-----END RSA PRIVATE KEY-----\n" + BODY,
+        KEY + "MIIEvQIBADANBgkqhkiG...",
+        KEY + "<paste your key here>",
     ],
 )
 def test_ordinary_text_passes(text):
@@ -71,10 +75,23 @@ def test_ordinary_text_passes(text):
     refuse_secret_fields([text], "a.json")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "postgres://user:password1@host",
+        KEY + f"Proc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0A\n\n{BODY}",
+        KEY + BODY + "...",
+    ],
+)
+def test_what_only_resembles_a_placeholder_is_a_secret(text):
+    with pytest.raises(RefusedError):
+        refuse_secrets(text, "a")
+
+
 def test_a_known_key_passes_and_its_replacement_does_not():
     refuse_secrets(KEY + BODY, "key", known=KEY + BODY)
     with pytest.raises(RefusedError):
-        refuse_secrets(KEY + "other", "key", known=KEY + BODY)
+        refuse_secrets(KEY + BODY[::-1], "key", known=KEY + BODY)
 
 
 def test_a_secret_is_known_by_the_name_of_its_field():

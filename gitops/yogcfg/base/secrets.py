@@ -15,11 +15,20 @@ from yogcfg.errors import RefusedError
 
 _ALNUM = "[A-Za-z0-9]"
 _AWS_NAMES = ("aws_secret_access_key", "AWS_SECRET_ACCESS_KEY", "SecretAccessKey")
+# A header alone, or one around `...`, `<your key>` or a few characters and dots, holds no key.
+_KEY_BODY = (
+    r"(?s:(?!-----END).){0,400}?(?<![A-Za-z0-9+/])(?![xX]{16})"
+    r"(?:[A-Za-z0-9+/]{48}|[A-Za-z0-9+/]{16,47}+(?!\.\.))[^-\"]{0,4000}+"
+)
+_NO_PASSWORD = (
+    r"(?i:(?:(?:your|my|db|user)[-_]?)?(?:pass(?:word|wd)?|pwd|secret|token|api[-_]?key)"
+    r"(?:[-_]?here)?|x{3,40}|\.\.\.|\[[\w-]{1,40}\]|redacted)@"
+)
 
 # Each kind, the literals that it may start with, and the pattern of the rest.
 _RULES = (
-    # The start of the body is part of the match, so that a new key differs from a known one.
-    ("a private key", "-----BEGIN", r" [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----[^-\"]{0,4000}+"),
+    # The body is part of the match, so that a new key differs from a known one.
+    ("a private key", "-----BEGIN", rf" [A-Z0-9 ]{{0,30}}PRIVATE KEY(?: BLOCK)?-----{_KEY_BODY}"),
     ("a private key", "AGE-SECRET-KEY-1", "[0-9A-Z]{58}"),
     ("a private key", "PuTTY-User-Key-File-", r"\d[^\"]{0,400}+"),
     ("an AWS access key", "AKIA ASIA ABIA ACCA", f"[A-Z0-9]{{16}}(?!{_ALNUM})"),
@@ -52,6 +61,7 @@ _RULES = (
         "a URL with a password",
         "://",
         r"[^\s/:@\"\\]{0,255}+:(?![${<*]|%[s(]|\d{1,5}[?#,;)])"
+        rf"(?!{_NO_PASSWORD})"
         r"[^\s/@\"\\]{1,255}+@(?!sha256:)[\w\[]",
     ),
 )
