@@ -63,7 +63,7 @@ def ls(
     def lines(listing: FileListing) -> Iterator[Line]:
         width = max(map(len, EntryKind))
         for file in listing.files:
-            yield f"{file.kind:<{width}} {file.size or 0:>9} " * long + file.path
+            yield f"{file.kind:<{width}} {file.size or 0:>9} {file.path}" if long else file.path
 
     terminal.emit(file_ls(Session.open(repo), path, workspace=workspace, rev=rev), lines, as_json)
 
@@ -184,6 +184,16 @@ def edit(
 @command.command()
 def export(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="Made if it is absent.")],
+    paths: Annotated[
+        list[str] | None,
+        typer.Option("--path", metavar="PATH", help="Only this file or folder. May be repeated."),
+    ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing, and exit 1 if the folder differs.")
+    ] = False,
+    delete: Annotated[
+        bool, typer.Option("--delete", help="Remove or replace what an earlier export left.")
+    ] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
     dry_run: options.DryRun = False,
     workspace: options.Workspace = "default",
@@ -193,18 +203,35 @@ def export(
 ) -> None:
     """Write the workspace's files into a folder.
 
-    Example: yogcfg file export ./copy
+    --delete never takes a file that you made or edited.
+
+    Example: yogcfg file export . --path .claude --delete
     """
 
     def lines(done: FileExport) -> Iterator[Line]:
-        verb = "would write" if done.dry_run else "wrote"
+        if check:
+            yield from (f"  missing or different: {path}" for path in done.differing)
+            yield from (f"  no longer in the workspace: {path}" for path in done.removed)
+            yield f"{folder} {'differs from' if differs else 'matches'} {done.commit[:7]}"
+            return
+        wrote, deleted = ("would write", "would delete") if done.dry_run else ("wrote", "deleted")
         same = f", {done.unchanged:,} there already" if done.unchanged else ""
-        yield f"{verb} {counted(done.written, 'file')} of {done.commit[:7]} to {folder}{same}"
+        yield f"{wrote} {counted(done.written, 'file')} of {done.commit[:7]} to {folder}{same}"
+        yield from (f"  {deleted} {path}" for path in done.removed)
 
     result = file_export(
-        Session.open(repo), folder, workspace=workspace, rev=rev, force=force, dry_run=dry_run
+        Session.open(repo),
+        folder,
+        paths=paths or (),
+        workspace=workspace,
+        rev=rev,
+        force=force,
+        check=check,
+        delete=delete,
+        dry_run=dry_run,
     )
-    terminal.emit(result, lines, as_json)
+    differs = bool(result.differing or result.removed)
+    terminal.emit(result, lines, as_json, int(check and differs))
 
 
 def _run_editor(editor: str, draft: Path) -> None:

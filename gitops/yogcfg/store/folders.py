@@ -1,15 +1,10 @@
-"""Carry files between the disk and a tree. A symlink is content, and is never followed.
+"""Read files from the disk, and list a tree within bounds. A symlink is content, never followed."""
 
-A tree may be hostile. An export is checked whole before its first byte, and then opens each folder
-from its parent without following links, so that nothing put there meanwhile can redirect it.
-"""
-
-import contextlib
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from yogcfg.errors import ConflictError, InvalidInputError, RefusedError
+from yogcfg.errors import InvalidInputError
 from yogcfg.snapshot.paths import MAX_PARTS, checked_path
 from yogcfg.snapshot.tree import EXECUTABLE, FILE, SYMLINK, Blob, Entry, Snapshot
 
@@ -17,10 +12,8 @@ MAX_FILE_BYTES = 16 << 20
 MAX_PUT_BYTES = 64 << 20
 MAX_PUT_FILES = 10_000
 MAX_LISTED_ENTRIES = 1_000_000
-MAX_EXPORT_BYTES = 4 << 30
 
 _DESCRIPTORS = ("/dev", "/dev/fd", "/proc/self/fd")
-_FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
 def is_folder(source: str) -> bool:
@@ -110,91 +103,3 @@ def _inside(folder: str, name: str) -> str:
     if "/" in name or path.count("/") > MAX_PARTS:
         raise InvalidInputError("invalid-path", f"the tree holds the unusable path {path[:200]!r}")
     return path
-
-
-def plan_export(
-    snapshot: Snapshot, files: Mapping[str, Entry], folder: str, git_dir: str, *, force: bool
-) -> dict[str, Entry]:
-    """Those of `files` that `folder` lacks. Refuses unless all can be written safely."""
-    if sum(map(snapshot.size, files.values())) > MAX_EXPORT_BYTES:
-        raise InvalidInputError("too-large", f"too large: more than {MAX_EXPORT_BYTES >> 30} GiB")
-    root, needed, taken = os.path.realpath(folder), {}, []
-    if os.path.lexists(root) and not os.path.isdir(root):
-        raise _in_the_way(folder, "is not a folder")
-    parents: set[str] = set()
-    for path, entry in files.items():
-        _refuse_hostile(snapshot, path, entry)
-        target = os.path.join(root, path)
-        if f"{target}/".casefold().startswith(f"{git_dir}/".casefold()):
-            cause = f"cannot use the path {path!r}: it lies in the repository itself"
-            raise InvalidInputError("invalid-path", cause, "export to another folder")
-        parent = os.path.dirname(target)
-        while parent != root and parent not in parents:
-            if os.path.lexists(parent) and not is_folder(parent):
-                raise _in_the_way(parent, "is a file or symlink, and a folder is needed")
-            parents.add(parent)
-            parent = os.path.dirname(parent)
-        if is_folder(target):
-            raise _in_the_way(target, "is a folder, and a file is needed")
-        if not os.path.lexists(target):
-            needed[path] = entry
-        elif not _holds(target, snapshot, entry):
-            needed[path] = entry
-            taken.append(path)
-    if taken and not force:
-        more = f" and {len(taken) - 5:,} more" if len(taken) > 5 else ""
-        cause = f"{folder} has other content at {', '.join(taken[:5])}{more}"
-        raise RefusedError("would-overwrite", cause, "export to an empty folder, or pass --force")
-    return needed
-
-
-def _refuse_hostile(snapshot: Snapshot, path: str, entry: Entry) -> None:
-    # A name with a slash in it is listed by a walk, and cannot be looked up.
-    if checked_path(path) != path or snapshot.entry(path) != entry:
-        raise InvalidInputError("invalid-path", f"the tree holds the unusable path {path!r}")
-    if entry.mode == SYMLINK and (not (target := snapshot.data(entry)) or b"\0" in target):
-        raise InvalidInputError("invalid-path", "the symlink has no usable target", path=path)
-
-
-def _holds(file: str, snapshot: Snapshot, entry: Entry) -> bool:
-    found = os.lstat(file)
-    if stat.S_IFMT(found.st_mode) != stat.S_IFMT(entry.mode):
-        return False
-    if entry.mode == SYMLINK:
-        return os.fsencode(os.readlink(file)) == snapshot.data(entry)
-    if (found.st_mode ^ entry.mode) & stat.S_IXUSR or found.st_size != snapshot.size(entry):
-        return False
-    with open(file, "rb") as opened:
-        return opened.read() == snapshot.data(entry)
-
-
-def _in_the_way(path: str, cause: str) -> ConflictError:
-    return ConflictError("path-conflict", cause, "move it away, or export elsewhere", path=path)
-
-
-def write_files(
-    snapshot: Snapshot, files: Mapping[str, Entry], folder: str, *, force: bool
-) -> None:
-    """Write what `plan_export` returned. A file is replaced, so a hard link to it is unharmed."""
-    root = os.path.realpath(folder)
-    os.makedirs(root, exist_ok=True)
-    for path, entry in files.items():
-        *parents, name = path.split("/")
-        data = snapshot.data(entry)
-        with contextlib.ExitStack() as stack:
-            at = None
-            for parent in (root, *parents):
-                with contextlib.suppress(FileExistsError):
-                    os.mkdir(parent, dir_fd=at)
-                at = os.open(parent, _FOLDER_FLAGS, dir_fd=at)
-                stack.callback(os.close, at)
-            if force:
-                with contextlib.suppress(FileNotFoundError):
-                    os.unlink(name, dir_fd=at)
-            if entry.mode == SYMLINK:
-                os.symlink(data, name, dir_fd=at)
-                continue
-            mode = 0o777 if entry.mode & stat.S_IXUSR else 0o666
-            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-            with open(os.open(name, flags, mode, dir_fd=at), "wb") as file:
-                file.write(data)

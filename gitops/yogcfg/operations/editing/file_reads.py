@@ -2,8 +2,10 @@
 
 import base64
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from yogcfg.base.arguments import one_or_many
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
 from yogcfg.grants.comparison import EntryKind
@@ -11,6 +13,7 @@ from yogcfg.snapshot import layout
 from yogcfg.snapshot.paths import checked_path
 from yogcfg.snapshot.tree import SUBMODULE, Entry, Snapshot
 from yogcfg.store import folders, history
+from yogcfg.store.exports import Export
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.session import Session, StrPath
 
@@ -47,7 +50,7 @@ class FileContent:
 
 @dataclass(frozen=True)
 class FileExport:
-    """`written` counts the files that the folder lacked, in a dry run too."""
+    """`differing` and `removed` name what was written and deleted, or in a dry run would be."""
 
     commit: str
     folder: str
@@ -55,6 +58,8 @@ class FileExport:
     unchanged: int
     dry_run: bool
     warnings: tuple[str, ...]
+    differing: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
 
 
 def file_ls(
@@ -95,25 +100,48 @@ def file_export(
     session: Session,
     folder: StrPath,
     *,
+    paths: str | Sequence[str] = (),
     workspace: str = layout.DEFAULT,
     rev: str | None = None,
     force: bool = False,
+    check: bool = False,
+    delete: bool = False,
     dry_run: bool = False,
 ) -> FileExport:
-    """Write the tree into `folder`. A file there with other content is replaced only by `force`."""
+    """Write the tree, or its `paths`, into `folder`. Only `force` replaces other content.
+
+    `check` writes nothing, and says what differs. `delete` removes the files that the workspace
+    no longer has, and replaces outdated ones, where their bytes are a version from its history.
+    """
     commit, snapshot = _source(session, workspace, rev)
-    folder, entries = os.fspath(folder), folders.bounded_walk(snapshot)
+    folder, parts = os.fspath(folder), [tree_path(path) for path in one_or_many(paths) or [""]]
     if not folder:  # as an unset shell variable gives
         raise InvalidInputError("usage", "the folder's name is empty", "`.` is the current one")
+    entries = {p: e for part in parts for p, e in folders.bounded_walk(snapshot, part).items()}
     files = {path: entry for path, entry in entries.items() if entry.mode != SUBMODULE}
-    needed = folders.plan_export(snapshot, files, folder, session.store.git_dir, force=force)
-    if not dry_run:
-        folders.write_files(snapshot, needed, folder, force=force)
-    warnings = tuple(
-        f"{path} is a submodule, and is left out" for path in entries if path not in files
+    export = Export(session.store, snapshot, files, parts, folder)
+    removed, edited = export.leftovers() if check or delete else ([], [])
+    for part in parts:
+        if not ((check or delete) and any(layout.is_under(path, part) for path in export.past)):
+            existing(snapshot, part)
+    if not check:
+        export.refuse_clashes(removed, force=force, renew=delete)
+    if not (check or dry_run):
+        export.write(removed, replaces=force or delete)
+    warnings = [f"{path} is a submodule, and is left out" for path in entries if path not in files]
+    warnings += [f"{path} has left the workspace, but stays since it was edited" for path in edited]
+    if (check or delete) and session.store.is_shallow:
+        warnings.append("this clone is shallow, so files from before its history are not known")
+    return FileExport(
+        commit,
+        os.path.abspath(folder),
+        written=len(export.needed),
+        unchanged=len(files) - len(export.needed),
+        dry_run=dry_run or check,
+        warnings=tuple(warnings),
+        differing=tuple(export.needed),
+        removed=tuple(removed),
     )
-    unchanged = len(files) - len(needed)
-    return FileExport(commit, os.path.abspath(folder), len(needed), unchanged, dry_run, warnings)
 
 
 def tree_path(path: str) -> str:

@@ -6,7 +6,6 @@ None of these needs a readable policy or `providers.yaml`, since they are how th
 import contextlib
 import os
 import posixpath
-import shlex
 import shutil
 import tempfile
 from collections.abc import Callable, Collection, Sequence
@@ -14,7 +13,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from yogcfg.base.arguments import one_or_many
 from yogcfg.base.results import WriteResult
+from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.base.text import counted
 from yogcfg.errors import ConflictError, InvalidInputError, StoreError, YogcfgError
 from yogcfg.grants.changes import GrantChange, shown_changes
@@ -94,7 +95,7 @@ def file_rm(
     allow: Collection[str] = (),
 ) -> FileWrite:
     """Remove files, and with `recursive` folders."""
-    named = [checked_path(path) for path in ([paths] if isinstance(paths, str) else paths)]
+    named = [checked_path(path) for path in one_or_many(paths)]
 
     def removals(snapshot: Snapshot) -> Changes:
         for path in named:
@@ -129,14 +130,14 @@ def file_edit(
     draft = Path(tempfile.mkdtemp(prefix="yogcfg-edit-"), posixpath.basename(path))
     draft.write_bytes(original)
     draft.chmod(0o700 if entry and entry.mode == EXECUTABLE else 0o600)
-    put = shlex.join(["yogcfg", "file", "put", "-w", name, str(draft), path])
+    put = suggest("file put", str(draft), path, workspace=as_argument(name))
     kept = f"your text is kept in {draft}; to commit it: {put}"
 
     def edited(snapshot: Snapshot) -> Changes:
         if text == original:
             return {}
         if snapshot.entry(path) != entry:
-            look = shlex.join(["yogcfg", "diff", str(opened.commit)[:12], name, "--diff"])
+            look = suggest("diff", str(opened.commit)[:12], as_argument(name), "--diff")
             cause = "someone else changed it while you were editing"
             raise ConflictError("edit-conflict", cause, f"take in their change ({look})", path=path)
         return {path: Blob(text)}
