@@ -101,7 +101,7 @@ def test_a_yes_at_the_terminal_is_consent(notes, answer, code):
         ("tools: [Read, 'Agent(a, b)']", ["Read"], "only some calls"),
         ("tools: Task, MultiEdit", ["Agent"], "retired"),
         ("tools: Raed, Grep", ["Grep"], "did you mean Read"),
-        ("tools: mcp__notes__gone", [], "no server that was adopted has it"),
+        ("tools: mcp__notes__gone", [], "no such pinned tool"),
         ("tools: mcp__notes", ["mcp__notes__read", "mcp__notes__write"], None),
         ("tools: mcp__notes__*\ndisallowedTools: mcp__notes__write", ["mcp__notes__read"], "disal"),
         ("tools: Read, Bash\ndisallowedTools: Bash(rm:*)", ["Read"], "some of its calls"),

@@ -1,0 +1,127 @@
+import pytest
+
+from tests.grants.checking import POLICY, codes, grants, row
+from tests.repositories import GitRepo
+
+ROLES = "roles:\n  main:\n    tools: [Read, Bash]\n  reviewer:\n    tools: [Read, Bash]\n"
+BASE = "version: 2\nengine: claude-code\n"
+DENY = "deny: [{tools: [Bash], roles: [rev*], except: [release-*], reason: Reviewers only read}]\n"
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    made = GitRepo.create(tmp_path / "store")
+    made.commit({POLICY: BASE, "providers.yaml": ROLES})
+    monkeypatch.setenv("YOGCFG_REPO", str(made.path))
+    return made
+
+
+def test_converge_removes_a_denied_grant_and_gives_the_reason(repo, cli):
+    repo.commit({POLICY: BASE + DENY})
+    assert codes() == ["drift", "deny"]
+    assert cli("converge").code == 0
+    assert grants(repo) == {"main": ["Read", "Bash"], "reviewer": ["Read"]}
+    assert "Reviewers only read" in repo.git("log", "-1", "--format=%b", "config/default")
+
+
+@pytest.mark.parametrize(
+    ("scope", "drifting"),
+    [
+        ("except: [b]", ["a", "c", "default"]),
+        ("workspaces: [config/b]", ["b"]),
+        ("workspaces: ['?'], except: [a]", ["b", "c"]),
+    ],
+)
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "deny: [{tools: [Bash], %s}]",
+        "rules: [{file: providers.yaml, path: [roles, main, model], set: haiku, %s}]",
+    ],
+)
+def test_workspaces_with_one_tree_are_judged_by_their_names(repo, cli, entry, scope, drifting):
+    repo.commit({POLICY: f"{BASE}{entry % scope}\n"})
+    for name in "abc":
+        repo.branch(f"config/{name}")
+    tip, rows = repo.tip(), cli("drift", "--json").json["workspaces"]
+    assert sorted(each["name"] for each in rows if each["status"] == "drift") == drifting
+    assert cli("converge").code == 0
+    assert [name for name in (*"abc", "default") if repo.tip(name) != tip] == drifting
+
+
+@pytest.mark.parametrize("tool", ["Bash", "B*"])
+def test_grant_refuses_a_denied_tool(repo, cli, tool):
+    repo.commit({POLICY: BASE + DENY})
+    cli("converge")
+    ran = cli("grant", "reviewer", tool)
+    assert ran.code == 2 and "Reviewers only read" in ran.err
+    assert grants(repo)["reviewer"] == ["Read"]
+
+
+def test_an_alias_is_denied_as_its_target(repo, cli):
+    repo.commit({POLICY: BASE + "deny: [{tools: [Task]}]\n"})
+    assert cli("grant", "main", "Agent").code == 2
+    repo.commit({POLICY: BASE + "deny: [{tools: [Agent]}]\n"})
+    repo.commit({"providers.yaml": ROLES.replace("Bash", "Task")})
+    assert codes() == ["drift", "deny", "deny"]
+
+
+def test_require_all_skips_a_denied_tool(repo, cli):
+    repo.commit({POLICY: BASE + DENY + "roles: {'*': {require: all}}\n"})
+    assert (cli("converge").code, cli("drift").code) == (0, 0)
+    assert set(grants(repo)["main"]) - set(grants(repo)["reviewer"]) == {"Bash"}
+
+
+def test_no_revert_or_merge_brings_a_denied_tool_back(repo, cli):
+    repo.commit({POLICY: BASE + DENY})
+    cli("converge")
+    cli("revert", repo.tip(), "--allow", "control")
+    assert grants(repo)["reviewer"] == ["Read"]
+
+    cli("fork", "default", "release-1")
+    cli("fork", "release-1", "helper")
+    assert cli("grant", "-w", "release-1", "reviewer", "Bash", "Grep").code == 0
+    assert cli("inherit", "helper", "--allow", "control").code == 0
+    assert cli("join", "release-1", "--allow", "control").code == 0
+    for name in ("helper", "default"):
+        assert grants(repo, name)["reviewer"] == ["Read", "Grep"]
+
+
+def test_a_file_that_grants_a_denied_tool_is_refused(repo, cli):
+    repo.commit({POLICY: BASE + DENY})
+    cli("converge")
+    assert cli("file", "put", "-", "providers.yaml", "--allow", "control", input=ROLES).code == 2
+
+
+@pytest.mark.parametrize(
+    ("entry", "guess"),
+    [("{tools: [Bsh]}", "Bash"), ("{tools: [Bash], roles: [reviwer]}", "reviewer")],
+)
+def test_a_misspelt_denial_gets_a_note(repo, entry, guess):
+    repo.commit({POLICY: f"{BASE}deny: [{entry}]\n"})
+    (note,) = row()["notes"]
+    assert guess in note
+
+
+@pytest.mark.parametrize("entry", ["{roles: [a]}", "{tools: []}", "{tools: [a], workspaces: []}"])
+def test_a_denial_that_could_deny_nothing_is_refused(repo, cli, entry):
+    repo.commit({POLICY: f"{BASE}deny: [{entry}]\n"})
+    assert cli("drift", "--json").error == "invalid-policy"
+
+
+def test_who_names_the_one_exception_among_thirty_and_who_first_granted(repo, cli, monkeypatch):
+    for name in ("release-1", *(f"team-{number}" for number in range(28))):
+        cli("fork", "default", name)
+    with monkeypatch.context() as as_another:
+        as_another.setenv("GIT_AUTHOR_NAME", "First Granter")
+        assert cli("grant", "reviewer", "WebFetch", "-m", "To read tickets").code == 0
+    assert cli("inherit", "default", "--recursive", "--allow", "control").code == 0
+    assert len(cli("who", "WebFetch", "--json").json["holders"]) == 30
+
+    repo.commit({POLICY: BASE + DENY.replace("Bash", "Web*")})
+    assert (cli("converge").code, cli("drift").code) == (0, 0)
+
+    (holder,) = cli("who", "WebFetch", "--json").json["holders"]
+    assert (holder["workspace"], holder["role"]) == ("release-1", "reviewer")
+    assert "First Granter" in str(holder["granted"]) and "To read tickets" in str(holder["granted"])
+    assert "First Granter" not in str(holder["arrived"])
