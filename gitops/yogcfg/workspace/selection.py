@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
+from yogcfg.base.arguments import one_or_many
 from yogcfg.errors import NotFoundError, YogcfgError, near_matches
 from yogcfg.store.names import workspace_name
 from yogcfg.store.workspaces import Branches
@@ -13,7 +14,7 @@ _LOOKED_UP_SINGLY = 20  # more names than this are found faster with one scan of
 
 
 def listed(names: Names) -> list[str]:
-    return [workspace_name(name) for name in ([names] if isinstance(names, str) else names)]
+    return [workspace_name(name) for name in one_or_many(names)]
 
 
 def select(branches: Branches, wanted: Names = (), exclude: Names = ()) -> list[str]:

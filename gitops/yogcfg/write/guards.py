@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from yogcfg.base.arguments import one_or_many
 from yogcfg.base.secrets import refuse_secrets
 from yogcfg.errors import InvalidInputError, RefusedError, YogcfgError
 from yogcfg.grants import grant_checks
@@ -53,7 +54,7 @@ class Step:
 def allowed(names: Collection[str]) -> frozenset[Allow]:
     """The guards that a caller overrules, given by name."""
     try:
-        return frozenset(map(Allow, [names] if isinstance(names, str) else names))
+        return frozenset(map(Allow, one_or_many(names)))
     except ValueError as error:
         raise InvalidInputError("usage", str(error), f"use any of {', '.join(Allow)}") from None
 
