@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.knowledge import ran
-from yogcfg.ledger.notes import read_note
+from yogcfg.ledger.notes import is_note, read_note
 
 NOTE = """\
 # Handoff
@@ -100,3 +100,27 @@ def test_yaml_with_a_comment_is_no_note_and_an_empty_note_is_refused(cli, create
     assert ran("handoff", "show")["task"] == "t"
     Path("N.md").write_text("# Handoff\n\n## Next steps\n")
     assert cli("handoff", "create", "--from", "N.md", "--json").error == "invalid-handoff"
+
+
+def test_a_citation_that_is_no_file_stays_as_text_and_costs_no_other_its_source():
+    Path("N.md").write_text(
+        "## Findings\n- Slow (source: a chat, a.py)\n\n## Status\nHalf done (source: a.py:1)\n"
+    )
+    created, ledger, texts = stored("N.md")
+    assert texts["findings"] == ["Status: Half done", "Slow (source: a chat, a.py)"]
+    assert [[s["path"] for s in each["sources"]] for each in ledger["findings"]] == [["a.py"]] * 2
+    assert '"a chat" is no file' in created["warnings"][0]
+
+
+@pytest.mark.parametrize(("old", "new"), [(" ", "\xa0"), ("\n", "  \n"), ("\n- a", "\n\u2022 a")])
+def test_a_pasted_note_reads_as_a_clean_one(old, new):
+    clean = "# Handoff\n\nGo on.\n\n## Next steps\n- a one,\n  wrapped\n- a two\n"
+    pasted = read_note(clean.replace(old, new), bool)
+    assert pasted == read_note(clean, bool)
+    assert [each["text"] for each in pasted[0]["next_steps"]] == ["a one,\nwrapped", "a two"]
+
+
+def test_front_matter_or_a_later_colon_does_not_make_a_piped_note_yaml():
+    assert is_note("-", b"---\r\ntitle: x\r\n---\r\n# Handoff\r\nGo on.\r\n")
+    assert is_note("-", b"# Handoff\n\nSo far, so good.\n\nstatus: half\n")
+    assert not is_note("-", b"---\n# Handoff\ntask: x\n")

@@ -21,11 +21,11 @@ _FIELDS = {
 # Words that add nothing to a heading.
 _PLAIN = FILLER | {"handoff", "handover", "hand", "off", "note", "notes", "step", "steps", "and"}
 _PLAIN |= {"key", "main", "important", "relevant", "made", "work", "lessons", "read", "session"}
-_HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
-_PROSE = re.compile(r"^[^#\s]", re.MULTILINE)
-_DATA = re.compile(r"""^(?:["']?[a-z_]+["']? *:|\{)""", re.MULTILINE)
-_FRONT_MATTER = re.compile(r"\A---\n(.*?\n)---\n", re.DOTALL)
-_BULLET = re.compile(r" *(?:[-*+]|\d+[.)])(?:[ \t]+|$)(?:\[ \] +)?")
+_HEADING = re.compile(r"^#{1,6}[ \xa0]", re.MULTILINE)
+_CONTENT = re.compile(r"^(?!---|%YAML) *([^#\s].*)", re.MULTILINE)
+_DATA = re.compile(r"""["']?[a-z_]+["']? *:|\{""")
+_FRONT_MATTER = re.compile(r"\A---\r?\n(.*?\n)---\r?\n", re.DOTALL)
+_BULLET = re.compile(r" *(?:[-*+\u2022]|\d+[.)])(?:[ \t]+|$)(?:\[ \] +)?")
 _SOURCES = re.compile(r" ?\(sources?: *([^()\n]{1,2000})\)(?=\.?$)", re.IGNORECASE | re.MULTILINE)
 _FILE = re.compile(r"`([^`]+)`|\[[^]]*\]\(([^)]+)\)|\*\*`?([^*`]+)`?\*\*|(\S+?)(?=[:,]?(?:\s|$))")
 
@@ -39,34 +39,47 @@ class _Section:
 
 
 def is_note(name: str, data: bytes) -> bool:
-    """By its name or, where that says nothing, by having headings and prose, and no key."""
+    """By its name or, where that says nothing, by having headings, and no key to open its text."""
     suffix = name.rpartition(".")[2].lower()
     if suffix in ("md", "markdown", "json", "yaml", "yml"):
         return suffix in ("md", "markdown")
-    text = data.decode("utf-8-sig", "replace")
-    return bool(_HEADING.search(text) and _PROSE.search(text) and not _DATA.search(text))
+    text = _FRONT_MATTER.sub("", data.decode("utf-8-sig", "replace"))
+    first = _CONTENT.search(text)
+    return bool(_HEADING.search(text) and first and not _DATA.match(first[1]))
 
 
 def read_note(text: str, is_file: Callable[[str], bool]) -> tuple[dict[str, Any], list[str]]:
     """A handoff in the input's format, and warnings about what fitted no field."""
     found: dict[str, list[Any]] = {name: [] for name in _FIELDS}
-    unplaced, warnings = [], []
+    unplaced, warnings = list[dict[str, Any]](), list[str]()
+
+    def item(text: str) -> dict[str, Any]:
+        """Prose may cite a person or a page. Such a citation binds nothing, and stays as text."""
+        cited = [each.strip(" `") for said in _SOURCES.findall(text) for each in said.split(",")]
+        files = list(filter(is_file, cited))
+        strays = (each for each in cited if each not in files)
+        warnings.extend(
+            f'the source "{each[:60]}" is no file, so it is not checked' for each in strays
+        )
+        said = _SOURCES.sub("", text).strip() if files == cited else ""
+        return {"text": said or text, "sources": files}
+
     for name, label, section in _placed(text):
         if name == "task":
             found[name] += filter(None, [label, "\n".join(section.lines).strip()])
         elif name is None or (name == "refs" and label and not section.blocks):
-            unplaced.append(_joined(label, "\n".join(section.lines).strip()))
+            unplaced.append(item(_joined(label, "\n".join(section.lines).strip())))
             warnings.append(f'the section "{section.heading[:60]}" was kept as one finding')
         elif name == "refs" and section.blocks:
             for block in section.blocks:
                 if ref := _ref(block, label, is_file):
                     found[name].append(ref)
                 else:
-                    unplaced.append(_joined(section.heading, block))
+                    unplaced.append(item(_joined(section.heading, block)))
                     warnings.append(f'"{block[:60]}" names no file, and was kept as a finding')
         else:
             blocks = section.blocks or ([""] if label else [])
-            found[name] += (_item(_joined(label, block)) for block in blocks)
+            found[name] += (item(_joined(label, block)) for block in blocks)
     # The cap keeps the last findings, so those that were written as such outlast the others.
     findings = [*unplaced, *found["findings"]]
     return found | {"task": "\n".join(found["task"]), "findings": findings}, warnings
@@ -75,6 +88,8 @@ def read_note(text: str, is_file: Callable[[str], bool]) -> tuple[dict[str, Any]
 def _placed(text: str) -> Iterator[tuple[str | None, str, _Section]]:
     """Each section with its field, and its heading if that says more than the field's name."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    # Pasted text has these, and Markdown sees no heading or list item before a no-break space.
+    text = "\n".join(line.rstrip() for line in text.replace("\xa0", " ").split("\n"))
     if front := _FRONT_MATTER.match(text):
         yield None, "", _Section("front matter", 0, lines=[front[1]])
     opening, *sections = _sections(text[front.end() :] if front else text)
@@ -106,7 +121,8 @@ def _sections(text: str) -> list[_Section]:
     # Imported here because it is slow to load, and most handoffs are not Markdown.
     from markdown_it import MarkdownIt
 
-    lines, tokens = text.split("\n"), MarkdownIt().disable("inline").parse(text)
+    lines = text.split("\n")
+    tokens = MarkdownIt().disable("inline").parse(text.replace("\u2022", "-"))
     headings: dict[int, tuple[int, _Section]] = {}  # by its first line, each with the next one
     starts, rules = {0}, set()
     for token, following in zip(tokens, [*tokens[1:], None], strict=False):
@@ -147,12 +163,6 @@ def _acts_as_heading(line: str) -> bool:
     """Such as `**Next steps**` or `Decisions:`, on a line of its own."""
     name, is_bare = _field_of(line) if line.rstrip().endswith((":", "**", "__")) else (None, False)
     return name is not None and is_bare
-
-
-def _item(text: str) -> dict[str, Any]:
-    sources = [each.strip(" `") for cited in _SOURCES.findall(text) for each in cited.split(",")]
-    said = _SOURCES.sub("", text).strip()
-    return {"text": said, "sources": sources} if said else {"text": text}
 
 
 def _ref(block: str, label: str, is_file: Callable[[str], bool]) -> dict[str, Any] | None:

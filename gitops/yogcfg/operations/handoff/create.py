@@ -4,6 +4,7 @@ The agent that hands off is about to stop, and may not get to try again. So a re
 saved to a file that the hint names, unless it holds a secret.
 """
 
+import functools
 import json
 import os
 from collections.abc import Collection, Mapping, Sequence
@@ -168,6 +169,7 @@ def _read_note(note: str, folder: StrPath | None) -> tuple[dict[str, Any], list[
         raise InvalidInputError("too-large", f"the note is larger than {MAX_BYTES >> 20} MiB")
     project = Project(project_root(folder), "")
 
+    @functools.cache
     def is_file(source: str) -> bool:
         try:
             return bool(project.bind([source]))
@@ -186,7 +188,7 @@ def _replay(snapshot: Snapshot, request: Request, project_id: str, workspace: st
         if stored.ledger.request and stored.ledger.request.digest == digest:
             return stored
     if earlier:
-        cause = f"this request id made the ledger {earlier[0].id[:12]} from a different request"
+        cause = f"this request id made the handoff {earlier[0].id[:12]} from a different request"
         raise ConflictError("request-conflict", cause, "give a new request a new --request-id")
     return None
 
