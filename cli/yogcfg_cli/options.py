@@ -159,11 +159,11 @@ IncludeStale = Annotated[
 ]
 Via = Annotated[
     str | None,
-    typer.Option(metavar="RELATION", help="First follow this predicate to another entity."),
+    typer.Option(metavar="RELATION", help="Ask about the value of this predicate, such as vendor."),
 ]
 At = Annotated[
     int | None,
-    typer.Option(metavar="N", help="Use the claims whose window holds N, not the open-ended ones."),
+    typer.Option(metavar="N", help="Answer as of release or chapter N: see claim add --since."),
 ]
 Approved = Annotated[bool, typer.Option("--approved", help="Use only approved values.")]
 Predicate = Annotated[str | None, typer.Argument(metavar="PREDICATE", help="Such as owner.")]

@@ -43,7 +43,7 @@ def command(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """Answer from the claims, with evidence, or say why not.
+    """Answer from the claims, with evidence, or say why not and list the closest ones.
 
     Example: yogcfg ask 'Who owns the parser?'
     """

@@ -34,7 +34,9 @@ command = typer.Typer(
     add_completion=False,
 )
 
-Term = Annotated[str, typer.Argument(metavar="TERM", help="A term's id, or a unique start of it.")]
+Term = Annotated[
+    str, typer.Argument(metavar="TERM", help="An id from bank list, or a unique start of it.")
+]
 Claim = Annotated[
     str | None, typer.Option(metavar="ID", help="Of several values, the one that this claim has.")
 ]
@@ -82,7 +84,7 @@ def review(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show what awaits a decision, with its evidence.
+    """Show the values that you have not yet approved or declined, with their evidence.
 
     Example: yogcfg bank review
     """
@@ -100,10 +102,11 @@ def review(
 @command.command()
 def approve(
     terms: Annotated[
-        list[str] | None, typer.Argument(metavar="TERM...", help="Terms' ids, or unique starts.")
+        list[str] | None,
+        typer.Argument(metavar="TERM...", help="Ids from bank list, or unique starts of them."),
     ] = None,
     everything: Annotated[
-        bool, typer.Option("--all", help="Every value that is fresh and uncontested.")
+        bool, typer.Option("--all", help="Every value that is neither stale nor contradicted.")
     ] = False,
     claim: Claim = None,
     value: Value = None,
@@ -152,7 +155,7 @@ def decline(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """Keep a term's value out of the bank and of answers, even if it is stated again.
+    """Reject a value: it is left out of answers and exports, even if it is stated again.
 
     Example: yogcfg bank decline 8702136637587c55
     """
@@ -185,7 +188,7 @@ def export(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write the bank as JSON for other programs. An unchanged bank gives identical bytes.
+    """Write every term as JSON for other programs. Unchanged terms give identical bytes.
 
     Example: yogcfg bank export -o bank.json
     """

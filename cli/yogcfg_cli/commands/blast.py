@@ -39,7 +39,7 @@ def command(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show what a change to an entity, a tool or a file would touch.
+    """Show what would be affected by a change to a subject of claims, a tool or a file.
 
     Example: yogcfg blast tokenizer --kind service
     """

@@ -30,7 +30,7 @@ OUTPUTS = {
 }
 
 command = typer.Typer(
-    help="State facts, revise them and take them back.\n\n"
+    help="Store facts as claims: a subject, a predicate and a value, with evidence.\n\n"
     "Example: yogcfg claim add parser owner 'platform team' --source OWNERS",
     add_completion=False,
 )
@@ -62,11 +62,9 @@ ValueKind = Annotated[
 ]
 Origin = Annotated[
     str,
-    typer.Option(
-        metavar="TEXT", help="Where it came from, for bank export. mined means stated here."
-    ),
+    typer.Option(metavar="TEXT", help="A label for bank export; mined means stated by a command."),
 ]
-Status = Annotated[ClaimStatus, typer.Option(help="Its status until it is approved.")]
+Status = Annotated[ClaimStatus, typer.Option(help="What bank list calls it until it is approved.")]
 _SINCE = typer.Option(metavar="N", help="The first release or chapter in which it holds; 0 is any.")
 _UNTIL = typer.Option(metavar="N", help="The last release or chapter in which it holds; 0 is any.")
 
@@ -257,10 +255,11 @@ def list_(
     predicate: options.Predicate = None,
     state: Annotated[ClaimState | None, typer.Option(help="Only claims in this state.")] = None,
     term: Annotated[
-        str | None, typer.Option("--term", metavar="TERM", help="Only this bank term's claims.")
+        str | None,
+        typer.Option("--term", metavar="TERM", help="Only the claims of this id from bank list."),
     ] = None,
     stale: Annotated[
-        bool, typer.Option("--stale", help="Only live claims whose files changed.")
+        bool, typer.Option("--stale", help="Only claims that are hidden because a file changed.")
     ] = False,
     include_stale: options.IncludeStale = False,
     workspace: options.Workspace = "default",

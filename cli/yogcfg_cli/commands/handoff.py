@@ -49,7 +49,7 @@ command = typer.Typer(
     "Example: yogcfg handoff create --task 'Stream the parser' --ref src/parser.py"
 )
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="A unique prefix of an id, or latest.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="An id, a unique start of one, or latest.")]
 Check = Annotated[
     bool, typer.Option("--check", help="Exit 1 if anything is stale, or 2 if it cannot be checked.")
 ]
@@ -99,13 +99,15 @@ def create(
         list[str] | None,
         _texts("--source", "The file, or PATH:START-END, behind the text before it.", "PATH"),
     ] = None,
-    refs: Annotated[list[str] | None, _texts("--ref", "A file worth reading.", "PATH")] = None,
+    refs: Annotated[
+        list[str] | None, _texts("--ref", "A file, or PATH:START-END, worth reading.", "PATH")
+    ] = None,
     agent: Annotated[str | None, typer.Option(metavar="NAME", help="Who hands off.")] = None,
     client: Annotated[
         str | None, typer.Option(metavar="NAME", help="The program that the agent runs in.")
     ] = None,
     request_id: Annotated[
-        str | None, typer.Option(metavar="KEY", help="Makes a retry return the same handoff.")
+        str | None, typer.Option(metavar="KEY", help="A retry with this key stores nothing new.")
     ] = None,
     project: options.ProjectDir = None,
     project_id: options.ProjectId = None,
@@ -243,7 +245,7 @@ def merge(
     )
 
     def lines(_: object) -> Iterator[Line]:
-        did = f"merged {len(result.merged_from)} ledgers as {result.id[:12]}"
+        did = f"merged {len(result.merged_from)} handoffs as {result.id[:12]}"
         yield from _stored(result, did, result.dropped)
         yield from (f"dropped the task: {task}" for task in result.dropped_tasks)
         for conflict in result.conflicts:
@@ -274,7 +276,7 @@ def pull(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """Copy a handoff from another workspace. Of descendants, only from a direct child.
+    """Copy a handoff from another workspace, but not from a grandchild or below.
 
     Example: yogcfg handoff pull latest --from research -w build
     """
@@ -330,7 +332,7 @@ def import_(
     repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
-    """Store an exported handoff in this project, or adopt one from lean-ctx.
+    """Store an exported handoff in this project, or one that the lean-ctx tool wrote.
 
     Example: yogcfg handoff import ledger.json
     """
@@ -371,7 +373,7 @@ def clear(
         dry_run=dry_run,
         allow=allow or (),
     )
-    did = f"cleared {counted(result.cleared, 'ledger')}, kept {result.kept}"
+    did = f"cleared {counted(result.cleared, 'handoff')}, kept {result.kept}"
     retained = ["Git history retains them"] if result.cleared else []
     terminal.emit(result, lambda _: [*_stored(result, did, {}), *retained], as_json)
 

@@ -26,7 +26,7 @@ def command(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show how a value came, changed and went, oldest first.
+    """List every value that a subject's predicate has had, oldest first.
 
     Example: yogcfg timeline worker grants
     """

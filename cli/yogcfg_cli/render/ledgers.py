@@ -18,7 +18,7 @@ _TASK_WIDTH = 60
 def list_lines(result: HandoffList) -> Iterator[Line]:
     if not result.ledgers and not result.errors:
         scope = f" of the project {result.project}" if result.project else ""
-        yield f"{result.workspace} has no ledger{scope} to list"
+        yield f"{result.workspace} has no handoff{scope} to list"
     width = max((len(row.agent or "-") for row in result.ledgers), default=0)
     for row in result.ledgers:
         task = " ".join((row.task or "").split())
@@ -39,7 +39,7 @@ def list_lines(result: HandoffList) -> Iterator[Line]:
 def ledger_lines(ledger: ServedLedger) -> Iterator[Line]:
     is_unchecked = ledger.mark is Mark.UNCHECKED
     mark = "unchecked" if is_unchecked else cited_text(ledger.bound, ledger.items)
-    yield [Styled(f"ledger {ledger.id}", "yellow"), f" ({mark})"]
+    yield [Styled(f"handoff {ledger.id}", "yellow"), f" ({mark})"]
     origin, calls = ledger.imported_from, ledger.tool_calls
     tools = ", ".join(f"{name} {count}" for name, count in calls.by_tool.items())
     modes = ", ".join(f"{name} {count}" for name, count in calls.by_mode.items())

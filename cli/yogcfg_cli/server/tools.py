@@ -43,7 +43,7 @@ class _Historic(_Read, kw_only=True):
 
 
 class Status(_Selection):
-    """How workspaces stand: drift, lineage, newest handoff, contradictions, terms to review."""
+    """How workspaces stand: drift, lineage, newest handoff, contradictions, values to review."""
 
 
 class Drift(_Selection):
@@ -56,7 +56,7 @@ class Resume(_Read):
     """Call this first: the last handoff, earlier decisions and known facts, less what is stale."""
 
     budget: Annotated[int, _about("The most characters in the briefing.")] = DEFAULT_BUDGET
-    strict: Annotated[bool, _about("Refuse the whole ledger if any of it is stale.")] = False
+    strict: Annotated[bool, _about("Refuse the whole handoff if any of it is stale.")] = False
     about: Annotated[
         str | None, _about("A project path, or words. What bears on it comes first.")
     ] = None
@@ -64,7 +64,7 @@ class Resume(_Read):
 
 
 class Ask(_Historic):
-    """Answer from the claims, with evidence, or abstain and say why. It never guesses."""
+    """Answer from the stored facts, with evidence, or say why not and list the closest ones."""
 
     subject: Annotated[str, _about("An entity or, without a predicate, a question in English.")]
     predicate: Annotated[str | None, _about("Such as owner, or grants for a role.")] = None
@@ -89,21 +89,21 @@ class Blast(_Historic):
 
     entity: Annotated[str | None, _about("List what depends on it.")] = None
     tool: Annotated[str | None, _about("List the roles that are granted it.")] = None
-    file: Annotated[str | None, _about("List what is bound to this project file.")] = None
+    file: Annotated[str | None, _about("List the claims and handoffs that cite this file.")] = None
     kind: Annotated[str | None, _about("List only this kind of entity.")] = None
     depth: Annotated[int | None, _about("The most steps to follow.")] = None
     at: Annotated[int | None, _about("Answer as of this release or chapter number.")] = None
 
 
 class Search(_Read):
-    """Find claims and handoff ledgers by their words, the best first. `fetch` gives one whole."""
+    """Find claims and handoffs by their words, the best first. `fetch` gives one whole."""
 
     query: str
     limit: int = DEFAULT_LIMIT
 
 
 class Fetch(_Read):
-    """One claim or handoff ledger, without what has gone stale."""
+    """One claim or handoff, without what has gone stale."""
 
     id: Annotated[str, _about("An id, or a unique start of one.")]
 
@@ -113,7 +113,7 @@ class _Write(_Arguments, kw_only=True):
 
 
 class HandoffCreate(_Write):
-    """Leave a ledger for the next agent. Give each item its sources, so that it can go stale.
+    """Leave a handoff for the next agent. Give each item its sources, so that it can go stale.
 
     With a request_id, a retry stores nothing twice.
     """
@@ -133,14 +133,14 @@ class _Stated(_Evidenced, kw_only=True):
     aliases: Annotated[list[str], _about("Other names of the subject.")] = []
     entity: Annotated[bool, _about("The value names an entity.")] = False
     value_kind: Annotated[str | None, _about("What that entity is.")] = None
-    origin: Annotated[str | None, _about("Where the term came from.")] = None
+    origin: Annotated[str | None, _about("A label for the bank's export.")] = None
     status: Literal["auto", "draft"] = "auto"
     since: Annotated[int | None, _about("The first release or chapter in which it holds.")] = None
     until: Annotated[int | None, _about("The last. 0 leaves an end open.")] = None
 
 
 class ClaimAdd(_Stated):
-    """State a fact. A different value contradicts a live one: to replace that, use claim_revise."""
+    """State a fact. A second value contradicts the first: to replace that, use claim_revise."""
 
     subject: str
     predicate: str
@@ -148,7 +148,7 @@ class ClaimAdd(_Stated):
 
 
 class ClaimRevise(_Stated):
-    """Supersede a claim with a new value. The old one stays in its timeline."""
+    """Replace a claim with a new value. The old one stays in its timeline."""
 
     id: Annotated[str, _about("The claim's id, or a unique start of it.")]
     value: str

@@ -187,7 +187,11 @@ def _text(heading: str, lines: dict[str, list[str]]) -> str:
     return "".join(f"{line}\n" for line in (heading, *body))
 
 
+def _in_words(section: str) -> str:
+    return "approved" if section == "canon" else section.replace("_", " ")
+
+
 def _cut_note(cut: dict[str, int], *, itemised: bool) -> str:
-    each = ", ".join(f"{name.replace('_', ' ')} {count}" for name, count in cut.items())
+    each = ", ".join(f"{_in_words(name)} {count}" for name, count in cut.items())
     what = each if itemised and cut else counted(sum(cut.values()), "line")
     return f"[cut: {what}; raise --budget]\n"

@@ -40,7 +40,7 @@ def files_of(stored: Stored, owner: str | None, time: datetime) -> dict[str, Blo
     id, ledger = stored
     record = records.record_blob(ledger.record())
     if len(record.data) > MAX_LEDGER_BYTES:
-        cause = f"the ledger would be larger than {MAX_LEDGER_BYTES >> 20} MiB"
+        cause = f"the handoff would be larger than {MAX_LEDGER_BYTES >> 20} MiB"
         raise InvalidInputError("too-large", cause)
     folder, name = project_folder(ledger.project), f"{id[:POINTER_DIGITS]}.json"
     lines = {timeline(folder), timeline(folder, owner=owner), timeline(folder, agent=ledger.agent)}

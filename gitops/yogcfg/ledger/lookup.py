@@ -116,13 +116,13 @@ def find(snapshot: Snapshot, project_id: str | None, name: str) -> Stored:
         ]
     if len(paths) > 1:
         some = ", ".join(records.id_in(path)[:12] for path in paths[:_SHOWN_MATCHES])
-        cause = f"{name} starts the ids of {len(paths)} ledgers, among them {some}"
+        cause = f"{name} starts the ids of {len(paths)} handoffs, among them {some}"
         raise InvalidInputError("ambiguous-id", cause, "give more of the id")
     if not paths:
         which = "" if prefix == LATEST else f" {name}"
         scope = "" if project_id is None else f" of the project {project_id}"
         hint = f"{suggest('handoff list', '--all-projects')} shows what the workspace holds"
-        raise NotFoundError("unknown-ledger", f"there is no ledger{which}{scope}", hint)
+        raise NotFoundError("unknown-ledger", f"there is no handoff{which}{scope}", hint)
     return read(snapshot, paths[0])
 
 

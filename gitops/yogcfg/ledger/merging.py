@@ -36,7 +36,7 @@ _LAST_TIME = datetime.max.replace(tzinfo=UTC)
 
 def require_inputs(count: int) -> None:
     if not MIN_INPUTS <= count <= MAX_INPUTS:
-        cause = f"a merge takes {MIN_INPUTS} to {MAX_INPUTS} different ledgers, and not {count}"
+        cause = f"a merge takes {MIN_INPUTS} to {MAX_INPUTS} different handoffs, and not {count}"
         raise InvalidInputError("usage", cause, f"{suggest('handoff list')} shows their ids")
 
 

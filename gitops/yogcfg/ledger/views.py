@@ -152,7 +152,7 @@ def serve(
         hint = (
             "--strict, or ledger.strict in the policy, shows a handoff only if none of it is stale"
         )
-        raise RefusedError("ledger-withheld", f"the ledger {id[:12]} is withheld: {why}", hint)
+        raise RefusedError("ledger-withheld", f"the handoff {id[:12]} is withheld: {why}", hint)
 
     def notes(items: tuple[Note, ...]) -> tuple[ServedNote, ...]:
         return tuple(serve_note(note, ledger.project, project) for note in items)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from yogcfg.base.bindings import Place
+from yogcfg.base.bindings import Freshness, Place
 from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import counted
@@ -129,6 +129,9 @@ def _lines(result: Resumption) -> Iterator[_Line]:
 
 def _claim_line(claim: CitedClaim) -> str:
     label = "" if claim.trust is Trust.CURRENT else f"[{claim.trust}] "
+    is_unseen = any(source.state is Freshness.UNVERIFIED for source in claim.sources)
+    if is_unseen and claim.trust is Trust.CONTRADICTED:
+        label += "[unverified] "
     when = claim.time[:10] if claim.time else "undated"
     if not claim.sources:
         return f"{when}: {label}[no source] {_said(claim)}"

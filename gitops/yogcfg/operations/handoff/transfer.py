@@ -160,7 +160,7 @@ def handoff_pull(
         )
         return Plan("handoff-pull", described(stored), changes, [f"from config/{source}"]), stored
 
-    warning = "the ledger is unchecked and the policy is strict, so it adds no claims"
+    warning = "the handoff is unchecked and the policy is strict, so it adds no claims"
     warnings = [warning] if unclaimed else []
     _, written = land(Writer(session, allow=allow, dry_run=dry_run), name, plan, warnings)
     return HandoffPulled(**written, id=stored.id, source=source)

@@ -139,10 +139,10 @@ def fetch(
             if error.code != f"unknown-{kind}":
                 raise
     if len(found) > 1:
-        cause = f"{id} starts the ids of both a claim and a ledger"
+        cause = f"{id} starts the ids of both a claim and a handoff"
         raise InvalidInputError("ambiguous-id", cause, "give more of the id")
     if not found:
-        cause = f"no claim, and no ledger of this project, has the id {id[:80]}"
+        cause = f"no claim, and no handoff of this project, has the id {id[:80]}"
         raise NotFoundError("unknown-record", cause, f"{suggest('search', 'WORDS')} gives the ids")
     return found[0]
 
