@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from proxy import proxy
 from setting import YOGCFG, Setting
 from timing import Job, medians, memory_row, row
 
@@ -183,7 +184,8 @@ def growth(setting: Setting) -> None:
 
 
 def main() -> None:
-    groups = {g.__name__: g for g in (start, uncached, tools, fleet, converge, history, growth)}
+    every = (start, uncached, proxy, tools, fleet, converge, history, growth)
+    groups = {group.__name__: group for group in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; all by default")
     parser.add_argument("--quick", action="store_true", help="fewer rounds, and less to remember")
