@@ -352,6 +352,7 @@ def test_a_new_child_waits_for_a_parent_that_is_held_back(kid, pair, ok, cli, fa
     assert failures(b) == waiting
     for side in (kid, b):
         assert (ran := cli("doctor", "-C", side.path)).code == 0, ran.out
+    assert "yogcfg sync" in ran.out and "adopt" not in ran.out
     ok("sync", "-C", b.path, "--theirs", "note.md")
     assert refs(b) == refs(kid) and b.tip("a-great") == a.tip("a-great")
 

@@ -12,13 +12,14 @@ from typing import NamedTuple
 from yogcfg.base.suggestions import as_argument, suggest, suggest_git
 from yogcfg.errors import ConflictError, InvalidInputError, StoreError, YogcfgError
 from yogcfg.ledger.index import short_id
-from yogcfg.lineage.record import read_record
+from yogcfg.lineage.record import LineageRecord, read_record
 from yogcfg.operations.doctor._records import RecordAudit
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import graph
 from yogcfg.store.integrity import ObjectCheck, first_changes
 from yogcfg.store.repository import Store
+from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.ancestry import Lineages, Parentage, Registration, cycle, too_shallow
 
 _RESTS_ON = {
@@ -95,6 +96,9 @@ class WorkspaceChecks:
             record = read_record(snapshot)
             if record and record.parent in self._tips and record.parent != name:
                 parent = record.parent
+                if self._waits_for_parent(name, record):
+                    cause = f"it was fetched, but the local {parent} lacks its fork point so far"
+                    return ConflictError("needs-sync", cause, suggest("sync"))
         except InvalidInputError as error:
             if error.code == "unknown-version":
                 return error
@@ -103,6 +107,17 @@ class WorkspaceChecks:
         if name == layout.DEFAULT:
             hint = _by_hand("rm", layout.LINEAGE)
         return InvalidInputError("damaged-lineage", verdict.reason or "", hint)
+
+    def _waits_for_parent(self, name: str, record: LineageRecord) -> bool:
+        """Whether it is only on a remote, where it is sound. Adopting it would make it conflict."""
+        store, tip = self._store, self._tips[name]
+        if store.refs.get(layout.BRANCHES + name):
+            return False
+        fetched = Branches(store).tracked(record.parent).values()
+        return any(
+            Lineages(store, tips={record.parent: parent}).judge(name, store.snapshot(tip)).parentage
+            for parent in fetched
+        )
 
     def _cycles(self) -> Iterator[Fault]:
         seen: dict[str, str] = {}

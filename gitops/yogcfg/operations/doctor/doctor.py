@@ -42,7 +42,7 @@ class DoctorStatus(enum.StrEnum):
     INCOMPLETE = "incomplete"  # something could not be checked, and there may be problems too
 
 
-_ADVICE = ("checked-out", "fresh-lock", "missing-identity", "needs-packing")
+_ADVICE = ("checked-out", "fresh-lock", "missing-identity", "needs-packing", "needs-sync")
 _PROBLEMS = (
     "broken-ref",
     "damaged-lineage",
