@@ -84,7 +84,15 @@ function toolsNamed(pattern) {
   return tools.filter((tool) => tool.names.some((name) => names.has(name)));
 }
 
-// A word is a state, else the whole name of a tool, else text. Quotes or a prefix settle it.
+// What a word without a prefix stands for. Quotes make it text.
+function kindOf(word) {
+  if (states.has(word.toLowerCase())) return "state";
+  if (tools.some((tool) => tool.names.includes(word))) return "tool";
+  if (rows.some((row) => row.name === word)) return "text";
+  if (toolsNamed(word).length) return "tool";
+  return /[*?]/.test(word) && named(word, rows.map((row) => row.name)).size ? "workspace" : "text";
+}
+
 function parse(typed) {
   for (const { textContent, dataset } of all("[data-state]")) {
     const phrase = escaped(textContent.replace(/^\S+ (with )?/, ""));
@@ -94,11 +102,11 @@ function parse(typed) {
   const add = (kind, found) => (query[kind] = new Set([...(query[kind] ?? []), ...found]));
   for (const [, prefix, quoted, bare] of typed.matchAll(/(?:(tool|role|workspace):)?(?:"([^"]*)"?|(\S+))/g)) {
     const word = quoted ?? bare;
-    const isBare = !prefix && quoted === undefined;
-    if (prefix === "role") add("roles", named(word, roles.map((item) => item.role)));
-    else if (prefix === "workspace") add("names", named(word, rows.map((row) => row.name)));
-    else if (isBare && states.has(word.toLowerCase())) query.states.push(states.get(word.toLowerCase()));
-    else if (prefix || (isBare && toolsNamed(word).length)) add("tools", toolsNamed(word));
+    const kind = prefix ?? (bare ? kindOf(word) : "text");
+    if (kind === "role") add("roles", named(word, roles.map((item) => item.role)));
+    else if (kind === "workspace") add("names", named(word, rows.map((row) => row.name)));
+    else if (kind === "state") query.states.push(states.get(word.toLowerCase()));
+    else if (kind === "tool") add("tools", toolsNamed(word));
     else if (word) query.texts.push(word.toLowerCase());
   }
   return query;

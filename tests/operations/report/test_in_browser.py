@@ -144,12 +144,14 @@ def test_a_row_too_deep_to_indent_names_its_parent(repo, show):
 
 def test_a_prefix_or_quotes_settle_a_word_with_two_meanings(repo, show):
     it = yogcfg.open(repo.path)
-    for each in ("bash", "stale"):
+    for each in ("Clients", "bash", "stale"):
         it.fork("default", each)
     it.revoke("worker", "bash", workspace="bash")
     page = show(it)
     found = {
-        "bash": ["default", "stale"],
+        "bash": ["default", "Clients", "stale"],
+        "Clients": ["Clients"],  # and not the tool in lower case
+        "st*": ["stale"],
         '"bash"': ["bash"],
         "workspace:bash": ["bash"],
         "stale": [],
@@ -157,7 +159,7 @@ def test_a_prefix_or_quotes_settle_a_word_with_two_meanings(repo, show):
         "tool:bas": [],
         "tool:(": [],
         "role:nobody": [],
-        "role:work*": ["default", "bash", "stale"],
+        "role:work*": ["default", "Clients", "bash", "stale"],
     }
     assert {typed: matching(type_in(page, typed)) for typed in found} == found
 

@@ -313,5 +313,6 @@ def test_without_javascript_rows_diffs_and_holders_are_reached_by_links(fleet, s
 
     item(page, "grants", "Write").locator("> summary").click()
     item(page, "grants", "Write").get_by_role("link", name="the same").click()
-    listed = page.locator(":target a:visible").all_inner_texts()
-    assert set(listed) == {name for name, _, _ in who(fleet, "Write")}
+    assert page.inner_text(":target").startswith("every workspace but")
+    others = set(page.locator(":target a:visible").all_inner_texts())
+    assert parents(fleet).keys() - others == {name for name, _, _ in who(fleet, "Write")}

@@ -1,9 +1,10 @@
+import json
 from pathlib import Path
 
 import pytest
 
 import yogcfg
-from tests import fleets
+from tests import fleets, large_fleet
 from tests.fleets import IN_SHOP, WITHHELD
 from tests.ledger.samples import STRICT
 from tests.repositories import GitRepo, config
@@ -71,3 +72,42 @@ def test_python_gets_our_error_for_a_file_that_cannot_be_written(repo, operation
     with pytest.raises(yogcfg.StoreError, match="file/out") as raised:
         getattr(yogcfg.open(repo.path), operation)("file/out")
     assert raised.value.code == "io-error"
+
+
+def test_a_committed_credential_of_a_server_is_masked(repo, cli):
+    servers = {
+        "local": {"command": "run", "args": ["--token", WITHHELD], "env": {"API_KEY": WITHHELD}},
+        "remote": {
+            "url": f"https://example.com/mcp?token={WITHHELD}",
+            "headers": {"Authorization": f"Bearer {WITHHELD}"},
+        },
+    }
+    repo.commit({"mcp-servers.yaml": json.dumps({"servers": servers})})
+    text = page(cli)
+    assert WITHHELD not in text and text.count("***") == 4
+
+
+def test_a_handoff_without_room_keeps_what_is_stale(repo, cli, monkeypatch):
+    monkeypatch.setattr("yogcfg.operations.report.handoffs._CHARACTERS", 0)
+    fleets.small(repo)
+    text = page(cli, *IN_SHOP)
+    assert "withheld: <code>parser.py</code>" in text and "The lexer" not in text
+    assert "Left out for room: 1 handoff&#39;s other notes" in text
+
+
+def test_no_contradiction_is_left_out_for_room(repo, cli, monkeypatch):
+    monkeypatch.setattr("yogcfg.operations.report.timelines._TOPICS", 0)
+    fleets.small(repo)
+    text = page(cli, *IN_SHOP)
+    assert "5432" in text and "6432" in text and "platform team" not in text
+
+
+def test_what_workspaces_share_is_stored_once(repo, cli):
+    repo.commit(large_fleet.root_files() | {"providers.yaml": large_fleet.providers(["LS"])})
+    alone = page(cli)
+    for number in range(40):
+        repo.branch(f"config/copy-{number}")
+    text = page(cli)
+    for shared in ("diff --git a/providers.yaml", "Does get_tag.", "mcp-server-github"):
+        assert text.count(shared) == alone.count(shared) == 1
+    assert (len(text) - len(alone)) / 40 < 1_000

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -37,6 +37,10 @@ class Departure(NamedTuple):
     added: list[str]
     removed: list[str]
 
+    @property
+    def text(self) -> str:
+        return " ".join([*(f"+{n}" for n in self.added), *(f"-{n}" for n in self.removed)])
+
 
 class Pin(NamedTuple):
     description: str
@@ -67,13 +71,16 @@ class Refusal(NamedTuple):
     exceptions: tuple[str, ...]
     reason: str
 
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.roles or self.workspaces or self.exceptions)
+
 
 class Rules(NamedTuple):
     """What the page says of a policy besides its denials."""
 
     name: str
     engine: str
-    retired: tuple[str, ...]
 
 
 @dataclass
@@ -150,7 +157,7 @@ class Access:
 
     def _add_policy(self, policy: Policy, bits: dict[str, Among]) -> None:
         engine = " ".join(filter(None, (policy.engine.name, policy.engine.asked)))
-        self.policies.add(Rules(policy.name, engine, _sorted(policy.retired)), union(bits.values()))
+        self.policies.add(Rules(policy.name, engine), union(bits.values()))
         for denial in policy.denials:
             refusal = _refusal(denial)
             bound = union(bit for name, bit in bits.items() if name in denial.scope)
@@ -172,14 +179,17 @@ class Access:
         covered = (tool for tool in self.tools.values() if refusal in tool.refusals)
         return dict(sorted((tool.name, tool.refusals[refusal]) for tool in covered))
 
+    def ranked_grants(self) -> list[tuple[Grant, Among]]:
+        """By role, and the commonest first."""
+        return sorted(self.grants.items(), key=lambda each: (each[0].role, -each[1].bit_count()))
+
     def departures(self) -> Iterator[tuple[Grant, Departure]]:
         """The long grants that are nearly their role's commonest, and are told by the difference.
 
         Otherwise a fleet in which each workspace lacks another tool would repeat all the rest.
         """
         usual: dict[str, Grant] = {}
-        counts = Counter({grant: among.bit_count() for grant, among in self.grants.items()})
-        for grant, _ in counts.most_common():
+        for grant, _ in self.ranked_grants():
             base = usual.setdefault(grant.role, grant)
             own, common = set(grant.tools), set(base.tools)
             if len(own) > _LONG_GRANT and 0 < len(own ^ common) < len(own) / 2:

@@ -103,7 +103,7 @@ class Handoffs:
         view: LedgerSummary
         try:
             view = serve(stored, project, strict=statuses.is_strict(name), claims=knowledge.stored)
-            refusal, facts = None, [(fact.standing, fact.trust) for fact in view.facts]
+            refusal, facts = None, [(fact.sources, fact.trust) for fact in view.facts]
         except RefusedError:
             view = summarise(stored, project, strict=True, claims=knowledge.stored)
             refusal, facts = objection(stored, project, knowledge.stored), []

@@ -23,7 +23,6 @@ from yogcfg.version import __version__
 from yogcfg_templates import ROOT
 
 _FOLDER = ROOT / "report"
-_UNLISTED = "too many to list without JavaScript"
 _FEW = 4
 _LISTED_CHARACTERS = 1_500_000
 
@@ -107,19 +106,32 @@ class _Sets:
         return counted(among.bit_count(), "workspace")
 
     def listed(self, among: Among) -> Markup:
-        number, count = self.number(among), among.bit_count()
+        number = self.number(among)
         opening = Markup('<span class="who" data-who="{}"').format(number)
         if among in self._spelt:
             same = Markup('><a href="#set-{}">the same {}</a> as above</span>')
             return opening + same.format(number, self.brief(among))
-        links = Markup(" ".join(self._links[place] for place in places(among)))
-        if count > _FEW:
-            if len(links) > self._room:
-                return opening + Markup(">{}</span>").format(_UNLISTED)
-            self._room -= len(links)
+        others = ~among & ((1 << len(self._links)) - 1)
+        if among.bit_count() <= _FEW:
+            text = self._linked(among) or Markup("none")
+        elif not others:
+            text = Markup("every workspace")
+        elif self._room < 0:
+            text = Markup("too many to list without JavaScript")
+        else:
+            is_nearly_all = others.bit_count() * _FEW < among.bit_count()
+            text = (
+                "every workspace but " + self._linked(others)
+                if is_nearly_all
+                else self._linked(among)
+            )
+            self._room -= len(text)
             self._spelt.add(among)
             opening += Markup(' id="set-{}"').format(number)
-        return opening + Markup(">{}</span>").format(links or "none")
+        return opening + Markup(">{}</span>").format(text)
+
+    def _linked(self, among: Among) -> Markup:
+        return Markup(" ".join(self._links[place] for place in places(among)))
 
 
 def _link(branch: tree.Branch) -> Markup:
