@@ -16,7 +16,7 @@ def main() -> None:
     key = _unless_remembered(arguments) if name in ("drift", "exec") else None
     # A fleet needs the collector, to close each repository's files.
     is_brief = name in _BRIEF and not any(w.startswith(("--under", "--inst")) for w in arguments)
-    if is_brief:
+    if is_brief or name == "proxy":  # the proxy turns it on again once it is loaded
         gc.disable()
     try:
         if name == "proxy":

@@ -48,6 +48,7 @@ def serve(
     repo: StrPath | None = None,
     policy: str | None = None,
 ) -> None:
+    gc.freeze()  # what was imported stays, so no collection need look at it
     gc.enable()  # it runs for as long as the agent does
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, frame: sys.exit(128 + number))
