@@ -112,7 +112,7 @@ class _Interview:
             try:
                 message = messages.parse(line)
             except BadMessageError as error:
-                if error.fields.get("id") == id or len(line) > messages.MAX_MESSAGE:
+                if error.id == id or len(line) > messages.MAX_MESSAGE:
                     raise ListingError(f"gave a bad answer to {method}: {error}") from None
                 self._process.note(f"(on stdout) {line.decode(errors='replace')}")
                 continue

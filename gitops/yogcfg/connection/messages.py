@@ -6,6 +6,7 @@ a second spelling of a key that decides what a message is, and anything but one 
 """
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -30,6 +31,9 @@ TOOLS_CHANGED = "notifications/tools/list_changed"
 
 _FIELDS = frozenset(("jsonrpc", "id", "method", "params", "result", "error"))
 
+ENDS = 1024  # bytes at each end of an unreadable line in which its id is looked for
+_PLAIN_FIELD = r'\s*"\w+"\s*:\s*(?:-?\d+|"(?:[^"\\]|\\.)*")\s*'
+
 
 class BadMessageError(Exception):
     """A line that is not a valid message. `fields` is what could be read of it all the same."""
@@ -39,16 +43,23 @@ class BadMessageError(Exception):
         self.code = code
         self.fields: Message = fields if isinstance(fields, dict) else {}
 
+    @property
+    def id(self) -> Id | None:
+        """The id of a line that was meant as a message, and is not just a log line in JSON."""
+        id = self.fields.get("id")
+        return id if "jsonrpc" in self.fields and is_id(id) else None
+
 
 def parse(line: bytes) -> Message:
     """The request, notification or reply on a line."""
     if len(line) > MAX_MESSAGE:
-        raise BadMessageError(INVALID_REQUEST, f"a message is over the limit of {SIZE_LIMIT}")
+        why = f"a message is over the limit of {SIZE_LIMIT}"
+        raise BadMessageError(INVALID_REQUEST, why, _outer_fields(line))
     try:
         message = _STRICT.decode(line.decode())
     except (ValueError, RecursionError) as error:
         why = f"a line is not valid JSON: {error}"
-        raise BadMessageError(PARSE_ERROR, why, _loosely(line)) from None
+        raise BadMessageError(PARSE_ERROR, why, _outer_fields(line)) from None
     if flaw := _flaw(message):
         raise BadMessageError(INVALID_REQUEST, flaw, message)
     return message  # type: ignore[no-any-return]
@@ -139,12 +150,29 @@ def _no_constant(name: str) -> None:
     raise ValueError(f"{name} is not a number")
 
 
-def _loosely(line: bytes) -> object:
-    """Good only for finding the id, so that nobody waits for ever on a refused line."""
+def _integer(digits: str) -> int | float:
+    """Python refuses thousands of digits, and a result with such a number must still pass."""
     try:
-        return json.loads(line.decode(errors="replace"), strict=False)
-    except (ValueError, RecursionError):
+        return int(digits)
+    except ValueError:
+        return float(digits)
+
+
+def _outer_fields(line: bytes) -> object:
+    """The numbers and strings that open and close an object, whatever lies between them.
+
+    Good only for finding the id, so that nobody waits for ever on a refused line.
+    """
+    first = re.match(rf"\s*\{{((?:{_PLAIN_FIELD},)*)", line[:ENDS].decode(errors="replace"))
+    last = re.search(rf"((?:,{_PLAIN_FIELD})*)\}}\s*$", line[-ENDS:].decode(errors="replace"))
+    if not first:
+        return None
+    try:  # in a line that was cut short, the last fields may be an inner object's, so the first win
+        return json.loads(f'{{"":0{last[1] if last else ""},{first[1]}"":0}}', strict=False)
+    except ValueError:
         return None
 
 
-_STRICT = json.JSONDecoder(object_pairs_hook=_unique, parse_constant=_no_constant)
+_STRICT = json.JSONDecoder(
+    object_pairs_hook=_unique, parse_constant=_no_constant, parse_int=_integer
+)

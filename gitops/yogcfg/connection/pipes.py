@@ -4,13 +4,13 @@ import os
 import select
 from collections.abc import Iterable
 
-from yogcfg.connection.messages import MAX_MESSAGE
+from yogcfg.connection.messages import ENDS, MAX_MESSAGE
 
 _CHUNK = 65536
 
 
 class Reader:
-    """Of a line past the limit, only a start that is itself past the limit is kept."""
+    """Of a line past the limit, it keeps a start that is itself past the limit, and the end."""
 
     def __init__(self, fd: int, limit: int = MAX_MESSAGE) -> None:
         self.fd = fd
@@ -28,8 +28,8 @@ class Reader:
             chunk = b""
         self.ended = not chunk
         first, *rest = (chunk or b"\n").split(b"\n")
-        if len(self._partial) <= self._limit:
-            self._partial += first
+        self._partial += first
+        del self._partial[self._limit + 4 : -ENDS]  # past it even without a byte order mark
         if not rest:
             return []
         lines = [bytes(self._partial), *rest]

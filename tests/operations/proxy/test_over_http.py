@@ -71,3 +71,12 @@ def test_a_refused_credential_is_told_by_its_status(connect, monkeypatch):
     client = connect(greet=False)
     assert "error" in client.ask("initialize")
     eventually(lambda: "HTTP 401 Unauthorized" in client.stderr)
+
+
+def test_a_call_fails_when_the_server_dies_under_it_and_a_later_one_succeeds(connect, server, era):
+    client = connect(era=era)
+    id = client.start("tools/call", name="wait", _meta={"progressToken": "p"})
+    client.told("notifications/progress")
+    server.deploy(1)
+    assert "error" in client.reply(id)
+    eventually(lambda: "result" in client.call("read", region="eu"))

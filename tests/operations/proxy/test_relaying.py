@@ -1,6 +1,7 @@
 """What passes through does so unchanged, and no line carries a call past the check."""
 
 import json
+import sys
 
 import pytest
 
@@ -19,10 +20,12 @@ HIDDEN = {
 }
 
 
-def test_a_call_and_its_result_keep_their_bytes(connect, server):
-    client = connect()
+def test_a_call_and_its_result_keep_their_bytes(connect, server, request):
+    client, most = connect(), sys.get_int_max_str_digits()
+    request.addfinalizer(lambda: sys.set_int_max_str_digits(most))
+    sys.set_int_max_str_digits(0)
     fields = '"n": [1.10, 1e400, 123456789012345678901234567890], "é": "\\ud800\u2028"'
-    result = f'{{"jsonrpc": "2.0", "id": 1, "result": {{{fields}}}, "later": 1}}'
+    result = f'{{"jsonrpc": "2.0", "id": 1, "result": {{{fields}}}, "later": {"9" * 5000}}}'
     arguments = json.dumps({"send": [result], "silent": True})
     line = f'{{{CALL}, "params": {{"name": "read", "arguments": {arguments}, {fields}}}, "x": 1}}'
     client.write(line)
@@ -185,21 +188,40 @@ def test_an_id_that_is_in_use_is_refused_and_the_first_request_stands(connect, s
     assert (client.reply(1)["result"], server.calls) == ({}, ["read"])
 
 
-def test_a_message_past_the_limit_fails_its_request_and_the_session_goes_on(connect, server):
-    client = connect()
-    client.start("tools/call", name="write", arguments={"text": "x" * MAX_MESSAGE})
-    assert "32 MiB" in client.reply(None)["error"]["message"]
-    client.names()
-    server.change(replies={"tools/call": {"text": "x" * MAX_MESSAGE}})
+def test_a_message_past_the_limit_fails_its_own_request_and_no_other(connect, server):
+    client, text = connect(), "x" * (MAX_MESSAGE + 200_000)
+    client.start("tools/call", 1, name="read", arguments={"silent": True})
+    client.send(method="tools/call", params={"name": "write", "arguments": {"text": text}}, id=2)
+    assert "32 MiB" in client.reply(2)["error"]["message"]
+    eventually(lambda: server.calls)
+    server.change(replies={"tools/call": {"text": text}})
     assert "32 MiB" in client.call("read")["error"]["message"]
     server.change(replies={})
-    assert "result" in client.call("read")
-    assert server.calls == ["read", "read"]
+    assert "result" in client.call("read", send=[{"id": 1, "result": {}}])
+    assert (client.reply(1)["result"], server.calls) == ({}, ["read"] * 3)
 
 
 def test_a_bad_reply_fails_its_call_and_a_banner_goes_to_stderr(connect, server):
     server.change(fault="noise")
-    client, twice = connect(), '{"jsonrpc":"2.0","id":5,"result":{},"result":{}}'
-    client.start("tools/call", 5, name="read", arguments={"send": [twice], "silent": True})
-    assert "given twice" in client.reply(5)["error"]["message"]
+    client, deep = connect(), "[" * 100_000 + "]" * 100_000
+    for reply in (
+        '{"jsonrpc":"2.0","id":5,"result":{},"result":{}}',
+        '{"jsonrpc":"2.0","id":5,"result":{"cut":{"short":1,"id":6}',
+        '{"result": {"n": NaN}, "id": 5, "jsonrpc": "2.0"}',
+        f'{{"result":{{"deep":{deep}}},"jsonrpc":"2.0","id":5}}',
+    ):
+        client.start("tools/call", 5, name="read", arguments={"send": [reply], "silent": True})
+        assert "not valid JSON" in client.reply(5)["error"]["message"]
+    logged = ['got {"jsonrpc":"2.0","id":5}', '{"level":"info","id":5}']
+    client.start("tools/call", 5, name="read", arguments={"send": logged})
+    assert "result" in client.reply(5)
     assert "Listening on stdio" in client.stderr
+
+
+def test_a_bad_request_of_the_servers_is_answered_with_an_error(connect, server):
+    client = connect()
+    asked = '{"jsonrpc":"2.0","id":"a","method":"roots/list","params":{"n":NaN}}'
+    client.ask("ping", arguments={"send": [asked]})
+    client.ask("ping")
+    failed = server.received[-2]
+    assert (failed["id"], failed["error"]["code"], client.unread) == ("a", -32700, [])

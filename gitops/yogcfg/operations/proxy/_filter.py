@@ -36,12 +36,8 @@ class Filter:
         to_client: Callable[[bytes], None],
         warn: Callable[[str], None],
     ) -> None:
-        self._follower, self._server, self._to_client, self._warn = (
-            follower,
-            server,
-            to_client,
-            warn,
-        )
+        self._follower, self._server = follower, server
+        self._to_client, self._warn = to_client, warn
         self._live = LiveTools(self._tell_server, server.expanded.masked, self._release)
         self._subscriptions = Subscriptions(self._tell_client)
         self._open: dict[Id, str] = {}  # the method of each request that the server has
@@ -206,16 +202,15 @@ class Filter:
     # From the server
 
     def _drop_line(self, error: BadMessageError, line: bytes) -> None:
-        """Fail the request that the line answers. Past the limit, that could be any."""
-        lost: list[Id] = []
-        if len(line) > messages.MAX_MESSAGE:
-            lost = [id for id, method in self._open.items() if method != methods.LISTEN]
-            lost.append(self._live.awaited)
-        elif "method" not in error.fields and messages.is_id(error.fields.get("id")):
-            lost = [error.fields["id"]]
-        why = f"yogcfg dropped a line from {self._server.name}: {error}"
-        self._server.note(why if lost else f"(on stdout) {line.decode(errors='replace')}")
-        for id in lost:
+        """Fail the request that the line makes or answers, so that neither side waits for ever."""
+        id, why = error.id, f"yogcfg dropped a line from {self._server.name}: {error}"
+        is_text = id is None and len(line) <= messages.MAX_MESSAGE
+        self._server.note(f"(on stdout) {line.decode(errors='replace')}" if is_text else why)
+        if id is None:
+            return
+        if "method" in error.fields:
+            self._tell_server(messages.failure(id, error.code, why))
+        else:
             reply = messages.failure(id, messages.INTERNAL_ERROR, why)
             self._reply(reply, messages.encode(reply))
 

@@ -80,7 +80,7 @@ class LiveTools:
 
     def receive(self, reply: Message) -> None:
         """Take a reply to one of our requests. One that comes too late is passed over."""
-        if self._listing is None or reply["id"] != self.awaited:
+        if self._listing is None or reply["id"] != self._awaited:
             return
         if "error" in reply:  # relayed, as it may tell the client which version to speak
             self._end(reply["error"])
@@ -132,7 +132,7 @@ class LiveTools:
                 self._send(messages.request(id, "subscriptions/listen", params))
 
     @property
-    def awaited(self) -> str:
+    def _awaited(self) -> str:
         return f"{self._prefix}{self._count}"
 
     def _start(self) -> None:
@@ -143,7 +143,7 @@ class LiveTools:
 
     def _ask(self, listing: Listing) -> None:
         self._count += 1
-        self._send(messages.request(self.awaited, "tools/list", listing.params))
+        self._send(messages.request(self._awaited, "tools/list", listing.params))
 
     def _adopt(self, tools: list[Definition]) -> None:
         self._tools, self._verdicts, self.is_known = {}, {}, True
