@@ -29,6 +29,7 @@ Command = list[str | Path]
 SERVER = ("mcp-server-time==2025.7.1", "mcp<2")
 CALL = {"name": "get_current_time", "arguments": {"timezone": "Asia/Tokyo"}}
 DIRECT, OURS, HELDFAST, FASTMCP = "no proxy", "yogcfg", "`heldfast guard`", "FastMCP's proxy"
+PAUSE = 5.1  # seconds, after which our proxy lists the tools again before a call
 TURN = 25  # calls in a row to one side
 
 
@@ -91,6 +92,7 @@ def proxy(setting: Setting) -> None:
         commands |= _peers(server, folder) if is_offline else {}
         _rows("the first tool list", _starts(commands, folder, setting.rounds(21)), 1.3)
         _rows("a call", _calls(commands, folder, setting.rounds(81)), 1.7)
+        _rows("a call after a pause", _calls(commands, folder, setting.rounds(11), PAUSE), None)
         _memory(commands[OURS], folder)
 
 
@@ -136,7 +138,10 @@ def _starts(commands: dict[str, Command], folder: Path, rounds: int) -> dict[str
     return {name: seconds[1:] for name, seconds in taken.items()}
 
 
-def _calls(commands: dict[str, Command], folder: Path, rounds: int) -> dict[str, list[float]]:
+def _calls(
+    commands: dict[str, Command], folder: Path, rounds: int, pause: float = 0
+) -> dict[str, list[float]]:
+    turn = 1 if pause else TURN
     taken: dict[str, list[float]] = {name: [] for name in commands}
     with contextlib.ExitStack() as stack:
         clients = {
@@ -144,12 +149,13 @@ def _calls(commands: dict[str, Command], folder: Path, rounds: int) -> dict[str,
             for name, command in commands.items()
         }
         for _ in range(rounds + 1):
+            time.sleep(pause)
             for name, client in clients.items():
-                taken[name] += [client.call() for _ in range(TURN)]
-    return {name: seconds[TURN:] for name, seconds in taken.items()}
+                taken[name] += [client.call() for _ in range(turn)]
+    return {name: seconds[turn:] for name, seconds in taken.items()}
 
 
-def _rows(work: str, taken: dict[str, list[float]], target: float) -> None:
+def _rows(work: str, taken: dict[str, list[float]], target: float | None) -> None:
     costs = {name: statistics.median(seconds) for name, seconds in taken.items()}
     shown = {
         name: f"{seconds * 1000:.{0 if seconds > 0.1 else 2}f} ms"
@@ -159,8 +165,8 @@ def _rows(work: str, taken: dict[str, list[float]], target: float) -> None:
     row(f"`proxy`, {work}", shown[OURS], f"{DIRECT}, {shown[DIRECT]}", ours / direct, target)
     for name, seconds in costs.items():
         row(f"&emsp;{name}", shown[name], "the same", seconds / direct, None)
-    if HELDFAST in costs:
-        row("&emsp;ours again", shown[OURS], HELDFAST, ours / costs[HELDFAST], 1)
+    if target and HELDFAST in costs:
+        row("&emsp;`proxy`", shown[OURS], HELDFAST, ours / costs[HELDFAST], 1)
 
 
 def _memory(command: Command, folder: Path) -> None:
