@@ -153,3 +153,8 @@ def test_a_question_or_a_claim_reads_no_more_among_many_claims(repo, monkeypatch
 
     few = objects_read(20)
     assert 0 < objects_read(1000) <= few + 4
+
+
+def test_an_empty_batch_is_warned_of(repo, cli, tmp_path):
+    (tmp_path / "q.jsonl").write_text("")
+    assert "holds no question" in cli("ask", "--batch", "q.jsonl", "--check").err

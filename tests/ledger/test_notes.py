@@ -124,3 +124,8 @@ def test_front_matter_or_a_later_colon_does_not_make_a_piped_note_yaml():
     assert is_note("-", b"---\r\ntitle: x\r\n---\r\n# Handoff\r\nGo on.\r\n")
     assert is_note("-", b"# Handoff\n\nSo far, so good.\n\nstatus: half\n")
     assert not is_note("-", b"---\n# Handoff\ntask: x\n")
+
+
+def test_an_item_without_text_is_called_empty(cli):
+    Path("h.yaml").write_text("findings: [{text: ' '}]\n")
+    assert "findings[0].text is empty" in cli("handoff", "create", "--from", "h.yaml").err

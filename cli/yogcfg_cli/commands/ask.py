@@ -76,6 +76,8 @@ def command(
             project=project,
             project_id=project_id,
         )
+        if not answers:
+            terminal.warn(f"{batch} holds no question")
         for answer in answers:
             terminal.write_json(answer, indent=None)
     else:

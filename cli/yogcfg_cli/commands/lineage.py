@@ -93,7 +93,7 @@ def adopt(
 
 def _ancestor_lines(result: Ancestors) -> Iterator[Line]:
     for ancestor in result.ancestors:
-        yield ancestor.name + " (retired)" * ancestor.retired
+        yield f"{ancestor.name} (retired)" if ancestor.retired else ancestor.name
 
 
 def _adopted_lines(result: Adopted) -> Iterator[Line]:

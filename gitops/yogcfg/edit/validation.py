@@ -15,8 +15,13 @@ def published_schema(name: str) -> dict[str, Any]:
     return schema
 
 
-def validate(document: edit.Document, value: Any, schema: str, code: str) -> None:
-    """Refuse `value`, read from `document`, unless it fits the published schema of that name."""
+def validate(
+    document: edit.Document, value: Any, schema: str, code: str, *, item_hint: str = ""
+) -> None:
+    """Refuse `value`, read from `document`, unless it fits the published schema of that name.
+
+    `item_hint` is for a list's item with a key that is like none of the known ones.
+    """
     # Imported here because it is slow to load.
     from jsonschema import Draft202012Validator, exceptions
 
@@ -32,8 +37,13 @@ def validate(document: edit.Document, value: Any, schema: str, code: str) -> Non
         known = error.schema["properties"]
         key = next(key for key in error.instance if key not in known)
         cause = f"unknown key {key} in {place}"
-        hint = near_matches(key, known) or f"the keys here are {', '.join(known)}"
+        hint = f"the keys here are {', '.join(known)}"
+        if item_hint and keys and isinstance(keys[-1], int):
+            hint = f"{item_hint}; {hint}"
+        hint = near_matches(key, known) or hint
         keys.append(key)
+    elif error.validator == "pattern" and not error.instance.strip():
+        cause = f"{place} is empty"
     elif error.validator in ("oneOf", "anyOf") and "description" in error.schema:
         cause = f"{place} is not valid"
         hint = error.schema["description"]

@@ -5,7 +5,6 @@ have equal digests however they were typed, and a refused one can be saved and g
 """
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -23,7 +22,7 @@ NOTES = ("decisions", "findings", "next_steps")
 _TEXTS = ("task", "agent", "client", "request_id")
 _PLACE = "the handoff"
 # YAML reads `- Fix: this`, and `{text: a, b}`, as a mapping with a key that nobody meant.
-_SPLIT_TEXT = re.compile(r"unknown key .* in \w+\[\d+\]")
+_SPLIT_TEXT = "put text that has a colon or a comma in quotes"
 
 
 def load_input(data: bytes, path: str, max_bytes: int = edit.MAX_BYTES) -> edit.Document:
@@ -89,11 +88,11 @@ def is_empty(request: Request) -> bool:
 def _spelt_out(document: edit.Document) -> Request:
     """Text is taken as it was typed, and numbers and free-form values as they parse."""
     try:
-        validate(document, document.value, "handoff-input", "invalid-handoff")
+        validate(
+            document, document.value, "handoff-input", "invalid-handoff", item_hint=_SPLIT_TEXT
+        )
     except InvalidInputError as error:
         error.cause = redacted(error.cause)
-        if _SPLIT_TEXT.fullmatch(error.cause) and not (error.hint or "").startswith("did you"):
-            error.hint = f"put text that has a colon or a comma in quotes; {error.hint}"
         raise
     texts, values = document.texts, document.value
     facts = zip(texts.get("facts") or (), values.get("facts") or (), strict=True)
