@@ -7,7 +7,7 @@ import sys
 
 from tests.interop import programs
 
-VERSION = "2.1.358"
+VERSION, SDK_VERSION = "2.1.358", "0.3.358"
 
 
 def install(model, folder, monkeypatch):
@@ -28,7 +28,6 @@ def install(model, folder, monkeypatch):
     }
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
-    return program
 
 
 def system_text(request):

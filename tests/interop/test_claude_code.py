@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.commands import finish, spawn
-from tests.interop import claude
+from tests.interop import claude, programs
 from tests.interop.model import Call
 from tests.repositories import git
 from tests.scripted_server import ScriptedServer, tool
@@ -26,8 +26,8 @@ Look for off-by-one errors.
 
 
 @pytest.fixture(autouse=True)
-def program(model, tmp_path_factory, monkeypatch):
-    return claude.install(model, tmp_path_factory.mktemp("claude"), monkeypatch)
+def installed(model, tmp_path_factory, monkeypatch):
+    claude.install(model, tmp_path_factory.mktemp("claude"), monkeypatch)
 
 
 @pytest.fixture
@@ -69,7 +69,8 @@ def test_the_model_is_offered_exactly_the_role_as_it_was_reviewed(notes, model):
 
 def test_main_has_what_the_project_had_and_not_what_it_denies(notes, model):
     plain()
-    had = set(model.offered)
+    # The proxy hides resources, and so Claude Code leaves out its tools for them.
+    had = {name for name in model.offered if "McpResource" not in name}
     model.play()
     as_role("main")
     assert had <= set(model.offered) and "WebFetch" not in model.offered
@@ -114,13 +115,15 @@ def test_agents_on_the_command_line_can_bring_a_server_and_so_are_refused(notes,
     assert finish(spawn("exec", "--role", "reviewer", "--", "claude", *flags)).code == 2
 
 
-def test_each_name_in_our_table_is_one_of_the_installed_release(model, program):
-    engine, code = ClaudeCode(), program.read_bytes()
-    assert engine.releases()[-1] == claude.VERSION
+def test_each_name_in_our_table_is_one_of_the_installed_release(model):
+    engine, package = ClaudeCode(), "@anthropic-ai/claude-agent-sdk"
+    sdk = programs.npm(f"{package}@{claude.SDK_VERSION}") / package
+    code, about = (sdk / "sdk.mjs").read_bytes(), json.loads((sdk / "package.json").read_bytes())
+    assert engine.releases()[-1] == claude.VERSION == about["claudeCodeVersion"]
     plain(f"--tools={','.join(engine.tools)}")
     offered = set(model.offered)
     assert offered <= set(engine.tools) and len(offered) > 20
-    # The rest depend on the platform, the account or a terminal, so the program's list must do.
+    # The rest depend on the platform, the account or a terminal, so the SDK's list must do.
     lists = re.findall(rb'\[(?:"\w+",){30,}"\w+"\]', code)
     assert set(engine.tools) in [set(json.loads(each)) for each in lists]
     for alias, target in engine.aliases.items():

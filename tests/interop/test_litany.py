@@ -51,14 +51,14 @@ def start(repo, *options):
     return agent
 
 
-def message(repo, model, agent):
-    """The tools that an agent is offered at its next step."""
-    model.play()
+def can_use_bash(repo, model, agent):
+    """Whether the agent's next call of it runs."""
+    model.play(Call("bash", {"command": "true"}))
     assert litany("message", repo.path, agent, "again").returncode == 0
     deadline = time.monotonic() + 120
-    while not model.requests and time.monotonic() < deadline:
+    while len(model.requests) < 2 and time.monotonic() < deadline:
         time.sleep(0.05)
-    return set(model.offered)
+    return not model.results[-1].get("is_error")
 
 
 def editor(script):
@@ -68,7 +68,9 @@ def editor(script):
     return {"EDITOR": os.path.abspath("editor")}
 
 
-def test_a_repository_from_litany_is_clean(cli, tmp_path):
+def test_a_repository_from_litany_is_clean(cli, tmp_path, monkeypatch):
+    # `litany new` needs git 2.42.
+    monkeypatch.setenv("PATH", str(programs.conda("git", "2.56")), prepend=os.pathsep)
     assert litany("new", tmp_path / "store").returncode == 0
     assert cli("drift", "--policy", "litany", "--strict").code == 0
     Path("p.yaml").write_text(
@@ -127,7 +129,7 @@ def test_litany_holds_exactly_the_agents_that_we_say(repo, model, cli):
     late, child = start(repo), start(repo, "--config", "kid")
     revoked = [cli("revoke", "-w", name, "worker", "bash", "--json") for name in ("default", "kid")]
     said = json.dumps([each.json["problems"] for each in revoked])
-    kept = {agent: "bash" in message(repo, model, agent) for agent in (early, late, child)}
+    kept = {agent: can_use_bash(repo, model, agent) for agent in (early, late, child)}
     assert (
         kept == {agent: agent in said for agent in kept} == {early: True, late: False, child: False}
     )
@@ -221,6 +223,5 @@ def test_nothing_that_litany_refuses_is_clean(repo, cli, model):
         if done.returncode or not model.requests:
             refused += 1
             wrongly_clean += [(files, done.stderr)] if is_clean else []
-    print(f"litany refused {refused} of {len(list(breakages()))}")
     assert not wrongly_clean
     assert refused > 80
