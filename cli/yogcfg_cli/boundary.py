@@ -9,6 +9,7 @@ import os
 import traceback
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
+from types import SimpleNamespace
 
 import typer
 
@@ -19,13 +20,13 @@ from yogcfg_cli import terminal
 from yogcfg_cli.plain_call import plain_options
 
 FAILED = 2
-_PLAIN = ("resume",)
+_PLAIN = ("drift", "resume")
 
 
 def run(arguments: Sequence[str], verdict_key: str | None = None) -> int:
     """Run one command line, and return its exit code. Without a key, no verdict is remembered."""
     try:
-        if (code := _run_plain(arguments)) is not None:
+        if (code := _run_plain(arguments, verdict_key)) is not None:
             return code
 
         from yogcfg_cli.app import root_command
@@ -45,7 +46,7 @@ def run(arguments: Sequence[str], verdict_key: str | None = None) -> int:
     return _report(failure, list(takewhile(lambda word: word != "--", arguments)))
 
 
-def _run_plain(arguments: Sequence[str]) -> int | None:
+def _run_plain(arguments: Sequence[str], verdict_key: str | None) -> int | None:
     """The exit code, or None if the command line is for typer to read."""
     if not arguments or arguments[0] not in _PLAIN:
         return None
@@ -53,6 +54,8 @@ def _run_plain(arguments: Sequence[str]) -> int | None:
     options = plain_options(command, arguments[1:])
     if options is None:
         return None
+    if "context" in command.__annotations__:
+        options["context"] = SimpleNamespace(obj=verdict_key)
     try:
         with addressing(**options):
             command(**options)

@@ -12,18 +12,22 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-from typer.models import OptionInfo
+from typer.models import Context, OptionInfo
 
 
 def plain_options(command: Callable[..., Any], words: Sequence[str]) -> dict[str, Any] | None:
     """The keywords that typer would pass, or None if it has to read these words itself."""
     chosen: dict[str, Any] = {}
     kinds, flags, given = dict[str, Any](), dict[str, str](), dict[str, str]()
+    positional = None
     for name, parameter in inspect.signature(command).parameters.items():
+        if parameter.annotation is Context:
+            continue
         kind, info = get_args(parameter.annotation)
-        if not isinstance(info, OptionInfo):
-            return None
         chosen[name] = parameter.default
+        if not isinstance(info, OptionInfo):
+            positional = name  # any number of texts
+            continue
         kinds[name] = next(each for each in get_args(kind) or [kind] if each is not type(None))
         # Inside `Annotated`, an option's first spelling takes the place of its default.
         spellings = [each for each in (info.default, *(info.param_decls or ())) if each is not ...]
@@ -32,6 +36,9 @@ def plain_options(command: Callable[..., Any], words: Sequence[str]) -> dict[str
             given[name] = os.environ[info.envvar]
     rest = iter(words)
     for word in rest:
+        if positional and word and not word.startswith("-"):
+            chosen[positional] = [*(chosen[positional] or ()), word]
+            continue
         flag, equals, value = word.partition("=") if word.startswith("--") else (word, "", "")
         if flag not in flags or (equals and kinds[flags[flag]] is bool):
             return None

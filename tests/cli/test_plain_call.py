@@ -5,11 +5,12 @@ import pytest
 import typer
 
 from tests.knowledge import add, ran
+from yogcfg_cli.commands import drift
 from yogcfg_cli.commands.resume import command
 from yogcfg_cli.plain_call import plain_options
 
 
-def read_by_typer(words):
+def read_by_typer(words, command=command):
     seen = {}
 
     def record(**options):
@@ -19,6 +20,7 @@ def read_by_typer(words):
     app = typer.Typer(add_completion=False)
     app.command()(record)
     app(words, standalone_mode=False)
+    seen.pop("context", None)
     return seen
 
 
@@ -45,14 +47,33 @@ def test_any_other_line_is_left_to_typer(line):
     assert plain_options(command, line.split()) is None
 
 
+@pytest.mark.parametrize("line", ["", "a -q b* --diff --rev x --format github --no-cache -C . c"])
+def test_a_plain_drift_is_read_as_typer_reads_it(line):
+    assert plain_options(drift.command, line.split()) == read_by_typer(line.split(), drift.command)
+
+
+@pytest.mark.parametrize("words", [["--under", "a"], ["--exclude=a"], ["--", "a"], ["-"], [""]])
+def test_any_other_drift_is_left_to_typer(words):
+    assert plain_options(drift.command, words) is None
+
+
+def loaded_by(*words):
+    line = [sys.executable, "-X", "importtime", "-m", "yogcfg_cli", *words]
+    done = subprocess.run(line, capture_output=True, text=True, check=True)
+    return done, {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
+
+
+def test_an_ordinary_drift_loads_no_slow_library(repo):
+    _, loaded = loaded_by("drift", "--no-cache")
+    assert "pygit2" in loaded and not loaded & {"pydantic", "ruamel.yaml", "jsonschema", "rich"}
+
+
 def test_an_ordinary_resume_loads_no_slow_library(repo, tmp_path):
     repo.commit({".yogcfg/policy.yaml": "version: 1\n"})
     (tmp_path / "a.py").write_text("a\n")
     ran("handoff", "create", "--finding", "f", "--source", "a.py")
     add("a", "depends_on", "b"), add("a", "depends_on", "c")
     (tmp_path / "a.py").write_text("changed\n")
-    line = [sys.executable, "-X", "importtime", "-m", "yogcfg_cli", "resume"]
-    done = subprocess.run(line, capture_output=True, text=True, check=True)
-    loaded = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
+    done, loaded = loaded_by("resume")
     assert "a depends_on: c" in done.stdout and "pygit2" in loaded
     assert not loaded & {"pydantic", "ruamel.yaml", "jsonschema", "rich", "yogcfg.grants.policy"}

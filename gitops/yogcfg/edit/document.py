@@ -16,6 +16,7 @@ from yogcfg.edit.json_comments import as_strict_json
 from yogcfg.edit.json_reader import json_tree, read_json
 from yogcfg.edit.limits import MAX_BYTES
 from yogcfg.edit.nodes import Kind, Node, expand, members, trail, walk
+from yogcfg.edit.simple_yaml import read_simple_yaml
 from yogcfg.edit.source import BREAK, Source
 from yogcfg.edit.steps import locate
 from yogcfg.edit.values import MISSING, KeyPath, Steps, dotted, kind_of, lookup
@@ -190,6 +191,8 @@ def _read(
         from yogcfg.edit.toml_reader import Scan  # tomlkit is slow to load
 
         tree = Scan(source).root
+    elif form not in (Format.JSON, Format.JSONC) and (simple := read_simple_yaml(source.text)):
+        tree = simple
     else:
         try:
             text = as_strict_json(source) if form is Format.JSONC else source

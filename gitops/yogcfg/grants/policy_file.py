@@ -6,7 +6,8 @@ from typing import Any
 
 from yogcfg import edit
 from yogcfg.base.disk import Disk
-from yogcfg.edit.validation import validate
+from yogcfg.edit.fitting import fits
+from yogcfg.edit.validation import published_schema, validate
 from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
 from yogcfg.grants.descriptions import Schema, checked_schema, checked_tool_name
 from yogcfg.grants.engines.interface import NO_ENGINE, Engine
@@ -107,7 +108,9 @@ def _validated(data: bytes, path: str) -> edit.Document:
         cause = f"the policy has version {version}, and this release reads up to {VERSION}"
         line = document.line(["version"])
         raise InvalidInputError("unknown-version", cause, "upgrade yogcfg", path=path, line=line)
-    validate(document, document.value, "policy", "invalid-policy")
+    schema = published_schema("policy")
+    if not fits(document.value, schema, schema):
+        validate(document, document.value, "policy", "invalid-policy")
     for keys, tag in document.foreign_tags():
         cause = f"{edit.dotted(keys)} has the tag {tag}, which a policy would ignore"
         raise _invalid(document, keys, cause, "remove the tag, or quote it if it is text")

@@ -54,11 +54,11 @@ def read_document(
 ) -> edit.Document | None:
     """A committed file of any format that has keys, or None if it is absent."""
     data = snapshot.read(path, edit.MAX_BYTES)
-    return None if data is None else _document_of(data, path, duplicate_keys)
+    return None if data is None else document_of(data, path, duplicate_keys)
 
 
 @functools.lru_cache(maxsize=32)
-def _document_of(data: bytes, path: str, duplicate_keys: bool, /) -> edit.Document:
+def document_of(data: bytes, path: str, duplicate_keys: bool, /) -> edit.Document:
     """Parsing is slow, and workspaces that differ in one file have the others in common."""
     return edit.load(data, path, duplicate_keys=duplicate_keys, any_format=True)
 
@@ -89,7 +89,7 @@ def grants_of(snapshot: Snapshot) -> Grants:
 @functools.lru_cache(maxsize=256)
 def _grants_in(data: bytes) -> Grants:
     """Parsing is slow, and a fleet or a history holds the same few files many times."""
-    return parse_providers(_document_of(data, layout.PROVIDERS, False)).grants
+    return parse_providers(document_of(data, layout.PROVIDERS, False)).grants
 
 
 def missing_role(snapshot: Snapshot, role: str) -> NotFoundError:

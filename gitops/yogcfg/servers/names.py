@@ -3,6 +3,7 @@
 A server's name has no `__` and does not end in `_`, so a grant names at most one server.
 """
 
+import functools
 import re
 from collections.abc import Iterable
 
@@ -22,6 +23,7 @@ def grant_name(server: str, tool: str) -> str:
     return f"{_PREFIX}{server}__{spelt(tool)}"
 
 
+@functools.lru_cache(maxsize=4096)
 def server_of(grant: str) -> str | None:
     """The server that a grant names, whether or not the workspace has it."""
     server, mark, _ = grant.removeprefix(_PREFIX).partition("__")

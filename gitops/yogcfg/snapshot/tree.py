@@ -118,24 +118,26 @@ class Snapshot:
         self._objects = objects
         self._unwritten = unwritten or {EMPTY_TREE: _EMPTY}
         self._parsed: dict[str, Mapping[str, Entry]] = {}
+        self._folders: dict[str, Mapping[str, Entry]] = {}  # those seen, by path with its slash
 
     def entry(self, path: str) -> Entry | None:
-        found: Entry | None = Entry(FOLDER, self.tree)
-        for name in path.split("/") if path else ():
-            found = self._children(found).get(name)
-        return found
+        found = self.footprint(path)
+        return found[1] if found and found[0] == path else None
 
     def footprint(self, path: str) -> tuple[str, Entry] | None:
         """What is at `path`, or else the symlink or submodule that stands in the way to it.
 
         Trees with equal footprints give the same answer to every read at or below the path.
         """
+        cut = path.rfind("/") + 1
+        if path and (listed := self._folders.get(path[:cut])) is not None:
+            return (path, child) if (child := listed.get(path[cut:])) else None
         found, end = Entry(FOLDER, self.tree), -1
         for name in path.split("/") if path else ():
             if found.is_link:
                 return path[:end], found
-            child = self._children(found).get(name)
-            if child is None:
+            listed = self._folders[path[: end + 1]] = self._children(found)
+            if (child := listed.get(name)) is None:
                 return None
             found, end = child, end + 1 + len(name)
         return path, found

@@ -26,6 +26,8 @@ pygit2.option(Option.SET_EXTENSIONS, ["partialclone"], 1)
 # libgit2 ignores `core.fsync`, and takes this setting when it opens a repository's refs.
 pygit2.option(Option.ENABLE_FSYNC_GITDIR, True)
 
+_MOST_SMALL, _SMALL_BYTES = 2048, 8192
+
 
 def open_repository(git_dir: str) -> pygit2.Repository:
     """Open it whoever owns it. The caller asks git, which reads `safe.directory` differently."""
@@ -67,6 +69,7 @@ class Store:
         self.git_dir = disk.real(os.path.join(self.own_dir, os.fsdecode(common).strip()))
         self.refs = Refs(self.git_dir, disk)
         self._odb = repository.odb
+        self._small: dict[str, bytes] = {}  # since workspaces have most files in common
         self._trees = functools.lru_cache(maxsize=512)(lambda id: parse_tree(self.read(id)))
         self._env: dict[str, str] = {}
         self._prefetched = False
@@ -158,11 +161,17 @@ class Store:
         return bool(self._odb.exists(id))
 
     def read(self, id: str) -> bytes:
-        return self._object(id)[1]
+        if (data := self._small.get(id)) is None:
+            data = self._object(id)[1]
+            if len(self._small) == _MOST_SMALL:
+                self._small.clear()
+            if len(data) <= _SMALL_BYTES:
+                self._small[id] = data
+        return data
 
     def size(self, id: str) -> int:
         try:
-            return self._odb.read_header(id)[1]
+            return len(self._small[id]) if id in self._small else self._odb.read_header(id)[1]
         except (KeyError, pygit2.GitError, OSError, ValueError):
             return len(self.read(id))
 

@@ -26,7 +26,9 @@ class Litany(Engine):
 
     def with_text(self, snapshot: Snapshot, tool: str, text: str) -> bytes | None:
         old = snapshot.read(self.text_path(tool), edit.MAX_BYTES)
-        document = litany_start.readable_text(old or b"")
+        document = litany_start.readable_text(old or b"", self.text_path(tool))
+        if document and document.value["description"] == text:
+            return None
         if document is None:
             named = edit.set_value(edit.load(b"name: x\n", "skill.yaml"), ["name"], tool)
             document = edit.load(named, "skill.yaml")

@@ -7,7 +7,7 @@ does not stay hidden until it is needed.
 import contextlib
 import functools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 
 import msgspec
 
@@ -30,6 +30,7 @@ from yogcfg.grants.engines.litany_shapes import (
 )
 from yogcfg.grants.engines.litany_workflow import WORKFLOW, workflow_faults
 from yogcfg.grants.findings import Finding, problem
+from yogcfg.grants.providers import document_of
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 
@@ -57,6 +58,11 @@ _PROMPT = Fields(
 )
 _MANIFEST = Fields(optional={"roles": Each(Kind.MAPPING, _PROMPT)})
 _TOOL_TEXT = Fields({"name": Text(), "description": Text()})
+_SHAPES: dict[str, Shape] = {
+    layout.PROVIDERS: OrNull(_PROVIDERS),
+    WORKFLOW_FILE: WORKFLOW,
+    MANIFEST_FILE: _MANIFEST,
+}
 _PAST_A_LIMIT = ("too-large", "too-deep")
 
 
@@ -66,38 +72,48 @@ def text_path(tool: str) -> str:
 
 
 def start_problems(committed: Config, converged: Config, newest_format: int) -> Iterator[Finding]:
-    def check(
-        path: str, shape: Shape, more: Callable[[edit.Document], Iterable[Fault]] = lambda _: ()
-    ) -> Iterator[Finding]:
+    def check(path: str, roles: tuple[str, ...] = ()) -> Iterator[Finding]:
         data = converged.snapshot.read(path, edit.MAX_BYTES)
         if data is None:
             yield _missing(path)
             return
-        document = _load(data)
-        if isinstance(document, InvalidInputError):
-            yield problem("unreadable-by-litany", document.cause, path, document.line)
+        faults = _faults(data, path, roles, newest_format)
+        if isinstance(faults, InvalidInputError):
+            yield problem("unreadable-by-litany", faults.cause, path, faults.line)
             return
-        for keys, text in list(shape.faults(document.root, ())) or more(document):
+        for keys, text in faults:
             message = f"{edit.dotted(keys) if keys else 'the file'} {text}"
             line = _line(committed.snapshot, path, keys)
             yield problem("refused-by-litany", message, path, line)
 
-    roles = converged.providers.roles
     yield from _version_problems(converged.snapshot, newest_format)
     yield from _role_problems(committed, converged)
-    yield from check(layout.PROVIDERS, OrNull(_PROVIDERS))
-    yield from check(WORKFLOW_FILE, WORKFLOW, lambda it: workflow_faults(it, roles, newest_format))
-    yield from check(MANIFEST_FILE, _MANIFEST)
+    yield from check(layout.PROVIDERS)
+    yield from check(WORKFLOW_FILE, tuple(converged.providers.roles))
+    yield from check(MANIFEST_FILE)
     granted = dict.fromkeys(tool for tools in converged.providers.grants.values() for tool in tools)
     for tool in filter(is_tool_name, granted):
         yield from _schema_problems(converged.snapshot, tool)
         if converged.snapshot.entry(text_path(tool)):
-            yield from check(text_path(tool), _TOOL_TEXT)
+            yield from check(text_path(tool))
 
 
-def readable_text(data: bytes) -> edit.Document | None:
+@functools.lru_cache(maxsize=256)
+def _faults(
+    data: bytes, path: str, roles: tuple[str, ...], newest_format: int
+) -> list[Fault] | InvalidInputError:
+    document = _load(data, path)
+    if isinstance(document, InvalidInputError):
+        return document
+    faults = list(_SHAPES.get(path, _TOOL_TEXT).faults(document.root, ()))
+    if path == WORKFLOW_FILE and not faults:
+        return list(workflow_faults(document, roles, newest_format))
+    return faults
+
+
+def readable_text(data: bytes, path: str) -> edit.Document | None:
     """A tool's text file, if litany can read it."""
-    document = _load(data)
+    document = _load(data, path)
     if isinstance(document, InvalidInputError) or any(_TOOL_TEXT.faults(document.root, ())):
         return None
     return document
@@ -153,17 +169,18 @@ def _missing(path: str) -> Finding:
 
 
 def _line(snapshot: Snapshot, path: str, keys: edit.KeyPath) -> int | None:
-    document = _load(snapshot.read(path, edit.MAX_BYTES) or b"")
+    document = _load(snapshot.read(path, edit.MAX_BYTES) or b"", path)
     return None if isinstance(document, InvalidInputError) else document.line(keys)
 
 
-@functools.lru_cache(maxsize=256)
-def _load(data: bytes) -> edit.Document | InvalidInputError:
+@functools.lru_cache(maxsize=1024)
+def _load(data: bytes, path: str) -> edit.Document | InvalidInputError:
     """Parsing is slow, and a fleet holds the same few files many times."""
     try:
-        document = edit.load(data, "file.yaml")
+        document = document_of(data, layout.PROVIDERS, False)  # so that file is parsed only once
     except InvalidInputError as error:
         if error.code in _PAST_A_LIMIT:
+            error.path = path
             raise
         return error
     # litany trims the file, and counts a byte order mark as a column. Either moves the first line.
