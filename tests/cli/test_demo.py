@@ -8,6 +8,13 @@ def test_the_demo_runs_the_real_commands_and_leaves_the_users_repository_alone(r
     made = GitRepo(tmp_path / "tour", tmp_path / "tour/repo.git")
     assert (ran.code, repo.state()) == (0, before)
     assert made.git("log", "-1", "--format=%s", "config/nightly") in ran.out
+    said = [line for line in ran.out.splitlines() if line.startswith(("sees ", "calls read"))]
+    allowed, search = (
+        ["sees read: Return one note.", "calls read: read ran"],
+        "sees search: Find notes.",
+    )
+    assert said[:4] == [allowed[0], search, allowed[1], search] and said[5:] == allowed
+    assert "changed its input schema" in said[4] and "delete ran" not in ran.out
     assert "3 workspaces: 3 clean" in ran.out
     assert "parser.py: source-changed" in ran.out
     assert made.git("merge-base", "config/research", "config/scout") == made.tip("scout")

@@ -19,7 +19,7 @@ def command(
     ] = None,
     repo: options.Repo = None,
 ) -> None:
-    """Build a repository with stale workspaces, and run the real commands on it.
+    """Take a tour: real commands on a sample project with a tiny MCP server.
 
     Example: yogcfg demo playground
     """
