@@ -12,7 +12,7 @@ from yogcfg import edit
 from yogcfg.base.suggestions import addressing, as_argument, suggest
 from yogcfg.connection.asking import Offer
 from yogcfg.errors import YogcfgError
-from yogcfg.grants.findings import Finding, note, problem
+from yogcfg.grants.findings import Finding, FindingKind, note, problem
 from yogcfg.grants.providers import grants_of
 from yogcfg.operations.servers.asking import Answers, ask_servers
 from yogcfg.servers.entries import Server, read_servers
@@ -80,6 +80,7 @@ def _check(snapshot: Snapshot, servers: list[Server], answers: Answers) -> LiveC
             findings += _compared(Pins(snapshot, server.name), answer, _granted(snapshot))
         except YogcfgError as error:
             errors.append(error)
+    findings.sort(key=lambda found: found.kind is not FindingKind.PROBLEM)
     if not errors:
         return LiveCheck(tuple(findings))
     first = copy.copy(errors[0])  # workspaces share an answer, and each will put its name on it
