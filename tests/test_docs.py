@@ -39,9 +39,7 @@ def matches(shown, printed):
     return re.fullmatch("".join(lines), comparable(printed))
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p))], ids=lambda page: page.name)
-def test_the_examples_run_as_shown(page):
-    steps = list(examples(page))
+def run_as_shown(steps):
     script = "".join(f"{command}printf '\\0%s\\0' $?\n" for command, _ in steps)
     done = subprocess.run(
         ["bash", "-c", f"exec 2>&1\n{script}"], capture_output=True, stdin=subprocess.DEVNULL
@@ -51,6 +49,12 @@ def test_the_examples_run_as_shown(page):
         expected = re.search(r"# exits (\d+)", command)
         assert code == (expected[1] if expected else "0"), f"$ {command}{printed}"
         assert not shown.strip() or matches(shown, printed), f"$ {command}{printed}"
+
+
+# The README's need real servers and hosts, and are run by `make interop`.
+@pytest.mark.parametrize("page", [p for p in PAGES[1:] if any(examples(p))], ids=lambda p: p.name)
+def test_the_examples_run_as_shown(page):
+    run_as_shown(list(examples(page)))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
