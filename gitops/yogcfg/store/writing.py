@@ -87,8 +87,10 @@ class Storage:
         if not objects:
             return
         store, loose = self._store, len(objects) <= _LOOSE_LIMIT
-        for _ in range(_TRIES):
-            if loose and not self._is_shared:
+        for tries in range(_TRIES):
+            # libgit2 leaves an object's folder empty while it flushes, so `git gc` can remove the
+            # folder at every try. git keeps its temporary file there.
+            if loose and not self._is_shared and not tries:
                 attempt = pygit2_writes.write_objects(store, objects)
             else:
                 attempt = git_writes.write_objects(store, objects, loose=loose)
