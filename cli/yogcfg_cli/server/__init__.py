@@ -1,1 +1,1 @@
-"""The MCP server. Only `serving` needs the `mcp` extra."""
+"""The MCP server. Only `transport` needs the `mcp` extra."""

@@ -39,7 +39,7 @@ def _owner(path: str) -> int | None:
 def _list(path: str) -> tuple[str, ...] | None:
     try:
         with os.scandir(path) as entries:
-            return tuple(sorted(entry.name + "/" * entry.is_dir() for entry in entries))
+            return tuple(sorted(f"{e.name}/" if e.is_dir() else e.name for e in entries))
     except (FileNotFoundError, NotADirectoryError):
         return None
 

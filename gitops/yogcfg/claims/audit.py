@@ -24,16 +24,16 @@ def claim_faults(snapshot: Snapshot) -> Iterator[YogcfgError]:
     ids = {claim_id_in(path) for path in files}
     for path, claim in claims.items():
         if not ids.issuperset(claim.supersedes):
-            yield records.damaged(path, "a claim that it supersedes is gone")
+            yield records.damaged(path, "a claim that it supersedes is gone", incomplete=True)
     expected = claim_files(claims.values())
     for path, blob in expected.items():
         if path not in files:
-            yield records.damaged(path, "this lookup file is gone")
+            yield records.damaged(path, "this lookup file is gone", incomplete=True)
         elif path not in claims and files[path].id != RawObject("blob", blob.data).id:
             yield records.damaged(path, "this lookup file was changed")
     # The lookup files of a claim that cannot be read would each be reported too.
     for path in () if unread else sorted(files.keys() - expected.keys()):
-        yield records.damaged(path, "no claim bears this lookup file out")
+        yield records.damaged(path, "no claim belongs to this lookup file", incomplete=True)
 
     for path, entry in snapshot.walk(layout.DECISIONS):
         try:

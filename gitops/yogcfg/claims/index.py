@@ -166,7 +166,7 @@ class ClaimIndex:
         for name in self.snapshot.list(pointer.folder):
             if claim_id_in(name) == pointer.id:
                 return self.read(f"{pointer.folder}/{name}", pointer.id)
-        raise records.damaged(pointer.folder, f"the claim {pointer.id} is gone")
+        raise records.damaged(pointer.folder, f"the claim {pointer.id} is gone", incomplete=True)
 
     def find_term(self, given: str) -> Claim:
         """One claim of the term with this id, or with the one id that starts so."""

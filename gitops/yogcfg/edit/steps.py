@@ -18,16 +18,20 @@ if TYPE_CHECKING:
 
 def locate(doc: "Document", steps: Steps, document: int | None) -> KeyPath:
     keys = _document(doc, steps, document)
-    if not isinstance(top := doc.get(keys), dict | list | None) and top is not MISSING:
-        # Prose and shell read as one YAML string, in which every key would seem absent.
-        cause = "not a mapping: a rule needs a file with keys, and this is a single value"
-        raise InvalidInputError("not-a-mapping", cause, path=doc.path, line=doc.line(keys))
+    _require_keys(doc, keys)
     for step in steps:
         if isinstance(step, Mapping):
             keys.append(_item(doc, keys, step))
         else:
             keys.append(step if doc.get([*keys, str(step)]) is MISSING else str(step))
     return tuple(keys)
+
+
+def _require_keys(doc: "Document", keys: KeyPath) -> None:
+    """Prose and shell read as one YAML string, in which every key would seem absent."""
+    if not isinstance(top := doc.get(keys), dict | list | None) and top is not MISSING:
+        cause = "not a mapping: a rule needs a file with keys, and this is a single value"
+        raise InvalidInputError("not-a-mapping", cause, path=doc.path, line=doc.line(keys))
 
 
 def _document(doc: "Document", steps: Steps, number: int | None) -> list[str | int]:
@@ -41,6 +45,8 @@ def _document(doc: "Document", steps: Steps, number: int | None) -> list[str | i
         return []
     if number is None:
         written = [index for index, value in enumerate(documents) if value is not None]
+        for index in written:
+            _require_keys(doc, [index])
         having = [index for index in written if _begins(doc, index, steps[0])]
         if len(having) > 1:
             places = ", ".join(f"{index} (line {doc.line([index])})" for index in having[:10])

@@ -37,7 +37,7 @@ class Pairing:
         for id in sorted(self._unpaired):
             path, kind = min(self._files[id].items())
             if kind == "ids" or id not in cleared:
-                yield records.damaged(path, f"{_LACKS[kind]} is gone")
+                yield records.damaged(path, f"{_LACKS[kind]} is gone", incomplete=True)
 
 
 def _cleared(snapshot: Snapshot) -> Iterator[str]:

@@ -67,8 +67,12 @@ def timestamp(moment: datetime | None = None) -> str:
     return (moment or datetime.now(UTC)).astimezone(UTC).isoformat("T", "microseconds")[:-6] + "Z"
 
 
-def damaged(path: str, why: str) -> InvalidInputError:
-    return InvalidInputError(
+class IncompleteError(InvalidInputError):
+    """The record is sound in itself, but a file that belongs with it is absent."""
+
+
+def damaged(path: str, why: str, *, incomplete: bool = False) -> InvalidInputError:
+    return (IncompleteError if incomplete else InvalidInputError)(
         "damaged-record",
         f"the record was altered or damaged: {why}",
         f"see what changed it: {suggest_git('log', '--branches=config/*', '--', path)}",

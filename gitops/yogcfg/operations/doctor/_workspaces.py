@@ -200,10 +200,5 @@ class WorkspaceChecks:
         return self._mended[key]
 
 
-def _is_about_other_files(fault: YogcfgError) -> bool:
-    """Whether the audit found a file absent, and not one that is wrong in itself."""
-    return fault.cause.endswith((" is gone", "bears this lookup file out"))
-
-
 def _by_hand(*words: str) -> str:
     return f"in a checkout of the branch, run and commit: {shlex.join(['git', *words])}"

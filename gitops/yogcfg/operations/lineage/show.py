@@ -108,8 +108,8 @@ def lineage_ancestors(session: Session, workspace: str, *, max: int = MAX_ANCEST
         root, session.store.snapshot(ancestors[-1].tip) if ancestors else snapshot
     )
     doubted = verdict.registration is Registration.DISBELIEVED
-    warnings = [f"config/{root}: the chain ends here: {verdict.reason}"] * doubted
-    return Ancestors(name, ancestors, tuple(warnings))
+    warnings = (f"config/{root}: the chain ends here: {verdict.reason}",) if doubted else ()
+    return Ancestors(name, ancestors, warnings)
 
 
 def _top_down(verdicts: Mapping[str, Verdict], top: str | None) -> Iterator[tuple[str, int]]:
