@@ -86,7 +86,7 @@ def test_a_strict_policy_withholds_the_whole_ledger(repo, known):
 def test_another_projects_ledger_is_not_found(known):
     id = known.handoff_create(task="Survey", project_id="other").id
     assert known.search("survey").total == 0
-    with pytest.raises(yogcfg.NotFoundError, match="no claim, and no ledger"):
+    with pytest.raises(yogcfg.NotFoundError, match="no claim, and no handoff"):
         known.fetch(id)
     assert known.fetch(id[:8], project_id="other").ledger.task == "Survey"
 
