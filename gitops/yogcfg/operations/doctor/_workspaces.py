@@ -15,6 +15,7 @@ from yogcfg.ledger.index import short_id
 from yogcfg.lineage.record import LineageRecord, read_record
 from yogcfg.operations.doctor._records import RecordAudit
 from yogcfg.snapshot import layout
+from yogcfg.snapshot.records import IncompleteError
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import graph
 from yogcfg.store.integrity import ObjectCheck, first_changes
@@ -166,7 +167,9 @@ class WorkspaceChecks:
             if any(layout.is_under(path, *rests_on) for path in unreadable)
         ]
         for fault in audit.faults(readable, self._fork_point(name)):
-            if not (layout.is_under(fault.path or "", *unsure) and _is_about_other_files(fault)):
+            if not (
+                layout.is_under(fault.path or "", *unsure) and isinstance(fault, IncompleteError)
+            ):
                 yield self._with_remedy(fault, snapshot)
 
     def _fork_point(self, name: str) -> Snapshot | None:
@@ -189,7 +192,7 @@ class WorkspaceChecks:
                 gone = (each for each in gone if short_id(each) == short_id(path))
             if path in changes:
                 hint = _by_hand("checkout", f"{changes[path][:12]}^", "--", path)
-            elif _is_about_other_files(fault) and (removed := next(gone, None)):
+            elif isinstance(fault, IncompleteError) and (removed := next(gone, None)):
                 what = removed if folder == layout.LEDGERS else folder
                 hint = _by_hand("checkout", f"{changes[removed][:12]}^", "--", what)
             elif snapshot.entry(path):
