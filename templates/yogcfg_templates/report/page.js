@@ -55,6 +55,7 @@ for (const tool of tools) {
   tool.names = [name, ...(aliases?.split(" ") ?? [])];
   tool.holders = all("[data-role]", tool.element).map(({ dataset }) => ({
     role: dataset.role,
+    name: dataset.as ?? name,
     among: sets[dataset.in],
   }));
 }
@@ -233,12 +234,24 @@ function listWorkspaces(item) {
   }
 }
 
+// A role that the page had no room to spell out is pieced together from the tools' holders.
+function bodyOf(element) {
+  const body = element.querySelector(".body");
+  if (body?.classList.contains("unlisted")) {
+    const { role, in: set } = element.dataset;
+    const held = tools.flatMap((tool) => tool.holders).filter((each) => each.role === role && each.among & sets[set]);
+    body.textContent = held.map(({ name }) => name).sort().join(", ");
+  }
+  return body;
+}
+
 function fillIn(item) {
   listWorkspaces(item);
   if (item.isFilled) return;
   item.isFilled = true;
+  bodyOf(item.element);
   for (const shared of all("a.shared", item.element)) {
-    shared.parentElement.append(byId(shared.hash.slice(1)).querySelector(".body").cloneNode(true));
+    shared.parentElement.append(bodyOf(byId(shared.hash.slice(1))).cloneNode(true));
   }
   const more = Object.assign(document.createElement("p"), { className: "more" });
   more.append(link("Link to this", item.element.id));

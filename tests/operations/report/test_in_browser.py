@@ -8,21 +8,21 @@ from pathlib import Path
 import pytest
 
 import yogcfg
-from tests import fleets
+from tests import fleets, large_fleet
 from tests.fleets import HERE
 from tests.lineage.families import start_agent
-from tests.operations.report.reading import holders, item, matching, row, tree, type_in
+from tests.operations.report.reading import holders, item, matching, opened, row, tree, type_in
 from tests.repositories import PROVIDERS, GitRepo, config
 from tests.scripted_server import tool
 
 
 @pytest.fixture
 def show(visit):
-    def opened(repository, *names, **options):
+    def shown(repository, *names, **options):
         repository.report("page.html", names, **HERE)
         return visit("page.html", **options)
 
-    return opened
+    return shown
 
 
 def markup(field):
@@ -174,3 +174,16 @@ def test_repositories_with_the_same_workspace_names_are_told_apart(tmp_path, cli
     assert page.locator("#unknown a").all_inner_texts() == ["c"]
     item(page, "grants", "bash").get_by_role("link", name="a: default").click()
     assert page.locator(":target b").inner_text() == "a: default"
+
+
+def test_a_role_without_room_still_opens_on_its_tools(repo, show, monkeypatch):
+    monkeypatch.setattr("yogcfg.operations.report.access._GRANT_CHARACTERS", 0)
+    repo.commit(large_fleet.root_files())
+    it = yogcfg.open(repo.path)
+    it.fork("default", "scout")
+    repo.commit({"providers.yaml": large_fleet.providers(["Task"])}, "config/scout")
+    page = show(it)
+    assert "Glob, Grep" not in Path("page.html").read_text()
+    lists = opened(row(page, "scout")).locator(".tools").all_inner_texts()
+    granted = [[*large_fleet.USUAL, "Task"], large_fleet.READERS]
+    assert lists == [", ".join(sorted(tools)) for tools in granted]

@@ -23,6 +23,7 @@ from yogcfg.servers.pins import Definition, Pins, is_read_only, pin_folder, visi
 from yogcfg.snapshot.tree import Entry, Snapshot
 
 _LONG_GRANT = 12
+_GRANT_CHARACTERS = 300_000
 
 
 class Grant(NamedTuple):
@@ -182,6 +183,15 @@ class Access:
     def ranked_grants(self) -> list[tuple[Grant, Among]]:
         """By role, and the commonest first."""
         return sorted(self.grants.items(), key=lambda each: (each[0].role, -each[1].bit_count()))
+
+    def unlisted(self, departures: dict[Grant, Departure]) -> set[Grant]:
+        """The rarest grants, whose tools there is no room to repeat. Each tool has its holders."""
+        found, room = set(), _GRANT_CHARACTERS
+        for grant in sorted(self.grants, key=lambda each: -self.grants[each].bit_count()):
+            room -= len(departures[grant].text if grant in departures else " ".join(grant.tools))
+            if room < 0 and grant.tools:
+                found.add(grant)
+        return found
 
     def departures(self) -> Iterator[tuple[Grant, Departure]]:
         """The long grants that are nearly their role's commonest, and are told by the difference.

@@ -50,6 +50,7 @@ def report_page(overview: Overview, contents: Contents, chosen: Chosen) -> str:
         "coloured": coloured,
     }
     repositories = list(dict.fromkeys(branch.row.repository for branch in branches))
+    departures = dict(contents.access.departures())
     jinja.globals |= {
         "overview": overview,
         "access": contents.access,
@@ -63,7 +64,8 @@ def report_page(overview: Overview, contents: Contents, chosen: Chosen) -> str:
         "count": cells.totals(overview.workspaces)[0],
         "reasons": contents.changes.reasons,
         "pending": chosen.pending,
-        "departures": dict(contents.access.departures()),
+        "departures": departures,
+        "unlisted": contents.access.unlisted(departures),
         "reasons_of": contents.changes.reasons.by_place(),
         "diffs_of": chosen.pending.by_place(),
         "grants_of": contents.access.grants.by_place(),
