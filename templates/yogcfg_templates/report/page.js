@@ -14,6 +14,7 @@ function link(text, id) {
 // What the page holds
 
 const [words, urgent, reading, bar] = [byId("words"), byId("urgent"), byId("reading"), all(".bar")[0]];
+const totals = all("header [data-state]");
 const help = reading.textContent;
 const states = new Map(Object.entries(JSON.parse(byId("data").dataset.states)));
 const sets = byId("data").dataset.sets.split(" ").map((packed) => {
@@ -26,13 +27,15 @@ const unknown = sets[byId("data").dataset.unknown];
 for (const list of all("details [data-who]")) list.replaceChildren();
 
 const sections = new Map(all("section").map((element) => {
-  const items = all(":scope > details", element).map((element) => ({
+  const items = all(".part > details", element).map((element) => ({
     element,
     among: sets[element.dataset.in],
     text: wording(element),
     is: element.dataset.is?.split(" ") ?? [],
   }));
-  return [element.id, { element, items, count: all(`nav [href="#${element.id}"] span`)[0] }];
+  const parts = Map.groupBy(items, (item) => item.element.parentElement);
+  const count = bar.querySelector(`[href="#${element.id}"] span`);
+  return [element.id, { items, parts, count, none: element.querySelector(".none") }];
 }));
 
 function wording(element) {
@@ -95,7 +98,7 @@ function kindOf(word) {
 }
 
 function parse(typed) {
-  for (const { textContent, dataset } of all("[data-state]")) {
+  for (const { textContent, dataset } of totals) {
     const phrase = escaped(textContent.replace(/^\S+ (with )?/, ""));
     typed = typed.replace(new RegExp(`(?<!\\S)(?:[\\d,]+ )?(?:with )?${phrase}(?!\\S)`, "i"), dataset.state);
   }
@@ -174,23 +177,29 @@ let selection;
 
 function filter() {
   selection = select(parse(words.value));
-  const target = byId(location.hash.slice(1))?.closest("section > details");
+  const target = byId(location.hash.slice(1))?.closest(".part > details");
   for (const section of sections.values()) {
-    const { element, items, count } = section;
+    const { items, parts, count, none } = section;
     const kept = items === rows ? members(selection.matched) : selection.kept(section);
     const shown = items === rows ? withRelatives(kept, target) : new Set(kept);
-    for (const item of items) {
-      item.element.toggleAttribute("hidden", !shown.has(item) && item.element !== target);
-      if (item.element.open && !item.element.hidden) listWorkspaces(item);
-    }
+    for (const [part, own] of parts) showPart(part, own, (item) => shown.has(item) || item.element === target);
     const total = items.length.toLocaleString("en");
     count.textContent = kept.length < items.length ? `${kept.length.toLocaleString("en")} of ${total}` : total;
-    element.querySelector(".none")?.toggleAttribute("hidden", shown.size > 0 || !items.length);
+    none?.toggleAttribute("hidden", shown.size > 0 || !items.length);
   }
   const asked = [...(selection.query.tools ?? [])];
   if (asked.length <= 3) for (const tool of asked) tool.element.open = true;
   document.documentElement.classList.toggle("filtered", Boolean(words.value || urgent.checked));
   explain(asked);
+}
+
+function showPart(part, items, stays) {
+  const left = items.filter(stays);
+  part.toggleAttribute("hidden", !left.length);
+  if (!left.length) return;
+  part.style.containIntrinsicBlockSize = `auto ${2 * left.length}rem`; // until it is drawn
+  for (const item of items) item.element.toggleAttribute("hidden", !stays(item));
+  for (const item of left) if (item.element.open) listWorkspaces(item);
 }
 
 // The rows that match, and in grey those that the tree needs in order to stay true.
@@ -280,7 +289,7 @@ function recall() {
   words.value = parameters.get("q") ?? "";
   urgent.checked = parameters.has("attention");
   filter();
-  const target = byId(location.hash.slice(1))?.closest("section > details");
+  const target = byId(location.hash.slice(1))?.closest(".part > details");
   if (target) target.open = true;
   return target;
 }
@@ -296,19 +305,19 @@ function setFilter(text) {
 function filterInPlace() {
   const { top, bottom } = bar.getBoundingClientRect();
   const below = document.elementFromPoint(innerWidth / 2, bottom + 1);
-  const read = top < 1 && (below?.closest("section > details") ?? below?.closest("section"));
+  const read = top < 1 && (below?.closest(".part > details") ?? below?.closest("section"));
   const before = read && read.getBoundingClientRect().top;
   remember();
   filter();
   if (!read) return;
-  if (read.hidden) scrollBy(0, read.parentElement.getBoundingClientRect().top - bottom);
+  if (read.closest("[hidden]")) scrollBy(0, read.closest("section").getBoundingClientRect().top - bottom);
   else scrollBy(0, read.getBoundingClientRect().top - before);
 }
 
 for (const { items } of sections.values()) {
   for (const item of items) item.element.addEventListener("toggle", () => item.element.open && fillIn(item));
 }
-for (const total of all("[data-state]")) {
+for (const total of totals) {
   total.addEventListener("click", (event) => {
     event.preventDefault();
     setFilter(words.value === total.dataset.state ? "" : total.dataset.state);

@@ -25,7 +25,7 @@ def type_in(page, text):
 
 def item(page, section, name):
     named = page.locator("summary > b", has_text=re.compile(f"^{re.escape(name)}$"))
-    return page.locator(f"#{section} > details").filter(has=named)
+    return page.locator(f"#{section} .part > details").filter(has=named)
 
 
 def row(page, name):
@@ -55,7 +55,7 @@ def tree(page):
 
 def holders(page):
     """Each workspace, role and tool that the open entries of Grants list."""
-    lines = page.locator("#grants > details[open]:visible [data-role]:not([hidden])")
+    lines = page.locator("#grants .part > details[open]:visible [data-role]:not([hidden])")
     found = set()
     for workspace, role, tool in lines.evaluate_all(_HOLDERS):
         role, _, alias = role.partition(" as ")
@@ -63,5 +63,17 @@ def holders(page):
     return found
 
 
+def top(locator):
+    return locator.evaluate("element => element.getBoundingClientRect().top")
+
+
+def is_in_sight(locator):
+    """Whether its middle is on the screen, and nothing covers it."""
+    return locator.evaluate("""element => {
+      const { x, y, width, height } = element.getBoundingClientRect();
+      return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+    }""")
+
+
 def _rows(page):
-    return page.locator("#workspaces > details:visible").evaluate_all(_ROWS)
+    return page.locator("#workspaces .part > details:visible").evaluate_all(_ROWS)

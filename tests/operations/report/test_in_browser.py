@@ -11,7 +11,18 @@ import yogcfg
 from tests import fleets, large_fleet
 from tests.fleets import HERE
 from tests.lineage.families import start_agent
-from tests.operations.report.reading import holders, item, matching, opened, row, tree, type_in
+from tests.operations.report.reading import (
+    holders,
+    is_in_sight,
+    item,
+    matching,
+    opened,
+    row,
+    settled,
+    top,
+    tree,
+    type_in,
+)
 from tests.repositories import PROVIDERS, GitRepo, config
 from tests.scripted_server import tool
 
@@ -108,7 +119,7 @@ def test_it_is_filtered_and_opened_by_keyboard(repo, show):
     page.keyboard.press("/")
     page.keyboard.type("SUMMAR")
     assert matching(page) == ["summariser"]
-    assert page.locator("#handoffs > details:visible").count() == 0
+    assert page.locator("#handoffs .part > details:visible").count() == 0
     page.locator("#converged summary").focus()
     page.keyboard.press("Enter")
     assert "multi_tool" in page.locator("#converged pre:visible").first.inner_text()
@@ -187,3 +198,22 @@ def test_a_role_without_room_still_opens_on_its_tools(repo, show, monkeypatch):
     lists = opened(row(page, "scout")).locator(".tools").all_inner_texts()
     granted = [[*large_fleet.USUAL, "Task"], large_fleet.READERS]
     assert lists == [", ".join(sorted(tools)) for tools in granted]
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_a_list_too_long_to_draw_at_once_is_linked_into_and_filtered_in_place(
+    repo, cli, visit, width
+):
+    last = fleets.large(repo, 400)
+    cli("report", "-o", "page.html")
+    page = settled(visit("page.html", "#w-w0275", viewport={"width": width, "height": 700}))
+    read = row(page, "w0275")
+    assert is_in_sight(read.locator("> summary"))
+    before = top(read)
+    page.keyboard.press("/")
+    for key in [*"w027", *["Backspace"] * 4]:
+        page.keyboard.press(key)
+        assert top(row(settled(page), "w0275")) == pytest.approx(before, abs=12), key
+    page.keyboard.type("drifting")
+    assert matching(settled(page)) == [last]
+    assert is_in_sight(row(page, last).locator("> summary"))

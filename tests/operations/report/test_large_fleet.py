@@ -10,11 +10,13 @@ from tests.commands import in_process
 from tests.large_fleet import LONG, TOOLS, WITHHELD
 from tests.operations.report.reading import (
     holders,
+    is_in_sight,
     item,
     matching,
     opened,
     row,
     settled,
+    top,
     tree,
     type_in,
 )
@@ -64,24 +66,12 @@ def having(fleet, *concerns):
     ]
 
 
-def top(locator):
-    return locator.evaluate("element => element.getBoundingClientRect().top")
-
-
-def is_in_sight(locator):
-    """Whether its middle is on the screen, and nothing covers it."""
-    return locator.evaluate("""element => {
-      const { x, y, width, height } = element.getBoundingClientRect();
-      return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
-    }""")
-
-
 def test_a_tool_lists_exactly_its_holders_and_those_that_cannot_be_read(fleet, page):
     expected = who(fleet, "deploy")
     assert len({name for name, _, _ in expected}) == 35 and who(fleet, "deploy_preview")
     type_in(page, "deploy")
     assert holders(page) == expected
-    assert page.locator("#grants > details:visible").count() == 1
+    assert page.locator("#grants .part > details:visible").count() == 1
     assert {each["workspace"] for each in fleet.ask("who", "deploy")["unread"]} == UNREADABLE
     assert set(page.locator("#unknown a:visible").all_inner_texts()) == UNREADABLE
     assert set(matching(page)) == {name for name, _, _ in expected} | UNREADABLE
@@ -91,7 +81,9 @@ def test_a_tool_lists_exactly_its_holders_and_those_that_cannot_be_read(fleet, p
 def test_every_tool_agrees_with_who(fleet, page):
     assert len(TOOLS) == 40
     assert set(TOOLS) <= set(page.locator("#grants summary > b").all_inner_texts())
-    page.locator("#grants > details").evaluate_all("all => all.forEach(each => each.open = true)")
+    page.locator("#grants .part > details").evaluate_all(
+        "all => all.forEach(each => each.open = true)"
+    )
     assert holders(settled(page)) == who(fleet, "*")
     asked = {
         "Task": ["Task"],  # an alias of Agent
@@ -119,10 +111,12 @@ def test_every_drifting_row_opens_on_the_reasons_and_diff_of_drift(fleet, page):
     drifting = [each for each in fleet.ask("drift", "--diff")["workspaces"] if each["findings"]]
     assert len({each["diff"] for each in drifting}) > 50
     assert opened(row(page, "search-21")).locator("del").is_visible()
-    page.locator("#workspaces > details").evaluate_all("all => all.forEach(e => e.open = true)")
+    page.locator("#workspaces .part > details").evaluate_all(
+        "all => all.forEach(e => e.open = true)"
+    )
     shown = (
         settled(page)
-        .locator("#workspaces > details")
+        .locator("#workspaces .part > details")
         .evaluate_all("""rows => Object.fromEntries(
       rows.map(row => [row.querySelector("b").innerText, ["ul.body li", "pre"].map(
         part => [...row.querySelectorAll(part)].map(each => each.textContent))]))""")
@@ -179,11 +173,11 @@ def test_a_stale_handoff_names_its_file_however_many_are_newer(fleet, page):
     assert ledger["id"][:12] in text and sound["text"] in text
     assert "withheld: {path} {status}".format(**stale["sources"][0]) in text
     assert WITHHELD not in fleet.page.read_text()
-    assert type_in(page, "stale").locator("#handoffs > details:visible").count() == 1
+    assert type_in(page, "stale").locator("#handoffs .part > details:visible").count() == 1
 
 
 def test_both_sides_of_a_contradiction_outlast_revisions_of_one(page):
-    claims = opened(type_in(page, "contradictions").locator("#claims > details:visible"))
+    claims = opened(type_in(page, "contradictions").locator("#claims .part > details:visible"))
     live = claims.locator("li", has=page.locator(".contradicted")).locator(".text")
     assert live.all_inner_texts() == ["5432", "6025"]
     assert "Left out for room: 5 replaced claims" in claims.inner_text()
@@ -274,7 +268,9 @@ def test_it_names_its_repository_policy_servers_pins_and_denials(fleet, page):
         "Pinned in 149 workspaces: Does get_issue.",
         "Pinned in search: Reads an issue and its labels.",
     ]
-    denial = opened(type_in(page, "mcp__warehouse__write_table").locator("#denials > details"))
+    denial = opened(
+        type_in(page, "mcp__warehouse__write_table").locator("#denials .part > details")
+    )
     assert "for reviewer, except in shipping" in denial.inner_text()
     findings = {each["name"]: each["findings"] for each in fleet.ask("drift")["workspaces"]}
     denied = {name for name, found in findings.items() if "Reviewers only read" in str(found)}
@@ -297,7 +293,7 @@ def test_every_link_leads_to_one_item(fleet, visit):
     ids = page.locator("[id]").evaluate_all("all => all.map(each => each.id)")
     links = page.locator("a").evaluate_all("all => all.map(each => each.hash.slice(1))")
     assert len(ids) == len(set(ids)) and set(links) <= set(ids)
-    assert page.locator("section > details:not([id])").count() == 0
+    assert page.locator(".part > details:not([id])").count() == 0
 
 
 def test_without_javascript_rows_diffs_and_holders_are_reached_by_links(fleet, show):
