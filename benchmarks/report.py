@@ -1,0 +1,98 @@
+"""Measure the HTML report of 2,000 workspaces that have little alike: `report.py FOLDER`.
+
+The sample is built in FOLDER, which takes minutes, and is reused if it is there. Needs Chromium.
+"""
+
+import json
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+from setting import YOGCFG
+from timing import Job, medians
+
+import yogcfg
+
+WORKSPACES = 2_000
+PINS = [(f"service{n // 60}", f"list_pull_request_review_comments_{n}") for n in range(300)]
+TOOLS = [f"mcp__{server}__{tool}" for server, tool in PINS]
+TYPED = ("team-1234", "drifting", "Read", "role:main", f"{TOOLS[7]}", "mcp__service1__*")
+# From the key's event until the next frame has been drawn.
+WATCH = """addEventListener("keydown", ({ timeStamp }) => window.took = new Promise((done) =>
+  requestAnimationFrame(() => setTimeout(() => done(performance.now() - timeStamp)))))"""
+
+
+def providers(tools: list[str]) -> str:
+    return f"roles:\n  main:\n    model: sonnet\n    tools: [{', '.join(tools)}]\n"
+
+
+def commit(folder: Path, branches: dict[str, dict[str, str]]) -> None:
+    stream = ""
+    for name, files in branches.items():
+        stream += f"commit refs/heads/config/{name}\ncommitter Operator <o@example.com> 0 +0000\n"
+        stream += f"data 5\nTune\nfrom refs/heads/config/{name}^0\n"
+        for path, text in files.items():
+            stream += f"M 100644 inline {path}\ndata {len(text)}\n{text}\n"
+    command = ["git", "-C", str(folder / "repo.git"), "fast-import", "--quiet"]
+    subprocess.run(command, input=stream.encode(), check=True)
+
+
+def build(folder: Path) -> None:
+    """Each workspace has a grant, a pending diff, a handoff and a claim of its own."""
+    yogcfg.init(folder, policy="claude-code")
+    files = {
+        f"descriptions/servers/{server}/{tool}.json": json.dumps(
+            {"name": tool, "description": f"Runs {tool}. " * 5, "inputSchema": {"type": "object"}}
+        )
+        for server, tool in PINS
+    }
+    servers = {server: {"command": server} for server, _ in PINS}
+    files["mcp-servers.yaml"] = json.dumps({"servers": servers})
+    commit(folder, {"default": files | {"providers.yaml": providers(["Read"])}})
+    repository, names = yogcfg.open(folder), [f"team-{n}" for n in range(1, WORKSPACES)]
+    for number, name in enumerate(names, 1):
+        repository.fork(f"team-{number // 10}" if number >= 10 else "default", name)
+    (folder / "notes.md").write_text("Notes.\n")
+    for name in names:
+        finding = {"text": f"What {name} found. " * 5, "sources": ["notes.md"]}
+        fact = {"subject": name, "predicate": "owner", "value": "platform"}
+        ledger = {"task": f"The task of {name}", "findings": [finding] * 3, "facts": [fact]}
+        repository.handoff_create(ledger, workspace=name, project=folder, project_id="bench")
+    chance = random.Random(0)
+    grants = (["Read", *chance.sample(TOOLS, 20), "MultiEdit"] for _ in names)
+    commit(folder, {name: {"providers.yaml": providers(next(grants))} for name in names})
+
+
+def browse(path: Path) -> None:
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto(path.as_uri())
+        print(f"loaded in {page.evaluate('performance.now()') / 1000:.1f} s")
+        page.evaluate(WATCH)
+        page.focus("#words")
+        times = []
+        for text in TYPED:
+            for key in (*text, *["Backspace"] * len(text)):
+                page.keyboard.press(key)
+                times.append(page.evaluate("took"))
+        middle, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
+        print(f"a key: median {middle:.0f} ms, 95% {slow:.0f} ms, worst {max(times):.0f} ms")
+
+
+def main(folder: Path) -> None:
+    if not folder.exists():
+        build(folder)
+    page, project = folder / "page.html", ("--project", folder, "--project-id", "bench")
+    [cost] = medians(
+        [Job([YOGCFG, "report", "-C", folder, "-o", page, *project])], 1, warm_up=False
+    )
+    print(f"{page.stat().st_size / 1e6:.1f} MB, written in {cost}")
+    browse(page)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve())
