@@ -29,6 +29,7 @@ Command = list[str | Path]
 SERVER = ("mcp-server-time==2025.7.1", "mcp<2")
 CALL = {"name": "get_current_time", "arguments": {"timezone": "Asia/Tokyo"}}
 DIRECT, OURS, HELDFAST, FASTMCP = "no proxy", "yogcfg", "`heldfast guard`", "FastMCP's proxy"
+UNCACHED = "`proxy`, without the verdict cache"
 PAUSE = 5.1  # seconds, after which our proxy lists the tools again before a call
 TURN = 25  # calls in a row to one side
 
@@ -90,7 +91,8 @@ def proxy(setting: Setting) -> None:
     with _offline() as is_offline:
         commands = {DIRECT: [server], OURS: _ours(server, folder)}
         commands |= _peers(server, folder) if is_offline else {}
-        _rows("the first tool list", _starts(commands, folder, setting.rounds(21)), 1.3)
+        fresh = {UNCACHED: ["env", "YOGCFG_NO_CACHE=1", *commands[OURS]]}
+        _rows("the first tool list", _starts(commands | fresh, folder, setting.rounds(21)), 1.3)
         _rows("a call", _calls(commands, folder, setting.rounds(81)), 1.7)
         _rows("a call after a pause", _calls(commands, folder, setting.rounds(11), PAUSE), None)
         _memory(commands[OURS], folder)

@@ -14,7 +14,8 @@ from _blake2 import blake2b  # `hashlib` loads OpenSSL, which takes milliseconds
 from yogcfg.base.disk import Disk, look
 from yogcfg.version import __version__
 
-# What `drift` printed. For `exec`, the length of its command, and the flags and variables to add.
+# What `drift` printed, or how `proxy` started its server.
+# For `exec`, the length of its command, and the flags and variables to add.
 Verdict = str | tuple[int, tuple[str, ...], dict[str, str]]
 
 # A key takes over its slot from any other, which bounds the folder without any clean-up.

@@ -2,17 +2,23 @@
 
 An agent waits for each of its servers, so the plain command line that `exec` writes is read here.
 Any other, such as one with `--help` or a mistake, is left to typer.
+
+A start is kept in the verdict cache, so that the next time the server boots while Git and YAML
+load. What the role may call is never taken from there.
 """
 
 import gc
 import os
 import signal
 import sys
+from contextlib import ExitStack
 
+from yogcfg.base.arguments import StrPath
+from yogcfg.base.disk import Disk
 from yogcfg.base.suggestions import addressing
-from yogcfg.operations.proxy.proxy import proxy
+from yogcfg.operations.proxy.starting import Start
 from yogcfg.snapshot import layout
-from yogcfg.workspace.session import Session, StrPath
+from yogcfg_cli import drift_cache
 
 _OPTIONS = {
     "--role": "role",
@@ -48,12 +54,26 @@ def serve(
     repo: StrPath | None = None,
     policy: str | None = None,
 ) -> None:
-    gc.freeze()  # what was imported stays, so no collection need look at it
-    gc.enable()  # it runs for as long as the agent does
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, frame: sys.exit(128 + number))
-    with addressing(repo=repo, workspace=workspace, policy=policy):
-        proxy(Session.open(repo, policy), server, role, workspace=workspace)
+    key = drift_cache.key_of(["proxy", server, role, workspace, str(repo or ""), policy or ""])
+    may_cache = not os.environ.get("YOGCFG_NO_CACHE")
+    kept = drift_cache.recall(key) if may_cache else None
+    with addressing(repo=repo, workspace=workspace, policy=policy), ExitStack() as running:
+        process = running.enter_context(Start.loads(kept).run()) if type(kept) is str else None
+
+        from yogcfg.operations.proxy.proxy import read_start, stand_before
+        from yogcfg.workspace.session import Session
+
+        session = Session.open(repo, policy, Disk(remember=may_cache))
+        if process is None:
+            start = read_start(session, server, role, workspace)
+            process = running.enter_context(start.run())
+            if may_cache:
+                drift_cache.remember(key, session.store.disk, start.dumps())
+        gc.freeze()  # what was imported stays, so no collection need look at it
+        gc.enable()  # it runs for as long as the agent does
+        stand_before(process, session, role, workspace)
 
 
 def _plain_options(arguments: list[str]) -> dict[str, str] | None:

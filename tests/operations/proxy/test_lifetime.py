@@ -4,11 +4,13 @@ import json
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from tests.commands import finish, spawn
 from tests.mcp_client import Client, eventually
+from tests.scripted_server import ScriptedServer
 
 
 @pytest.mark.parametrize(
@@ -54,6 +56,46 @@ def test_a_variable_is_required_and_its_value_is_masked(connect, server, ok, mon
     monkeypatch.delenv("NOTES_KEY")
     ran = finish(spawn("proxy", "notes", "--role", "worker"))
     assert (ran.code, "needs NOTES_KEY" in ran.err) == (2, True)
+
+
+def test_a_remembered_start_comes_before_git_loads_and_takes_todays_variables(
+    connect, server, ok, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("NOTES_KEY", "first-value")
+    ok("server update notes --allow control --env KEY=${NOTES_KEY}")
+    connect().hang_up()
+    [kept] = (tmp_path / "cache/yogcfg/verdicts").iterdir()
+    assert b"first-value" not in kept.read_bytes()
+
+    monkeypatch.setenv("NOTES_KEY", "second-value")
+    server.change(stderr="$KEY $YOGCFG_ROLE")
+    client = connect()
+    assert (client.names(), client.stderr) == (["read", "write"], "${NOTES_KEY} worker\n")
+
+    Path("pygit2.py").write_text("raise SystemExit(3)")
+    monkeypatch.setenv("PYTHONPATH", os.getcwd())
+    starts = len(server.pids)
+    ran = finish(spawn("proxy", "notes", "--role", "worker"))
+    assert (ran.code, len(server.pids), server.running) == (3, starts + 1, [])
+
+
+def test_a_remembered_start_ends_with_the_next_commit(connect, server, ok, tmp_path):
+    connect().hang_up()
+    newer = ScriptedServer(tmp_path / "newer", tools=server.script["tools"])
+    ok("server update notes --allow control --", *newer.command)
+    assert "result" in connect().call("read")
+    assert (server.calls, newer.calls) == ([], ["read"])
+    ok("server remove notes --allow control")
+    starts = newer.pids
+    assert (finish(spawn("proxy", "notes", "--role", "worker")).code, newer.pids) == (2, starts)
+
+
+def test_no_start_is_remembered_when_the_cache_is_off(connect, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("YOGCFG_NO_CACHE", "1")
+    connect()
+    assert not (tmp_path / "cache").exists()
 
 
 def test_our_own_server_serves_the_proxys_workspace_with_no_variable_set(repo, ok, monkeypatch):

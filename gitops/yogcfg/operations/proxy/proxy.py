@@ -4,18 +4,17 @@ The server is started as soon as its entry is read. The policy and the rest of t
 it boots, and no message moves until they have.
 """
 
-import contextlib
 import os
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from yogcfg.base.text import one_line
 from yogcfg.connection import pipes
 from yogcfg.connection.messages import MAX_MESSAGE
 from yogcfg.connection.process import GRACE, ServerProcess
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.providers import grants_of, missing_role
+from yogcfg.operations.proxy.starting import Start, to_stderr
 from yogcfg.servers.entries import server_named
 from yogcfg.snapshot import layout
 from yogcfg.workspace.session import Session
@@ -27,11 +26,6 @@ _TICK = 0.5  # seconds between looks at the tip, to tell an idle client of a cha
 _LAST_REPLIES = 5  # seconds for which a client that has closed its end is still answered
 
 
-def _to_stderr(line: str) -> None:
-    with contextlib.suppress(OSError):  # a host that has closed its log still wants its tools
-        os.write(2, f"{one_line(line)}\n".encode())
-
-
 def proxy(
     session: Session,
     server: str,
@@ -40,12 +34,17 @@ def proxy(
     workspace: str = layout.DEFAULT,
     input: int = 0,
     output: int = 1,
-    log: Callable[[str], None] = _to_stderr,
+    log: Callable[[str], None] = to_stderr,
 ) -> None:
     """Serve a client that writes to the descriptor `input` and reads `output`. Both stay open.
 
     `log` gets each line of the server's stderr, and the reason for each refusal.
     """
+    with read_start(session, server, role, workspace).run(log) as process:
+        stand_before(process, session, role, workspace, input, output, log)
+
+
+def read_start(session: Session, server: str, role: str, workspace: str) -> Start:
     if session.policy_choice == "-":
         raise InvalidInputError("usage", "the proxy cannot read its policy from standard input")
     name, snapshot = session.read(workspace)
@@ -53,30 +52,35 @@ def proxy(
         entry = server_named(snapshot, server)
         if role not in grants_of(snapshot):
             raise missing_role(snapshot, role)
-        process = ServerProcess(entry, _environment(session, name, role), log)
     except YogcfgError as error:
         raise error.within(name) from None
+    # Some hosts pass on few variables, and `yogcfg mcp` has to know whom it serves.
+    ours = {"YOGCFG_REPO": session.store.root, "YOGCFG_WORKSPACE": name, "YOGCFG_ROLE": role}
+    if session.policy_choice:
+        ours["YOGCFG_POLICY"] = os.fspath(session.policy_choice)
+    return Start(name, entry, ours)
 
+
+def stand_before(
+    process: ServerProcess,
+    session: Session,
+    role: str,
+    workspace: str,
+    input: int = 0,
+    output: int = 1,
+    log: Callable[[str], None] = to_stderr,
+) -> None:
+    from yogcfg.operations.proxy._allowance import Follower
+    from yogcfg.operations.proxy._filter import Filter
+
+    follower = Follower(session, workspace, process.name, role)
     was_blocking = os.get_blocking(output)
     try:
-        from yogcfg.operations.proxy._allowance import Follower
-        from yogcfg.operations.proxy._filter import Filter
-
-        follower = Follower(session, workspace, server, role)
         writer = pipes.Writer(output)
         gate = Filter(follower, process, writer.write, lambda text: log(f"yogcfg: {text}"))
         _relay(gate, process, pipes.Reader(input), writer)
     finally:
         os.set_blocking(output, was_blocking)
-        process.stop()
-
-
-def _environment(session: Session, workspace: str, role: str) -> dict[str, str]:
-    """Some hosts pass on few variables, and `yogcfg mcp` has to know whom it serves."""
-    ours = {"REPO": session.store.root, "WORKSPACE": workspace, "ROLE": role}
-    if session.policy_choice:
-        ours["POLICY"] = os.fspath(session.policy_choice)
-    return {**os.environ, **{f"YOGCFG_{name}": value for name, value in ours.items()}}
 
 
 def _relay(gate: "Filter", server: ServerProcess, reader: pipes.Reader, out: pipes.Writer) -> None:
