@@ -7,7 +7,7 @@ import re
 import tomllib
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
@@ -161,6 +161,9 @@ def test_setting_is_idempotent_and_changes_nothing_else(kind, value, new, more, 
             is_absent = isinstance(there, dict) and keys[-1] not in there
             there = there.setdefault(keys[-1], {}) if is_absent else there[keys[-1]]
         keys = (*keys, key) if isinstance(there, dict) else keys
+    # An item of a `[[list]]` can only be a table.
+    was_table = isinstance(keys[-1], int) and isinstance(holder(want, keys)[keys[-1]], dict)
+    assume(kind is not Toml or not was_table or isinstance(new, dict))
     holder(want, keys)[keys[-1]] = new
     data, again = edited(kind, random, value, keys, lambda d, k: set_value(d, k, new), want)
     assert again() == data
@@ -174,6 +177,13 @@ def test_deleting_is_idempotent_and_changes_nothing_else(kind, value, random):
     del holder(want, keys)[keys[-1]]
     data, again = edited(kind, random, value, keys, delete_key, want)
     assert isinstance(keys[-1], int) or again() == data
+
+
+def test_an_item_of_a_toml_table_list_cannot_become_anything_else():
+    doc = load(b"[[c]]\na = 1\n[[c]]\na = 2020-01-01\n", "a.toml", any_format=True)
+    with pytest.raises(YogcfgError) as caught:
+        set_value(doc, ["c", 0], [])
+    assert caught.value.code == "unsafe-edit"
 
 
 MORE = ["a = ", "[a]\n", "[[a]]\n", "a.b", "1", "2020-01-01", '"""', "//", "/*", "*/", '"a":', "="]

@@ -259,9 +259,9 @@ rules:
     assert repo.show("net.yaml") == b"ports:\n  443: [tls]\napi: {1.0: [a, b]}\n"
 
 
-def test_a_rule_for_a_file_that_is_not_yaml_is_never_clean(repo, cli):
-    policy = "version: 1\nrules: [{file: a.toml, path: [budget], delete: true}]\n"
-    repo.commit({POLICY: policy, "a.toml": "budget = 3\n"})
+def test_a_rule_for_a_file_of_another_format_is_never_clean(repo, cli):
+    policy = "version: 1\nrules: [{file: a.ini, path: [budget], delete: true}]\n"
+    repo.commit({POLICY: policy, "a.ini": "budget = 3\n"})
     assert checked(cli)["error"]["code"] == "not-a-mapping"
 
 

@@ -169,7 +169,7 @@ def test_sixteen_racers_beside_git_make_one_commit_and_lose_nothing(repo):
     for writer in writers:
         writer.join()
 
-    assert [ran.code for ran in results] == [0] * 16
+    assert [ran.out for ran in results if ran.code] == []
     (made,) = filter(None, (ran.json["workspaces"][0]["commit"] for ran in results))
     assert repo.git("log", "--format=%H", "--grep=^converge") == made
     assert acknowledged

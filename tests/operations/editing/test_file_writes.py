@@ -159,7 +159,7 @@ def test_refused_text_is_kept_and_the_hint_commits_it(repo, cli, monkeypatch, ed
     monkeypatch.setenv("GIT_EDITOR", editor)
     ran = cli("file", "edit", "workflow.yaml", "--json")
     command = shlex.split(ran.json["error"]["hint"].partition("to commit it: yogcfg ")[2])
-    draft = Path(command[-2])
+    draft = next(Path(word) for word in command if Path(word).is_file())
     assert (ran.error, draft.read_text()) == (code, "a: [\n")
 
     draft.write_text("a: []\n")

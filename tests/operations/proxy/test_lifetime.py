@@ -72,6 +72,7 @@ def test_a_remembered_start_comes_before_git_loads_and_takes_todays_variables(
     server.change(stderr="$KEY $YOGCFG_ROLE")
     client = connect()
     assert (client.names(), client.stderr) == (["read", "write"], "${NOTES_KEY} worker\n")
+    client.hang_up()
 
     Path("pygit2.py").write_text("raise SystemExit(3)")
     monkeypatch.setenv("PYTHONPATH", os.getcwd())

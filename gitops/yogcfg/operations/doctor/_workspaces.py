@@ -167,9 +167,8 @@ class WorkspaceChecks:
             if any(layout.is_under(path, *rests_on) for path in unreadable)
         ]
         for fault in audit.faults(readable, self._fork_point(name)):
-            if not (
-                layout.is_under(fault.path or "", *unsure) and isinstance(fault, IncompleteError)
-            ):
+            is_incomplete = isinstance(fault, IncompleteError)
+            if not (is_incomplete and layout.is_under(fault.path or "", *unsure)):
                 yield self._with_remedy(fault, snapshot)
 
     def _fork_point(self, name: str) -> Snapshot | None:
