@@ -130,6 +130,12 @@ def test_masking_leaves_the_structure_of_a_definition_alone():
         {"command": "a", "args": ["--token=hunter2"]},
         {"command": "a", "args": ["-e", "DB_PASSWORD=hunter2"]},
         {"command": "a", "args": ["--header", "Authorization: Bearer hunter2"]},
+        {"command": "a", "env": {"HEADERS": '{"v": "1", "Authorization": "Bearer hunter2"}'}},
+        {"command": "a", "args": ["--config", '{"db": {"apiKey":"hunter2"}}']},
+        {"command": "a", "args": ["Server=x;User Id=sa;Password=hunter2;"]},
+        {"command": "a", "env": {"CONN": "host=x password=hunter2"}},
+        {"command": "a", "env": {"KEY": "hunter2", "TOKEN2": "hunter2", "DB_PW": "hunter2"}},
+        {"url": "https://h/mcp?key=hunter2"},
         {"url": "https://h/mcp?v=1&access_token=hunter2"},
         {"url": "https://h", "headers": {"Authorization": "Bearer hunter2"}},
         {"url": "https://h", "headers": {"X-Api-Key": "hunter2"}},
@@ -153,6 +159,8 @@ def test_a_literal_credential_is_refused_or_becomes_a_variable(fields):
         {"command": "a", "env": {"TOKEN_FILE": "token.txt", "TOKENIZER": "bpe", "AUTH": "false"}},
         {"command": "a", "env": {"GOOGLE_APPLICATION_CREDENTIALS": "/etc/keys/sa.json"}},
         {"command": "a", "args": ["--no-auth", "serve", "--token", "--verbose", "http://h:80/"]},
+        {"command": "a", "args": ['{"token": "${T}", "v": "1"}', "host=x password=${P}"]},
+        {"command": "a", "env": {"PWD": "/srv/app"}},
         {"url": "https://h?token=${T}", "headers": {"Authorization": "Bearer ${T}"}},
     ],
 )
@@ -165,3 +173,10 @@ def test_a_credential_that_is_committed_already_stops_no_other_change():
     refuse_literal_secrets(before, holding("servers: {a: {command: two, env: {TOKEN: hunter2}}}"))
     with pytest.raises(RefusedError):
         refuse_literal_secrets(before, holding("servers: {a: {command: one, env: {TOKEN: new}}}"))
+
+
+def test_a_changed_argument_keeps_its_comment():
+    text = "servers:\n  a:\n    command: one\n    args:\n      - v1  # the release\n      - x\n"
+    server = parse_server("a", {"command": "one", "args": ["v2", "x"]})
+    (blob,) = entry_changes(holding(text), {"a": server}).values()
+    assert blob.data.decode() == text.replace("v1", "v2")

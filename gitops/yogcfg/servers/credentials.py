@@ -1,7 +1,8 @@
 """Find credentials that an entry spells out, by the name that they are given.
 
 `base/secrets.py` knows credentials by their shape. Here a literal counts because it stands under a
-name such as `TOKEN`: in a variable, a header, an option of the command, or a URL's query.
+name such as `TOKEN`: in a variable, a header, an option of the command, or a URL's query, and
+in JSON or a connection string within them.
 """
 
 import contextlib
@@ -18,7 +19,7 @@ from yogcfg.snapshot.tree import Snapshot
 
 _SECRET_NAME = re.compile(
     r"(?:token|password|passwd|passphrase|secret|authorization|cookie|(?:api|access|private)_?key)"
-    r"(?:_|$)|_key$|(?:^|_)(?:pat|pass|auth|credentials?)$|_pwd$"
+    r"\d*(?:_|$)|(?:^|_)(?:key\d*|pat|pass|auth|credentials?)$|(?:^|_)pwd?$"
 )
 # `TOKEN_FILE` and `--no-auth` speak of a credential, and hold none.
 _ABOUT_A_SECRET = re.compile(
@@ -28,6 +29,9 @@ _ABOUT_A_SECRET = re.compile(
 _SCHEME = re.compile(r"(?:bearer|basic|token)\s+", re.IGNORECASE)
 _HARMLESS = re.compile(r"\W*|true|false|none|[01]|(?:~|\.\.?|/[\w.-]{1,20})/[\w./ -]*", re.I)
 _NAMED_ARGUMENT = re.compile(r"([\w-]+)(=|: ?)(?!//)(.*)", re.DOTALL)
+_JSON_FIELD = re.compile(r'("([\w-]+)"\s*:\s*")((?:[^"\\]|\\.)*)')
+# Of a connection string. What a shell would expand or unquote is left to it.
+_SETTING = re.compile(r"""(?<![^;\s])((?i:(password|pwd))=)(?![$"'])([^;\s]+)""")
 _QUERY_FIELD = re.compile(r"(?<=[?&])([\w.-]+)=([^&#]*)")
 
 # Given a credential's place, its name and its text, says what to put there.
@@ -93,6 +97,9 @@ def refuse_literal_secrets(before: Snapshot, after: Snapshot) -> None:
 
 def _swapped(server: Server, swap: _Swap) -> Server:
     def value(place: str, name: str, text: str) -> str:
+        if not _is_secret(name, "x"):
+            fields = _JSON_FIELD if text.lstrip().startswith("{") else _SETTING
+            text = fields.sub(lambda f: f[1] + value(f"{f[2]} in {place}", f[2], f[3]), text)
         scheme = found[0] if (found := _SCHEME.match(text)) else ""
         rest = text.removeprefix(scheme)
         return scheme + swap(place, name, rest) if _is_secret(name, rest) else text

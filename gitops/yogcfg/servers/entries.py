@@ -123,7 +123,9 @@ def entry_changes(snapshot: Snapshot, servers: Mapping[str, Server | None]) -> C
     return {} if data == old else {layout.SERVERS: Blob(data)}
 
 
-def _updated(data: bytes, keys: tuple[str, ...], old: Any, new: Any) -> bytes:
+def _updated(data: bytes, keys: edit.KeyPath, old: Any, new: Any) -> bytes:
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        old, new = dict(enumerate(old)), dict(enumerate(new))  # so that comments keep their items
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return data if old == new else _edited(data, keys, new)
     for key in {**new, **old}:
