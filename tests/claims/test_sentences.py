@@ -111,6 +111,27 @@ def test_a_question_that_could_be_misread_is_not_answered(known):
     assert heard(known, sentences) == dict.fromkeys(sentences, "not_understood")
 
 
+@pytest.mark.parametrize(
+    ("predicate", "sentence"),
+    [
+        ("calls", "What are the calls to the parser?"),
+        ("calls", "What are the calls of the parser?"),
+        ("caller", "Show calls from the parser"),
+        ("reports_to", "Who are the parser's reports?"),
+        ("reports_to", "What reports does the parser have?"),
+        ("blocked_by", "What is blocked on the parser?"),
+        ("mentor", "Who does the parser mentor?"),
+        ("parent", "Who will the parser parent?"),
+        ("reads", "Where is the parser read?"),
+        ("reads", "What is read from the parser?"),
+        ("manager", "Who has the parser for a manager?"),
+    ],
+)
+def test_a_question_that_may_run_the_other_way_is_not_answered(session, predicate, sentence):
+    claim_import(session, json.dumps([{"subject": "parser", "predicate": predicate, "value": "x"}]))
+    assert ask(session, sentence).reason == "not_understood"
+
+
 def test_the_reading_is_shown_and_so_is_a_failure_to_read(known, cli):
     shown = cli("ask", "Which region does the parser live in?").out
     assert shown.startswith("read as: parser region (ignoring: live)\nnorth\n")

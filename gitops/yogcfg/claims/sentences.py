@@ -34,6 +34,7 @@ _TOKEN = re.compile(r"\S+")
 _POSSESSIVE = re.compile("['\u2019]s$")
 _EFFECTS = {stem(word) for word in ("affect", "impact", "break")}
 _CHANGES = {stem(word) for word in ("if", "would", "change", "fail", "things", "entities")}
+_BEFORE_VERBS = {"do", "does", "did", "can", "may", "will"}
 _NEGATIONS = {"not", "t", "never", "no", "nobody", "except", "without"}
 _OTHER_TIMES = {"was", "were", "before", "previously", "formerly", "originally", "first", "last"}
 
@@ -266,23 +267,35 @@ class _Reader:
         start, own = self._name.tokens[0], words_in(match.predicate)
         last = max(match.parts, key=_place)
         part, names_doer = match.parts[last], "by" in own or any(map(is_doer, own))
+        is_verb = part.endswith("s") and part[:-1] in LINKING
+        if own[-1] in PREPOSITIONS - {"by", *self._texts} and match.predicate != DEPENDS_ON:
+            return True  # "Who are X's reports?", of `reports_to`
         if last.token < start:
             between = {w.text for w in self._words if last.token < w.token < start} - ARTICLES
-            if own[-1] in between - {"by"} and not between & AUXILIARIES:
-                return True  # "What is part of X?", of `part_of`
+            if between and between.isdisjoint({"by", *AUXILIARIES}):
+                is_noun = last.text == part and not part.endswith(("s", "ed"))
+                # "What is part of X?", "What are the uses of X?" and "Show calls to X"
+                return own[-1] in between or is_verb or not (is_noun or between <= {"of", "for"})
             # "What calls X?", of `call`, and "Who has the manager X?"
             return not between and (not names_doer or is_doer(last.text))
         if "by" in self._texts:
             return not names_doer
-        after = {word.text for word in self._words if word.token > last.token}
+        after = {word.text for word in self._words if word.token > start}
         if {self._texts[0], *after} & PREPOSITIONS - {*own}:
             return True  # "Who is X the manager of?"
+        before = {word.text for word in self._words if word.token < start}
+        is_circumstance = bool({"when", "where", "how"} & before)
+        if before & _BEFORE_VERBS:
+            if len(own) == 1 and not (part.endswith("s") or is_circumstance):
+                return True  # "Who does X mentor?", of `mentor`
+        elif part == f"{last.text}s" and not _POSSESSIVE.search(self._tokens[last.token - 1]):
+            return True  # "Where is X read?", of `reads`
         if names_doer:  # "Who is X managing?"
             roles = (word for word, each in match.parts.items() if "by" in own or is_doer(each))
             return any(word.token > start and not is_doer(word.text) for word in roles)
         # "What is X called?", of `calls`. "When is X released?" is not turned round.
         is_passive = last.text.endswith("ed") and last.text != part and match.predicate != GRANTS
-        return is_passive and (part.endswith("s") or not {"when", "where", "how"} & {*self._texts})
+        return is_passive and (part.endswith("s") or not is_circumstance)
 
     def _refuse_unexplained(self, left: list[_Word], match: _Match) -> None:
         """Let a word pass only where it cannot change what is asked for."""
