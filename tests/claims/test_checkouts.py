@@ -54,3 +54,8 @@ def test_resume_says_when_the_handoff_is_of_another_branch(repo, cli):
     assert "Branch" not in cli("resume").out
     git(".", "switch", "-qc", "feature")
     assert "written on main, and the project is on feature" in cli("resume").out
+
+
+def test_the_old_line_in_another_place_revives_nothing(stated):
+    projects.commit({"a.py": "PORT = 3\n[test]\nPORT = 1\n"})
+    assert says("server", "port") == "stale"

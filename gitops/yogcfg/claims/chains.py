@@ -42,7 +42,7 @@ class Chains:
                 continue
             said = holding[claim.id] = {value for each in later for value in holding[each.id]}
             statement = claim.value, claim.window
-            if claim.value and statement not in said and self.staleness.is_current(claim):
+            if claim.value and statement not in said and self.staleness.is_as_stated(claim):
                 said.add(statement)
                 restored.update([claim.id] if later else [])
         return restored

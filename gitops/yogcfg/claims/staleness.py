@@ -45,5 +45,10 @@ class Staleness:
         """Whether every source that it has was seen, and seen unchanged."""
         return all(source.state is Freshness.FRESH for source in self.sources(claim))
 
+    def is_as_stated(self, claim: Claim) -> bool:
+        """Current, with its lines where they were. Equal lines elsewhere may be another matter."""
+        places = zip(claim.sources, self.sources(claim), strict=True)
+        return self.is_current(claim) and all(was.start == (now.start or 0) for was, now in places)
+
     def withholds(self, claim: Claim) -> bool:
         return not self._include_stale and self.is_stale(claim)
