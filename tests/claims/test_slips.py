@@ -33,3 +33,31 @@ def test_an_imported_field_that_is_nearly_known_is_warned_of(repo):
 def test_rows_in_place_of_text_are_our_error(repo):
     with pytest.raises(yogcfg.InvalidInputError, match="not as list"):
         yogcfg.open(repo.path).claim_import([{"subject": "s"}])
+
+
+def test_a_predicate_or_a_fact_that_is_nearly_a_known_one_is_warned_of(repo):
+    add("ruff", "line_length", "100")
+    assert "is nearly line_length" in warnings("add", "ruff", "line length", "80")[0]
+    fact = {"subject": "Ruff", "predicate": "lineLength", "value": "90"}
+    assert len(yogcfg.open(repo.path).handoff_create({"facts": [fact]}).warnings) == 2
+
+
+@pytest.mark.parametrize(("name", "code"), [("config/x", None), ("caf\udce9", "invalid-input")])
+def test_a_record_holds_any_workspace_name_or_says_why_not(repo, cli, name, code):
+    repo.branch(f"config/{name}")
+    there = f"config/{name}"
+    for command in (
+        ("claim", "add", "s", "p", "v", "-w", there),
+        ("handoff", "create", "--task", "t", "-w", there),
+        ("fork", there, "kid"),
+    ):
+        done = cli(*command, "--json")
+        assert done.json.get("error", {}).get("code") == code
+        assert code is None or "caf" in done.json["error"]["message"]
+
+
+def test_a_source_whose_name_is_not_utf8_is_refused(repo, cli):
+    Path("f\udce9").write_text("x")
+    assert (
+        cli("claim", "add", "s", "p", "v", "--source", "f\udce9", "--json").error == "invalid-input"
+    )

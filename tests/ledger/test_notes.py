@@ -129,3 +129,13 @@ def test_front_matter_or_a_later_colon_does_not_make_a_piped_note_yaml():
 def test_an_item_without_text_is_called_empty(cli):
     Path("h.yaml").write_text("findings: [{text: ' '}]\n")
     assert "findings[0].text is empty" in cli("handoff", "create", "--from", "h.yaml").err
+
+
+def test_a_citation_binds_wherever_it_stands_in_an_item():
+    note = "## Findings\n- wraps (source:\n  a.py:1)\n- b (source: `b.py`) and f(source: str)\n"
+    read, warnings = read_note(f"{note}## Task\nGo on (source: a.py)\n", lambda path: True)
+    assert read["findings"] == [
+        {"text": "wraps", "sources": ["a.py:1"]},
+        {"text": "b and f(source: str)", "sources": ["b.py"]},
+    ]
+    assert warnings == ["a task has no sources, so what it cites is not checked"]

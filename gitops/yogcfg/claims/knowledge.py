@@ -11,7 +11,7 @@ from yogcfg.claims.index import ENTITIES, ClaimIndex, Name, Use, claim_id_in, to
 from yogcfg.claims.record import Claim, fold
 from yogcfg.claims.staleness import Staleness
 from yogcfg.claims.standing import Standing
-from yogcfg.claims.words import phrases_in, same_words
+from yogcfg.claims.words import phrases_in, spelling_key
 from yogcfg.errors import YogcfgError
 from yogcfg.snapshot.tree import Snapshot
 
@@ -94,7 +94,7 @@ class Knowledge:
         claims = [c for c in self.index.about(entity, predicate) if c.subject == entity]
         if not claims:
             about = (claim for claim in self.index.about(entity) if claim.subject == entity)
-            claims = [claim for claim in about if same_words(claim.predicate, predicate)]
+            claims = [c for c in about if spelling_key(c.predicate) == spelling_key(predicate)]
         return self.grouped([claim for claim in claims if claim.predicate == predicate] or claims)
 
     def from_config(self, entity: str, predicate: str) -> list[Standing]:

@@ -104,7 +104,7 @@ class Claim(Windowed, frozen=True, kw_only=True):
 
     def record(self) -> dict[str, Any]:
         """The stored form, which leaves out what is absent."""
-        fields = msgspec.to_builtins(self)
+        fields = msgspec.to_builtins(self, enc_hook=str)
         del fields["id"], fields["commit"]
         kept = {name: value for name, value in fields.items() if value is not None and value != ()}
         extended = self.outdates or any(source.start for source in self.sources)
@@ -198,7 +198,7 @@ def _digest(record: dict[str, Any]) -> str:
     """
     if "confidence" in record:
         record = record | {"confidence": msgspec.Raw(rfc8785.dumps(record["confidence"]))}
-    return hashlib.sha256(msgspec.json.encode(record, order="sorted")).hexdigest()
+    return hashlib.sha256(records.compact(record)).hexdigest()
 
 
 def _text(text: str | None, field: str, limit: int = MAX_NAME) -> str | None:

@@ -1,25 +1,31 @@
 """Warn of what is stored as it was given, but is probably not what was meant."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from yogcfg.base.bindings import Binding
 from yogcfg.base.project import Project
 from yogcfg.claims.index import ClaimIndex, Use
 from yogcfg.claims.record import Claim, fold, plain
+from yogcfg.claims.words import spelling_key
 
 _SHOWN = 5
 
 
-def case_twins(index: ClaimIndex, subjects: Iterable[str]) -> list[str]:
-    """A warning for each new subject that differs from another only by case."""
+def twins(index: ClaimIndex, topics: Collection[tuple[str, str]]) -> list[str]:
+    """A warning for each new subject or predicate that is only spelt otherwise than a known one."""
     found, first = [], dict[str, str]()
-    for subject in dict.fromkeys(subjects):
+    for subject in dict.fromkeys(subject for subject, _ in topics):
         known = sorted(use.name for use in index.names(subject) if use.use is Use.SUBJECT)
         twin = first.setdefault(fold(subject), subject)
         if subject not in known and (known or twin != subject):
             twin = known[0] if known else twin
             found.append(f"the subject {subject} differs only by case from {twin}, and is separate")
+    in_use = index.predicates() if topics else set()
+    spellings = {spelling_key(predicate): predicate for predicate in sorted(in_use)}
+    for predicate in dict.fromkeys(predicate for _, predicate in topics if predicate not in in_use):
+        if (twin := spellings.setdefault(spelling_key(predicate), predicate)) != predicate:
+            found.append(f"the predicate {predicate} is nearly {twin}, and is separate")
     return _few(found)
 
 

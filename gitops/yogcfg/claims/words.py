@@ -54,13 +54,9 @@ def words_in(text: str) -> list[str]:
     return [word.casefold() for word in _WORD.findall(_HUMP.sub(" ", text))]
 
 
-def same_words(one: str, other: str) -> bool:
-    """Whether two names differ only as `line length`, `line_length` and `lineLength` do."""
-    return _spaced(one) == _spaced(other)
-
-
-def _spaced(name: str) -> list[str]:
-    return _GAP.split(_HUMP.sub(" ", name).casefold())
+def spelling_key(name: str) -> str:
+    """What `line length`, `line_length` and `lineLength` have in common."""
+    return _GAP.sub(" ", _HUMP.sub(" ", name).casefold())
 
 
 def phrases_in(text: str) -> Iterator[str]:

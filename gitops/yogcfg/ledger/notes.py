@@ -26,7 +26,7 @@ _CONTENT = re.compile(r"^(?!---|%YAML) *([^#\s].*)", re.MULTILINE)
 _DATA = re.compile(r"""["']?[a-z_]+["']? *:|\{""")
 _FRONT_MATTER = re.compile(r"\A---\r?\n(.*?\n)---\r?\n", re.DOTALL)
 _BULLET = re.compile(r" *(?:[-*+\u2022]|\d+[.)])(?:[ \t]+|$)(?:\[ \] +)?")
-_SOURCES = re.compile(r" ?\(sources?: *([^()\n]{1,2000})\)(?=\.?$)", re.IGNORECASE | re.MULTILINE)
+_SOURCES = re.compile(r"(?:^|\s|(?<=\W))\(sources?:([^()]{1,2000})\)", re.IGNORECASE)
 _FILE = re.compile(r"`([^`]+)`|\[[^]]*\]\(([^)]+)\)|\*\*`?([^*`]+)`?\*\*|(\S+?)(?=[:,]?(?:\s|$))")
 
 
@@ -55,7 +55,7 @@ def read_note(text: str, is_file: Callable[[str], bool]) -> tuple[dict[str, Any]
 
     def item(text: str) -> dict[str, Any]:
         """Prose may cite a person or a page. Such a citation binds nothing, and stays as text."""
-        cited = [each.strip(" `") for said in _SOURCES.findall(text) for each in said.split(",")]
+        cited = [each.strip(" `\n") for said in _SOURCES.findall(text) for each in said.split(",")]
         files = list(filter(is_file, cited))
         strays = (each for each in cited if each not in files)
         warnings.extend(
@@ -80,6 +80,8 @@ def read_note(text: str, is_file: Callable[[str], bool]) -> tuple[dict[str, Any]
         else:
             blocks = section.blocks or ([""] if label else [])
             found[name] += (item(_joined(label, block)) for block in blocks)
+    if any(map(_SOURCES.search, found["task"])):
+        warnings.append("a task has no sources, so what it cites is not checked")
     # The cap keeps the last findings, so those that were written as such outlast the others.
     findings = [*unplaced, *found["findings"]]
     return found | {"task": "\n".join(found["task"]), "findings": findings}, warnings

@@ -1,5 +1,6 @@
 """Immutable records: JSON files with a format version, named by the digest of their meaning."""
 
+import contextlib
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -25,12 +26,23 @@ def record_id(record: Mapping[str, Any]) -> str:
     try:
         return hashlib.sha256(rfc8785.dumps(dict(record))).hexdigest()
     except (rfc8785.CanonicalizationError, UnicodeError, RecursionError) as error:
+        with contextlib.suppress(RecursionError, ValueError, OverflowError):
+            compact(record)  # which names the text that is at fault
         raise InvalidInputError("invalid-input", f"cannot be stored as JSON: {error}") from None
 
 
 def record_blob(record: Mapping[str, Any]) -> Blob:
     """A record as it is stored: sorted and indented, so that `git log -p` reads well."""
-    return Blob(msgspec.json.format(msgspec.json.encode(record, order="sorted"), indent=2) + b"\n")
+    return Blob(msgspec.json.format(compact(record), indent=2) + b"\n")
+
+
+def compact(record: Mapping[str, Any]) -> bytes:
+    try:
+        # A workspace's name may be of a subclass of str.
+        return msgspec.json.encode(record, order="sorted", enc_hook=str)
+    except UnicodeEncodeError as error:
+        cause = f"a record holds only UTF-8, and {error.object[:200]!r} is not"
+        raise InvalidInputError("invalid-input", cause, "rename it") from None
 
 
 def parse_record(

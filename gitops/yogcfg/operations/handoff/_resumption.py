@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from yogcfg.base.bindings import Freshness, Place
@@ -148,15 +149,15 @@ def _statement(claim: CitedClaim) -> tuple[str, str, str, int, int]:
 
 def _scores(lines: list[_Line], about: About) -> dict[_Line, int]:
     """A path counts twice as a source, and once where the text names it."""
-    wanted, name = search_stems(about.text), about.text.rpartition("/")[2]
+    wanted, name = search_stems(about.text), PurePosixPath(about.text).name
 
     def score(line: _Line) -> int:
         paths = [source.path for source in line.sources]
         if not about.is_path:
             return len(stems_found(wanted, " ".join([line.said, *paths])))
-        if any(f"{path}/".startswith(f"{about.text}/") for path in paths):
+        if any(PurePosixPath(path).is_relative_to(about.text) for path in paths):
             return 2
-        return int(name in line.said)
+        return int(bool(name) and name in line.said)
 
     return {line: score(line) for line in lines}
 

@@ -18,6 +18,9 @@ from yogcfg.base.results import WriteResult
 from yogcfg.base.secrets import refuse_secret_fields
 from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import counted
+from yogcfg.claims.index import ClaimIndex
+from yogcfg.claims.record import plain
+from yogcfg.claims.slips import twins
 from yogcfg.edit import MAX_BYTES
 from yogcfg.errors import ConflictError, InvalidInputError, RefusedError, YogcfgError
 from yogcfg.ledger import drafting, index, lookup, notes
@@ -107,6 +110,8 @@ def handoff_create(
                 request, here, name, snapshot, now, allow_secret=allow_secret, warn=warnings.append
             )
             files = index.files_of(stored, name, lookup.next_time(snapshot, here.id, now))
+            topics = [(plain(each.subject), plain(each.predicate)) for each in stored.ledger.facts]
+            warnings.extend(twins(ClaimIndex(snapshot), topics))
             claims = claims_of(session, name, snapshot, stored, here)
             return Plan("handoff-create", described(stored), {**files, **claims}), stored
 

@@ -12,7 +12,7 @@ from yogcfg.claims.importing import Incoming, new_claims, read_claims
 from yogcfg.claims.index import ClaimIndex, claim_files
 from yogcfg.claims.record import Claim
 from yogcfg.claims.rows import read_rows
-from yogcfg.claims.slips import case_twins, stray_quotes
+from yogcfg.claims.slips import stray_quotes, twins
 from yogcfg.errors import RefusedError
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
@@ -61,7 +61,7 @@ def claim_import(
             _blame_secret(incoming)
         raise
     added = written.value
-    warnings += [*written.warnings, *case_twins(before, (claim.subject for claim in added))]
+    warnings += [*written.warnings, *twins(before, [(c.subject, c.predicate) for c in added])]
     if any(claim.sources for claim in added):
         warnings += stray_quotes(added, here())
     if not incoming:

@@ -8,7 +8,7 @@ from yogcfg.claims.derived import OF_ROLES
 from yogcfg.claims.record import fold, plain
 from yogcfg.claims.standing import ClaimState, Trust
 from yogcfg.claims.views import ClaimDetail, Held, detailed, held_in
-from yogcfg.claims.words import same_words
+from yogcfg.claims.words import spelling_key
 from yogcfg.errors import InvalidInputError
 from yogcfg.workspace.knowledge import knowledge_at, staleness_in
 from yogcfg.workspace.session import Session, StrPath
@@ -131,7 +131,7 @@ def timeline(
 
 
 def _is_spelt(predicate: str, given: str) -> bool:
-    return fold(predicate) == fold(given) or same_words(predicate, given)
+    return fold(predicate) == fold(given) or spelling_key(predicate) == spelling_key(given)
 
 
 def one_of(choices: type[E], given: str | None) -> E | None:

@@ -229,7 +229,7 @@ class _Author:
         claim = checked(claim, withdrawal=withdrawal)
         refuse_derived(claim, knowledge.is_derived)
         strays = slips.stray_quotes([claim], self._found) if self._found else []
-        for warning in (*slips.case_twins(knowledge.index, [claim.subject]), *strays):
+        for warning in (*slips.twins(knowledge.index, [(claim.subject, claim.predicate)]), *strays):
             warn(warning)
         return claim
 
