@@ -95,7 +95,14 @@ def test_a_file_that_grants_a_denied_tool_is_refused(repo, cli):
 
 @pytest.mark.parametrize(
     ("entry", "guess"),
-    [("{tools: [Bsh]}", "Bash"), ("{tools: [Bash], roles: [reviwer]}", "reviewer")],
+    [
+        ("{tools: [Bsh]}", "Bash"),
+        ("{tools: [ba*]}", "Bash"),
+        ("{tools: [Bash], roles: [reviwer]}", "reviewer"),
+        ("{tools: [Bash], workspaces: [defualt]}", "default"),
+        ("{tools: [Bash], workspaces: [Def*]}", "default"),
+        ("{tools: [Write], except: [Default]}", "default"),
+    ],
 )
 def test_a_misspelt_denial_gets_a_note(repo, entry, guess):
     repo.commit({POLICY: f"{BASE}deny: [{entry}]\n"})
@@ -103,7 +110,9 @@ def test_a_misspelt_denial_gets_a_note(repo, entry, guess):
     assert guess in note
 
 
-@pytest.mark.parametrize("entry", ["{roles: [a]}", "{tools: []}", "{tools: [a], workspaces: []}"])
+@pytest.mark.parametrize(
+    "entry", ["{roles: [a]}", "{tools: []}", "{tools: [a], workspaces: []}", "{tools: ['Bash(*)']}"]
+)
 def test_a_denial_that_could_deny_nothing_is_refused(repo, cli, entry):
     repo.commit({POLICY: f"{BASE}deny: [{entry}]\n"})
     assert cli("drift", "--json").error == "invalid-policy"
@@ -125,3 +134,57 @@ def test_who_names_the_one_exception_among_thirty_and_who_first_granted(repo, cl
     assert (holder["workspace"], holder["role"]) == ("release-1", "reviewer")
     assert "First Granter" in str(holder["granted"]) and "To read tickets" in str(holder["granted"])
     assert "First Granter" not in str(holder["arrived"])
+
+
+def test_a_workspace_that_exists_is_no_misspelling_of_another(repo):
+    repo.commit({POLICY: BASE + "deny: [{tools: [Bash], workspaces: [team-1]}]\n"})
+    repo.branch("config/team-1"), repo.branch("config/team-2")
+    assert row("team-2")["notes"] == []
+
+
+def test_a_denial_may_spell_a_tool_as_its_server_does(repo):
+    policy = "version: 2\ndeny: [{tools: ['mcp__db__run.[pq]*']}]\n"
+    repo.commit({POLICY: policy, "providers.yaml": ROLES.replace("Bash", "mcp__db__run_query")})
+    assert codes().count("deny") == 2
+
+
+def test_an_exception_survives_merges_both_ways(repo, cli):
+    cli("fork", "default", "release-1"), cli("fork", "default", "locked")
+    repo.commit({POLICY: BASE + DENY.replace("}]", "}, {tools: [Read], workspaces: [locked]}]")})
+    cli("converge")
+    assert "reviewer keeps Bash" in cli("inherit", "default", "--recursive").err
+    assert cli("join", "locked", "--allow", "control").code == 0
+    assert grants(repo, "release-1")["reviewer"] == ["Read", "Bash"]
+    assert grants(repo) == {"main": ["Read", "Bash"], "reviewer": ["Read"]}
+    assert grants(repo, "locked") == {"main": ["Bash"], "reviewer": []}
+
+    cli("revoke", "main", "Bash"), cli("inherit", "release-1")
+    assert grants(repo, "release-1") == {"main": ["Read"], "reviewer": ["Read", "Bash"]}
+
+
+@pytest.mark.parametrize(("revoker", "respeller"), [("kid", "default"), ("default", "kid")])
+def test_writing_a_tool_as_its_alias_undoes_no_revocation(repo, cli, revoker, respeller):
+    first = repo.commit({"providers.yaml": ROLES.replace("Bash", "Task")})
+    cli("fork", "default", "kid")
+    cli("revoke", "reviewer", "Agent", "-w", revoker)
+    cli("file", "put", "-", "providers.yaml", "-w", respeller, input=ROLES.replace("Bash", "Agent"))
+    assert cli("inherit", "kid").code == 0
+    assert grants(repo, "kid") == {"main": ["Read", "Agent"], "reviewer": ["Read"]}
+    holders = cli("who", "Agent", "--json").json["holders"]
+    assert {holder["granted"]["commit"] for holder in holders} == {first}
+
+
+def test_a_permission_rule_is_not_taken_for_a_glob(repo, cli):
+    assert "would allow every use" in cli("grant", "main", "Bash(git log:*)").err
+
+
+def test_an_agent_file_without_a_list_has_every_tool(repo):
+    rule = "rules: [{file: a.md, path: [tools], remove: [Bash], optional: true}]\n"
+    repo.commit({POLICY: BASE + rule, "a.md": "---\nname: a\n---\n"})
+    assert codes()[1:] == ["missing-list"]
+
+
+def test_a_file_in_place_of_our_folder_does_not_drop_the_policy(repo, cli):
+    repo.commit({POLICY: None})
+    repo.commit({".yogcfg": "../elsewhere"})
+    assert cli("drift", "--json").error == "not-a-folder"

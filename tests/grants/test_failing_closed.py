@@ -87,6 +87,9 @@ def test_a_tools_text_is_written_for_litany_and_a_change_to_it_is_drift(repo, cl
     offer("Gets and posts.")
     assert codes()[:2] == ["drift", "describe"]
 
+    tip = repo.commit({"descriptions/skills/fetch.md": "---\nname: fetch\n---\nMy own notes\n"})
+    assert (cli("converge").code, repo.tip()) == (1, tip)
+
 
 def test_yog_gets_a_row_for_what_it_would_remove(repo):
     policy = V2 + "engine: yog\ntools: {fetch: {type: object}}\n"

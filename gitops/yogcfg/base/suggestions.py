@@ -47,7 +47,10 @@ def addressing(**given: object) -> Iterator[None]:
 
 
 def suggest(command: str, *arguments: str, **overrides: object) -> str:
-    """The line that runs `command`, such as `file edit`. `overrides` are as for `addressing`."""
+    """The line that runs `command`, such as `file edit`. `overrides` are as for `addressing`.
+
+    An empty one leaves its option out.
+    """
     given = dict(_addressed.get())
     if given.get("workspace") == "default" and "YOGCFG_WORKSPACE" not in os.environ:
         del given["workspace"]
@@ -56,7 +59,7 @@ def suggest(command: str, *arguments: str, **overrides: object) -> str:
     given |= _texts(overrides)
     flags = []
     for name, (flag, takers) in _OPTIONS.items():
-        if name in given and (command in takers or command.split()[0] in takers):
+        if given.get(name) and (command in takers or command.split()[0] in takers):
             flags += [flag, given[name]]
     if "repo" in given and {"--under", "--installed"}.isdisjoint(arguments):
         flags += ["-C", given["repo"]]

@@ -126,7 +126,8 @@ class ServerProcess:
         """`what` goes on from the server's name. Stop it first, to have its last words."""
         cause = f"the server {self.name} {one_line(self.expanded.mask(what)):.1000}"
         if self._tail:
-            cause += "\n  ".join(["; the end of its stderr:", *map(one_line, self._tail)])
+            said = "its stderr" if isinstance(self.expanded.launch, Command) else "the exchange"
+            cause += "\n  ".join([f"; the end of {said}:", *map(one_line, self._tail)])
         return YogcfgError(code, cause)
 
     def _drain_until(self, done: Callable[[], bool]) -> None:

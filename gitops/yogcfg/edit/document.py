@@ -160,7 +160,7 @@ def load(
 
 
 def _unknown_format(path: str, why: str) -> InvalidInputError:
-    cause = f"not a mapping: {why} YAML, JSON, TOML or Markdown"
+    cause = f"{why} YAML, JSON, TOML or Markdown"
     hint = "only files in those formats can be edited by key"
     return InvalidInputError("not-a-mapping", cause, hint, path=path, line=1)
 

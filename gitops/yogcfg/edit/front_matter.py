@@ -22,7 +22,7 @@ _MOST_TEXT_ROWS = 10
 def split(source: Source) -> tuple[Source, str]:
     """The front matter with its opening line, and the rest of the file from the closing one."""
     if not _FENCE.match(source.text):
-        cause = "not a mapping: this Markdown file has no front matter"
+        cause = "this Markdown file has no front matter"
         hint = "start the file with a line of ---, then the keys, then another line of ---"
         raise source.fault(0, "not-a-mapping", cause, hint)
     closing = _FENCE.search(source.text, 3)

@@ -30,7 +30,7 @@ def locate(doc: "Document", steps: Steps, document: int | None) -> KeyPath:
 def _require_keys(doc: "Document", keys: KeyPath) -> None:
     """Prose and shell read as one YAML string, in which every key would seem absent."""
     if not isinstance(top := doc.get(keys), dict | list | None) and top is not MISSING:
-        cause = "not a mapping: a rule needs a file with keys, and this is a single value"
+        cause = "a rule needs a file with keys, and this is a single value"
         raise InvalidInputError("not-a-mapping", cause, path=doc.path, line=doc.line(keys))
 
 

@@ -13,6 +13,12 @@ def is_glob(pattern: str) -> bool:
     return bool(_WILDCARD.search(pattern))
 
 
+def nearly_matches(pattern: str, name: str) -> bool:
+    """Whether only case, or `-` in place of `_`, keeps a name or glob from matching."""
+    loose_name, loose = (text.casefold().replace("_", "-") for text in (name, pattern))
+    return fnmatch.fnmatchcase(loose_name, loose) and not fnmatch.fnmatchcase(name, pattern)
+
+
 @dataclass(frozen=True)
 class Globs:
     """A set of names. Each pattern also stands for itself, since a name may hold a bracket."""
@@ -47,6 +53,10 @@ class Scope:
 
     only: Globs | None = None  # None for all
     but: Globs | None = None
+
+    @property
+    def patterns(self) -> set[str]:
+        return {each for globs in (self.only, self.but) if globs for each in globs.patterns}
 
     def __contains__(self, workspace: str) -> bool:
         is_chosen = self.only is None or workspace in self.only

@@ -40,6 +40,10 @@ def chosen_tools(
     chosen: dict[str, None] = {}
     left_out: dict[str, str] = {}
     for pattern in patterns:
+        if "(" in pattern:
+            cause = f"{pattern} is a host's permission rule, and a grant takes only whole tools"
+            hint = f"granting {pattern.partition('(')[0]} would allow every use of it"
+            raise NotFoundError("unknown-tool", cause, hint)
         if pattern in tools.names or not is_glob(pattern):
             tool = tools.engine.canonical(pattern)
             if read_only and not tools.is_read_only(tool):
@@ -82,8 +86,11 @@ def plan_grant(
     snapshot, engine = tools.snapshot, tools.engine
     providers = read_providers(snapshot)
     known = providers.roles.get(role) if providers else None
-    if known is None and (engine.role_keys or not is_tool_name(role)):
+    if known is None and engine.role_keys:
         raise missing_role(snapshot, role)
+    if known is None and not is_tool_name(role):
+        cause = f"there is no role {role}, and a new one cannot have that name"
+        raise NotFoundError("unknown-role", cause, "use letters, digits, _ and -")
     document = providers.document if providers else edit.load(b"roles:\n", layout.PROVIDERS)
     if known is None or known.tools is None:
         data = edit.set_value(document, grant_keys(role), list(wanted))

@@ -62,6 +62,12 @@ class Policy:
     def mirrored(self) -> tuple[str, ...]:
         return tuple(rule.file for rule in self.rules if isinstance(rule, MirrorRule))
 
+    @functools.cached_property
+    def workspaces(self) -> list[str]:
+        """The names and globs by which denials and rules pick workspaces, or except them."""
+        scopes = [*(denial.scope for denial in self.denials), *(rule.scope for rule in self.rules)]
+        return sorted({pattern for scope in scopes for pattern in scope.patterns})
+
     def role(self, name: str) -> RolePolicy:
         key = most_specific(self.roles, name)
         return RolePolicy() if key is None else self.roles[key]
@@ -78,7 +84,9 @@ class Policy:
 
     @functools.cached_property
     def _control(self) -> Globs:
-        return Globs.of("/".join(map(folded_name, path.split("/"))) for path in self.control)
+        paths = ["/".join(map(folded_name, path.split("/"))) for path in self.control]
+        # As in .gitignore, `**/` also stands for no folder.
+        return Globs.of([*paths, *(path.replace("**/", "") for path in paths)])
 
     def entries_for(self, workspace: str) -> tuple[tuple[Denial, ...], tuple[Rule, ...]]:
         """All that tells one workspace's policy from another's."""

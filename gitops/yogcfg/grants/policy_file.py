@@ -39,6 +39,10 @@ def built_in_policy(name: str) -> Policy:
 
 
 def committed_policy(default: Snapshot) -> Policy | None:
+    if (ours := default.entry(layout.OURS)) and ours.is_file:
+        # What a symlink becomes when it is committed from a checkout that has none.
+        cause, hint = "is a file, so the policy cannot be read", "commit a folder in its place"
+        raise InvalidInputError("not-a-folder", cause, hint, path=layout.OURS)
     data = default.read(layout.POLICY, edit.MAX_BYTES)
     if data is None:
         return None
@@ -86,7 +90,7 @@ def _load(data: bytes, path: str, name: str, files: Files, *, committed: bool = 
         tools=_tools(document, given.get("tools", {}), read_sources(files, sources)),
         retired=retired,
         roles={key: _role(document, key, engine, retired) for key in given.get("roles", {})},
-        denials=tuple(_denial(entry, engine) for entry in given.get("deny", ())),
+        denials=tuple(_denial(document, n, engine) for n in range(len(given.get("deny", ())))),
         rules=rules,
         control=(*layout.CONTROL, *own_sources, *(rule.file for rule in rules), *control),
         inputs=(layout.POLICY, layout.CAPABILITY, *own_sources, *mirrored),
@@ -150,7 +154,13 @@ def _role(document: edit.Document, key: str, engine: Engine, retired: Globs) -> 
     return RolePolicy(key, tuple(dict.fromkeys(map(engine.canonical, require))), prune=prune)
 
 
-def _denial(entry: dict[str, Any], engine: Engine) -> Denial:
+def _denial(document: edit.Document, index: int, engine: Engine) -> Denial:
+    entry = document.value["deny"][index]
+    for tool in entry["tools"]:
+        if "(" in tool:
+            cause = f"{tool} is a host's permission rule, and a denial takes only whole tools"
+            hint = f"deny {tool.partition('(')[0]}, or keep the rule in the host's settings"
+            raise _invalid(document, ["deny", index, "tools"], cause, hint)
     roles = Globs.of(entry["roles"]) if "roles" in entry else None
     reason = " ".join(entry.get("reason", "").split()) or None
     return Denial(engine.globs(entry["tools"]), roles, _scope(entry), reason)

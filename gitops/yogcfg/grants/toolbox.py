@@ -14,6 +14,7 @@ from yogcfg.grants.catalog import CLASSES, Catalog
 from yogcfg.grants.descriptions import Schema, description
 from yogcfg.grants.policy import Policy
 from yogcfg.grants.tool_lists import Tool
+from yogcfg.servers.names import server_of
 from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
@@ -103,7 +104,8 @@ class Toolbox:
         return "nothing provides it"
 
     def why_dropped(self, tool: str) -> str:
-        advice = self.guess(tool) or "if it is a new tool, declare it in the policy's tools"
+        new = f"add the server {server}, or" if (server := server_of(tool)) else "if it is new,"
+        advice = self.guess(tool) or f"{new} declare it in the policy's tools"
         return f"{self.engine.name} does not know it, and would drop it silently; {advice}"
 
     @functools.cached_property

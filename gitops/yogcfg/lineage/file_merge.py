@@ -11,6 +11,7 @@ from yogcfg import edit
 from yogcfg.edit.formats import is_data
 from yogcfg.errors import ConflictError, InvalidInputError
 from yogcfg.grants.descriptions import is_tool_name
+from yogcfg.grants.engines.interface import NO_ENGINE, Engine
 from yogcfg.grants.providers import grants_of, parse_providers
 from yogcfg.lineage.grant_merge import GrantMerge
 from yogcfg.lineage.row_merge import TextMerge
@@ -54,7 +55,12 @@ class _ClashError(Exception):
 
 
 def merge_files(
-    base: Snapshot, ours: Snapshot, theirs: Snapshot, merge_text: TextMerge, choices: Choices
+    base: Snapshot,
+    ours: Snapshot,
+    theirs: Snapshot,
+    merge_text: TextMerge,
+    choices: Choices,
+    engine: Engine = NO_ENGINE,
 ) -> FileMerge:
     base, theirs = (side.changed(dict.fromkeys(UNMERGED)) for side in (base, theirs))
     merge = FileMerge()
@@ -63,7 +69,7 @@ def merge_files(
         mine = None if mine and mine.is_folder else mine
         if mine == new or path == layout.OURS or layout.is_under(path, layout.SERVERS, layout.PINS):
             continue
-        versions = _Versions(path, (base, ours, theirs), old, mine, new)
+        versions = _Versions(path, (base, ours, theirs), old, mine, new, engine)
         try:
             merge.changes[path] = versions.merged(merge_text)
         except _ClashError as clash:
@@ -90,19 +96,23 @@ def merge_files(
 
 
 def virtual_base(
-    older: Snapshot, one: Snapshot, other: Snapshot, merge_text: TextMerge
+    older: Snapshot,
+    one: Snapshot,
+    other: Snapshot,
+    merge_text: TextMerge,
+    engine: Engine = NO_ENGINE,
 ) -> Snapshot:
     """One base that stands for two, after merges that crossed.
 
     Where the two conflict it has the older version. Sides that settled that conflict differently
     then both differ from it, and conflict in their turn.
     """
-    merge = merge_files(older, one, other, merge_text, Choices())
+    merge = merge_files(older, one, other, merge_text, Choices(), engine)
     merged = one.changed(merge.changes)
     for path in merge.conflicts.keys() - {layout.SERVERS}:
         entries = [side.entry(path) for side in (older, one, other)]
         old, mine, new = (None if entry and entry.is_folder else entry for entry in entries)
-        change = _Versions(path, (older, one, other), old, mine, new).settled(old)
+        change = _Versions(path, (older, one, other), old, mine, new, engine).settled(old)
         if isinstance(change, Entry) and change.is_file:
             change = Blob(older.data(change), change.mode)  # `older` may itself be unwritten
         if not any(entry and entry.is_folder for entry in entries):
@@ -117,6 +127,7 @@ class _Versions:
     base: Entry | None
     ours: Entry | None
     theirs: Entry | None
+    engine: Engine
 
     def merged(self, merge_text: TextMerge) -> Change:
         base, ours, theirs = self.base, self.ours, self.theirs
@@ -160,7 +171,9 @@ class _Versions:
         return is_data(self.path)
 
     def _grants(self) -> GrantMerge:
-        return GrantMerge(self._data(self.base), self._data(self.ours), self._data(self.theirs))
+        return GrantMerge(
+            self._data(self.base), self._data(self.ours), self._data(self.theirs), self.engine
+        )
 
     def _data(self, entry: Entry | None) -> bytes:
         if entry is None or not entry.is_file:

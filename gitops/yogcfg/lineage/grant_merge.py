@@ -13,6 +13,7 @@ from yogcfg.edit.nodes import trail
 from yogcfg.edit.source import Splice
 from yogcfg.edit.splicer import Splicer
 from yogcfg.errors import InvalidInputError, RefusedError
+from yogcfg.grants.engines.interface import Engine
 from yogcfg.grants.providers import Providers, grant_keys, parse_providers
 from yogcfg.lineage.row_merge import TextMerge, merge_rows
 from yogcfg.snapshot import layout
@@ -21,7 +22,8 @@ from yogcfg.snapshot import layout
 class GrantMerge:
     """Three versions of the file. One that does not parse is an `InvalidInputError`."""
 
-    def __init__(self, base: bytes, ours: bytes, theirs: bytes) -> None:
+    def __init__(self, base: bytes, ours: bytes, theirs: bytes, engine: Engine) -> None:
+        self._canonical = engine.canonical
         self._versions = (_parse(base), _parse(ours), _parse(theirs))
 
     def merged(self, merge_text: TextMerge) -> bytes | None:
@@ -40,15 +42,22 @@ class GrantMerge:
         """`data`, with the merged grant for each role that both sides have."""
         base, ours, theirs = (version.grants for version in self._versions)
         wanted = {
-            role: [
-                tool
-                for tool in dict.fromkeys((*ours[role], *theirs[role]))
-                if tool not in base.get(role, ()) or (tool in ours[role] and tool in theirs[role])
-            ]
+            role: self._grant(base.get(role, ()), ours[role], theirs[role])
             for role in _parse(data).roles
             if role in ours and role in theirs
         }
         return with_grants(data, wanted)
+
+    def _grant(self, base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
+        """Writing a tool as its alias grants nothing anew, so it undoes no revocation."""
+        had, mine, other = ({*map(self._canonical, side)} for side in (base, ours, theirs))
+        revoked = had - (mine & other)
+        return [
+            tool
+            for tool in dict.fromkeys((*ours, *theirs))
+            if self._canonical(tool) not in revoked
+            and (tool not in base or (tool in ours and tool in theirs))
+        ]
 
     def _removes_a_regranted_role(self) -> bool:
         """The role may have been renamed, and a revocation would then be left behind."""

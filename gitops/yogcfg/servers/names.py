@@ -19,6 +19,13 @@ def spelt(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", lambda found: "__" if found[0] > "\uffff" else "_", name)
 
 
+def spelt_glob(pattern: str) -> str:
+    """A name or glob of servers' tools as grants spell them. Any other stays as it is."""
+    if not pattern.startswith(_PREFIX):
+        return pattern
+    return re.sub(r"\[.+?\]|([^*?])", lambda found: spelt(found[1] or "") or found[0], pattern)
+
+
 def grant_name(server: str, tool: str) -> str:
     return f"{_PREFIX}{server}__{spelt(tool)}"
 

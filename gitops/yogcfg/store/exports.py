@@ -86,7 +86,7 @@ class Export:
         sizes = {
             entry.id: self._store.size(entry.id)
             for entry in self.past.get(path, ())
-            if stat.S_IFMT(entry.mode) == stat.S_IFMT(found.st_mode)
+            if _has_mode(found, entry)
         }
         return found.st_size in sizes.values() and RawObject("blob", _content(file)).id in sizes
 
@@ -108,7 +108,7 @@ class Export:
         if taken:
             more = f" and {len(taken) - 5:,} more" if len(taken) > 5 else ""
             cause = f"{self._folder} has other content at {', '.join(taken[:5])}{more}"
-            hint = "export to an empty folder, or pass --force"
+            hint = "--delete replaces what is only outdated, and --force your own edits too"
             raise RefusedError("would-overwrite", cause, hint)
 
     def write(self, removed: Collection[str], *, replaces: bool) -> None:
@@ -191,11 +191,15 @@ def _refuse_hostile(snapshot: Snapshot, path: str, entry: Entry) -> None:
         raise InvalidInputError("invalid-path", "the symlink has no usable target", path=path)
 
 
-def _holds(file: str, snapshot: Snapshot, entry: Entry) -> bool:
-    found = os.lstat(file)
+def _has_mode(found: os.stat_result, entry: Entry) -> bool:
     if stat.S_IFMT(found.st_mode) != stat.S_IFMT(entry.mode):
         return False
-    if entry.mode != SYMLINK and (found.st_mode ^ entry.mode) & stat.S_IXUSR:
+    return entry.mode == SYMLINK or not (found.st_mode ^ entry.mode) & stat.S_IXUSR
+
+
+def _holds(file: str, snapshot: Snapshot, entry: Entry) -> bool:
+    found = os.lstat(file)
+    if not _has_mode(found, entry):
         return False
     return found.st_size == snapshot.size(entry) and _content(file) == snapshot.data(entry)
 

@@ -1,11 +1,14 @@
 """Judge trees against the policy, once for each distinct config."""
 
+from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import TypeVar
 
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.grants.convergence import Convergence, paths_read, plan_convergence
 from yogcfg.grants.findings import Finding, note
+from yogcfg.grants.globs import is_glob, nearly_matches
 from yogcfg.grants.results import WorkspaceDrift
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.history import is_ancestor
@@ -35,6 +38,7 @@ class Checker:
         self._diff = diff
         self._holds = Holds(session.store)
         self._planned: dict[object, Convergence] = {}
+        self._absent: dict[str, bool] = {}
 
     def plan(self, name: str, snapshot: Snapshot) -> Convergence:
         catalog = self.policies.of(name, snapshot)
@@ -54,8 +58,24 @@ class Checker:
         """The report on `snapshot` as the content of `name`, with what concerns only a `tip`."""
         planned = self.plan(name, snapshot)
         findings = [*planned.findings, *(self._branch_findings(tip, snapshot) if tip else ())]
+        findings += self._misspellings(name, snapshot)
         diff = patch(snapshot, snapshot.changed(planned.files)) if self._diff else None
         return kind.of(name, self.store.root, snapshot.commit, planned.policy, findings, diff)
+
+    def _misspellings(self, name: str, snapshot: Snapshot) -> Iterator[Finding]:
+        """A note wherever the policy names no workspace, and seems to mean this one."""
+        for pattern in self.policies.of(name, snapshot).whole_policy.workspaces:
+            is_near = nearly_matches(pattern, name)
+            if not is_glob(pattern):
+                is_near = self._is_absent(pattern) and (is_near or _resembles(pattern, name))
+            if is_near:
+                message = f"the policy names the workspace {pattern}; did you mean {name}?"
+                yield note("no-effect", message)
+
+    def _is_absent(self, name: str) -> bool:
+        if name not in self._absent:
+            self._absent[name] = not (self.branches.tracked(name) or self.branches.find(name))
+        return self._absent[name]
 
     def _branch_findings(self, tip: Tip, snapshot: Snapshot) -> list[Finding]:
         findings = [*self._holds.findings(tip.name, tip.commit, snapshot)] if tip.local else []
@@ -68,3 +88,7 @@ class Checker:
                 message = f"the local branch {verb} behind {remote}, whose tip was not checked"
                 findings.append(note("behind-remote", f"{message} (see --remote {remote})"))
         return findings
+
+
+def _resembles(one: str, other: str) -> bool:
+    return one != other and bool(get_close_matches(one, [other], cutoff=0.8))

@@ -8,8 +8,9 @@ import functools
 import os
 
 from yogcfg.base.suggestions import suggest
-from yogcfg.errors import NotFoundError, YogcfgError
+from yogcfg.errors import InvalidInputError, NotFoundError, YogcfgError
 from yogcfg.grants.catalog import Catalog
+from yogcfg.grants.engines.interface import NO_ENGINE, Engine
 from yogcfg.grants.policy import Policy
 from yogcfg.grants.policy_file import BUILT_IN, built_in_policy, committed_policy, disk_policy
 from yogcfg.snapshot import layout
@@ -46,6 +47,13 @@ class Policies:
         if "pinned" in vars(self) and self._pin is not None and self._pin.tree == snapshot.tree:
             return self.pinned
         return Catalog(self._chosen or _own_policy(snapshot), lambda: snapshot)
+
+    def engine(self, workspace: str, snapshot: Snapshot) -> Engine:
+        """Its engine, or none if the policy cannot be read: the change at hand may mend that."""
+        try:
+            return self.of(workspace, snapshot).policy.engine
+        except (InvalidInputError, NotFoundError):
+            return NO_ENGINE
 
     @functools.cached_property
     def _pin(self) -> Snapshot | None:

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.operations.servers.releases import ONE, READ, THREE, TWO, entry, held, version
-from tests.scripted_server import tool
+from tests.scripted_server import ScriptedServer, tool
 
 UPDATE = "server update notes --allow control"
 JOIN = "join kid --allow control"
@@ -182,3 +182,14 @@ def test_reverting_a_join_undoes_its_files_and_keeps_its_records(repo, kid, ok):
     assert (version(repo), held(repo)) == (ONE, "read wipe")
     assert records and set(records) <= set(repo.files())
     assert any("records" in warning for warning in warnings)
+
+
+def test_a_changed_tool_that_only_a_child_holds_is_flagged_there(repo, ok, tmp_path):
+    server = ScriptedServer(tmp_path / "server", tools=[tool("wipe", "Old.")])
+    ok("server add notes", server), ok("fork default kid")
+    ok("grant -w kid worker mcp__notes__wipe")
+    server.change(tools=[tool("wipe", "New.")])
+    ok("server update")
+    (warning,) = ok("inherit kid")["warnings"]
+    assert "the pin of mcp__notes__wipe changed" in warning
+    assert "New." in str(ok(warning.partition("yogcfg ")[2])["servers"])

@@ -1,11 +1,12 @@
 """Apply a policy's rules: mirrors first, then edits in their order."""
 
+from yogcfg.edit import MISSING, Document
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.catalog import Catalog
 from yogcfg.grants.changes import grant_changes
 from yogcfg.grants.converging.draft import Draft, Verb
 from yogcfg.grants.providers import read_document
-from yogcfg.grants.rules import EditRule, IfMissing, MirrorRule, Rule
+from yogcfg.grants.rules import EditRule, IfMissing, ListRule, MirrorRule, Rule
 from yogcfg.grants.toolbox import Ban, Toolbox
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob, Snapshot
@@ -68,6 +69,10 @@ def _edit(draft: Draft, catalog: Catalog, rule: EditRule) -> None:
         _missing(draft, rule, "missing-file", message)
         return
     keys = before.locate(rule.steps, rule.document)
+    if _inherits_every_tool(rule, before):
+        message = "it has no tools list, so the agent gets every tool; list those that it needs"
+        draft.problem("missing-list", message, rule.file)
+        return
     is_skipped = rule.lacks_target(before, keys)
     data = before.data if is_skipped else rule.apply(before, keys)
     if data == before.data and not is_skipped:
@@ -93,6 +98,13 @@ def _edit(draft: Draft, catalog: Catalog, rule: EditRule) -> None:
     for change in changes:
         for tool in (*change.added, *change.removed):
             draft.regranted[change.role, tool] = f"a rule would {message}"
+
+
+def _inherits_every_tool(rule: EditRule, agent: Document) -> bool:
+    """A host's agent file is the one place where a list that is absent is not empty."""
+    is_agent = rule.steps == ("tools",) and rule.file.endswith(".md")
+    takes_away = isinstance(rule, ListRule) and not rule.add
+    return is_agent and takes_away and agent.get(["tools"]) in (None, MISSING)
 
 
 def _obstacle(tools: Toolbox, added: list[tuple[str, str]]) -> tuple[str, str] | None:

@@ -5,7 +5,7 @@ import contextlib
 from yogcfg import edit
 from yogcfg.errors import NotFoundError, near_matches
 from yogcfg.grants.converging.draft import Draft, Verb
-from yogcfg.grants.globs import EVERYWHERE, is_glob
+from yogcfg.grants.globs import EVERYWHERE, is_glob, nearly_matches
 from yogcfg.grants.policy import Denial
 from yogcfg.grants.providers import Providers, grant_keys, read_providers
 from yogcfg.grants.toolbox import Availability, Ban, Toolbox
@@ -171,16 +171,18 @@ def _check_denial(
             message = f"the policy denies tools to {name}, and there is no such role; {guess}"
             draft.note("no-effect", message, _FILE, committed.line(name))
     held = {
-        tool.casefold()
+        tool
         for role, granted in providers.grants.items()
         if denial.covers(role)
         for tool in granted
         if tool not in denial.tools
     }
     for name in sorted(denial.tools.patterns):
-        if is_glob(name) or name in tools.policy.retired:
+        if name in tools.names or name in tools.policy.retired:
             continue
-        is_unknown = server_of(name) is None and tools.is_dropped(name)
-        if is_unknown or (name.casefold() in held and name not in tools.names):
+        if near := min((tool for tool in held if nearly_matches(name, tool)), default=None):
+            message = f"the policy denies {name}, which does not match {near}; is it misspelt?"
+            draft.note("no-effect", message, _FILE)
+        elif not is_glob(name) and server_of(name) is None and tools.is_dropped(name):
             parts = (f"the policy denies {name}, and there is no such tool", tools.guess(name))
             draft.note("no-effect", "; ".join(filter(None, parts)), _FILE)

@@ -83,7 +83,8 @@ class ClaudeCode(Engine):
         for word in command[1:]:
             name = word.partition("=")[0] if word.startswith("--") else word
             if name in refused:
-                hint = f"leave it out, or if it is a value write --option={name}; {_OR_ENV_ONLY}"
+                hint = "leave it out, join it to its option with =, or pipe it in as a prompt"
+                hint += f"; {_OR_ENV_ONLY}"
                 raise RefusedError("widens-role", f"claude's {name} {refused[name]}", hint)
         return [*flags, "--no-chrome", "--strict-mcp-config"]
 

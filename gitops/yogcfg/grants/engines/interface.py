@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 from yogcfg.grants.findings import Finding, note
 from yogcfg.grants.globs import Globs
 from yogcfg.grants.providers import Providers, Role
+from yogcfg.servers.names import spelt_glob
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg_templates import ROOT
 
@@ -103,8 +104,11 @@ class Engine:
         return self.aliases.get(tool, tool)
 
     def globs(self, patterns: Iterable[str]) -> Globs:
-        """Names and globs of tools, in which whatever matches an alias stands for its target."""
-        globs = Globs.of(patterns)
+        """Names and globs of tools, in which whatever matches an alias stands for its target.
+
+        A server's tool may be spelt as the server does, such as `mcp__db__run.query`.
+        """
+        globs = Globs.of(form for each in patterns for form in (each, spelt_glob(each)))
         return Globs(globs.patterns | {to for alias, to in self.aliases.items() if alias in globs})
 
     @property

@@ -30,6 +30,8 @@ class Litany(Engine):
         if document and document.value["description"] == text:
             return None
         if document is None:
+            if old and old.strip():
+                return None  # it is someone's text, and a problem says why litany refuses it
             named = edit.set_value(edit.load(b"name: x\n", "skill.yaml"), ["name"], tool)
             document = edit.load(named, "skill.yaml")
         data = edit.set_value(document, ["description"], text)

@@ -144,7 +144,7 @@ def _role_problems(committed: Config, converged: Config) -> Iterator[Finding]:
             if not role.settings.get(key):
                 yield problem("incomplete-role", f"{name} has no {key}", file, lines.line(name))
         soul = f"{layout.SOULS}/{name}.md"
-        entry = converged.snapshot.entry(soul)
+        entry = converged.snapshot.reach(soul)
         if not (entry and entry.is_file):
             message = f"{name} has no soul: {soul} is {'no regular file' if entry else 'missing'}"
             yield problem("missing-soul", message, file, lines.line(name))

@@ -74,6 +74,8 @@ class Adoption:
         for agent in project.agents:
             granted, omitted = project.grant(agent, tools, were_asked=answers is not None)
             left_out += omitted
+            if not granted:
+                left_out.append(f"every tool of {agent.role}, which is a role with none")
             roles[agent.role] = {
                 **({"model": agent.model} if agent.model else {}),
                 "tools": granted,

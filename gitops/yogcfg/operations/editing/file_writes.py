@@ -20,6 +20,7 @@ from yogcfg.base.text import counted
 from yogcfg.errors import ConflictError, InvalidInputError, StoreError, YogcfgError
 from yogcfg.grants.changes import GrantChange, shown_changes
 from yogcfg.grants.comparison import ChangeKind
+from yogcfg.grants.converging.draft import Verb
 from yogcfg.grants.file_checks import check_files, refuse_protected
 from yogcfg.grants.findings import Finding, FindingKind
 from yogcfg.grants.results import WorkspaceDrift
@@ -211,16 +212,18 @@ def _new_drift(session: Session, written: Written[list[str]]) -> list[str]:
         tip = Tip(name, snapshot.commit or written.before.commit or "", local=True)
         return checker.row(WorkspaceDrift, name, snapshot, tip).findings
 
-    old: set[str] = set()
+    old: set[tuple[str | None, str]] = set()
     with contextlib.suppress(YogcfgError):
-        old = {found.message for found in findings(written.before)}
+        old = {(found.path, found.message) for found in findings(written.before)}
     try:
         now = findings(written.after)
     except YogcfgError as error:
         return [f"drift cannot check this workspace: {error.message}"]
     lead = {FindingKind.CHANGE: "the next converge will ", FindingKind.PROBLEM: "new problem: "}
     return [
-        lead[found.kind] + found.message
+        f"{found.path}: {lead[found.kind]}{found.message}"
+        if found.code == Verb.MIRROR
+        else lead[found.kind] + found.message
         for found in now
-        if found.kind in lead and found.message not in old
+        if found.kind in lead and (found.path, found.message) not in old
     ]

@@ -147,7 +147,7 @@ class _Wanted:
         committed = read_document(before, layout.POLICY)
         if not (self._choice and committed) or edit.same(committed.value, self._policy.value):
             return []
-        how = suggest("file edit", layout.POLICY, workspace=layout.DEFAULT)
+        how = suggest("file edit", layout.POLICY, workspace=layout.DEFAULT, policy="")
         return [f"the committed policy stays, and it differs from {self._choice}; change it: {how}"]
 
 

@@ -26,7 +26,7 @@ from yogcfg.store import history
 from yogcfg.store.repository import Commit, Store
 from yogcfg.store.text_merge import merge_text
 from yogcfg.store.workspaces import Branches
-from yogcfg.workspace.policies import policy_in_force
+from yogcfg.workspace.policies import Policies, policy_in_force
 from yogcfg.workspace.session import Session
 from yogcfg.write.writer import Writer
 
@@ -60,7 +60,7 @@ def revert(
 
     def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
         _require_in_history(store, target, snapshot, history.workspace_in(store, commit))
-        changes, warnings = _undo(store, target, snapshot, name)
+        changes, warnings = _undo(session, target, snapshot, name)
         changes, denied = _without_denied(session, name, snapshot, changes)
         warnings += denied
         after = snapshot.changed(changes)
@@ -111,8 +111,8 @@ def _require_in_history(store: Store, target: Commit, tip: Snapshot, named: str 
         raise RefusedError("not-in-workspace", cause, hint)
 
 
-def _undo(store: Store, target: Commit, tip: Snapshot, name: str) -> tuple[Changes, list[str]]:
-    short = target.id[:7]
+def _undo(session: Session, target: Commit, tip: Snapshot, name: str) -> tuple[Changes, list[str]]:
+    store, short = session.store, target.id[:7]
     if not target.parents:
         cause = f"{short} is the root commit, and undoing it would leave no workspace"
         raise RefusedError(
@@ -137,7 +137,8 @@ def _undo(store: Store, target: Commit, tip: Snapshot, name: str) -> tuple[Chang
 
     # A leftover description is harmless, so one that was edited since does not stop the undo.
     described = [path for path, old, _ in parent.diff(done, layout.DESCRIPTIONS) if old is None]
-    merge = merge_files(done, tip, parent, merge_text, Choices(ours=described))
+    engine = Policies(session).engine(name, tip)
+    merge = merge_files(done, tip, parent, merge_text, Choices(ours=described), engine)
     if merge.conflicts:
         lines = [f"later commits stand in the way of undoing {short}"]
         lines += [f"{one_line(path)}: {why}" for path, why in merge.conflicts.items()]

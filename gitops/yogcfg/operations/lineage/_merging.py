@@ -1,21 +1,29 @@
 """What join, inherit and sync share: merge the files, add the records, converge the result."""
 
+import contextlib
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from yogcfg.base.arguments import one_or_many
-from yogcfg.errors import ConflictError, InvalidInputError
+from yogcfg.base.suggestions import as_argument, suggest
+from yogcfg.errors import ConflictError, InvalidInputError, RefusedError
+from yogcfg.grants.catalog import Catalog
 from yogcfg.grants.changes import grant_changes
 from yogcfg.grants.convergence import plan_convergence
+from yogcfg.grants.engines.interface import Engine
 from yogcfg.grants.findings import FindingKind
 from yogcfg.grants.policy import Policy
+from yogcfg.grants.providers import grants_of
 from yogcfg.lineage.file_merge import Choices, merge_files, virtual_base
-from yogcfg.servers.changes import server_changes
+from yogcfg.lineage.grant_merge import with_grants
+from yogcfg.servers.changes import ServerChange, server_changes
+from yogcfg.servers.names import grant_name
 from yogcfg.servers.wording import commit_reasons
+from yogcfg.snapshot import layout
 from yogcfg.snapshot.paths import checked_path
 from yogcfg.snapshot.plan import Plan
-from yogcfg.snapshot.tree import Change, Snapshot
+from yogcfg.snapshot.tree import Blob, Change, Snapshot
 from yogcfg.store import history
 from yogcfg.store.graph import Graph
 from yogcfg.store.repository import Store
@@ -36,7 +44,7 @@ class Merged:
     policy: Policy
     settled: tuple[str, ...]
     reasons: tuple[str, ...]
-    problems: tuple[str, ...]  # what converging could not mend
+    warnings: tuple[str, ...]
 
     def plan(self, operation: str, summary: str, retires: Mapping[str, str] | None = None) -> Plan:
         return Plan(
@@ -87,15 +95,26 @@ def merge(
     records: Mapping[str, Change],
     choices: Choices,
     policies: Policies | None = None,
+    is_relative: bool = False,
 ) -> Merged:
-    """Merge `theirs`, which people call `source`, into `workspace`, or list the conflicts."""
-    store = session.store
+    """Merge `theirs`, which people call `source`, into `workspace`, or list the conflicts.
+
+    `is_relative` says that `source` names another workspace, which other denials may be for.
+    """
+    store, policies = session.store, policies or Policies(session)
     if store.is_shallow and ours.commit and theirs.commit:
         # A nearer base may lie behind the cut, and an older one could undo a revocation.
         tips = (ours.commit, theirs.commit)
         if Graph(store, tips).ahead_behind(*tips) is None:
             raise too_shallow(f"merge {source} safely")
-    files = merge_files(_one_base(store, bases), ours, theirs, merge_text, choices)
+    engine = policies.engine(workspace, ours)
+    base = _one_base(store, bases, engine)
+    excepted: list[tuple[str, str]] = []
+    # What cannot be read now is reported by converging the result, unless the merge mends it.
+    with contextlib.suppress(InvalidInputError, RefusedError):
+        if is_relative:
+            base, excepted = _excepting(policies.of(workspace, ours), source, base, theirs)
+    files = merge_files(base, ours, theirs, merge_text, choices, engine)
     if files.conflicts:
         rows = "".join(f"\n{path}: {why}" for path, why in sorted(files.conflicts.items()))
         first = shlex.quote(min(files.conflicts))
@@ -103,14 +122,22 @@ def merge(
         raise ConflictError("merge-conflict", f"it conflicts with {source}:{rows}", hint)
     changes = {**files.changes, **records}
     merged = ours.changed(changes)
-    catalog = (policies or Policies(session)).of(workspace, merged)
+    catalog = policies.of(workspace, merged)
     converged = plan_convergence(merged, catalog)
     after = merged.changed(converged.files)
     settled = [
         f"{path}: settled for {workspace if choices.choice(path) in choices.ours else source}"
         for path in files.settled
     ]
-    servers = commit_reasons(server_changes(ours, after))
+    servers = server_changes(ours, after)
+    grants = grant_changes(ours, after)
+    problems = [found for found in converged.findings if found.kind is FindingKind.PROBLEM]
+    kept = [
+        f"{role} keeps {tool}: the denial that took it from {source} is not for {workspace}"
+        for role, tool in excepted
+        if tool in grants_of(after).get(role, ())
+    ]
+    unseen = _unreviewed(workspace, servers, ours, theirs, after)
     return Merged(
         theirs.commit or "",
         bases,
@@ -118,24 +145,66 @@ def merge(
         after,
         catalog.policy,
         tuple(files.settled),
-        (*servers, *map(str, grant_changes(ours, after)), *settled, *converged.reasons),
-        tuple(
-            f"config/{workspace}: {found}"
-            for found in converged.findings
-            if found.kind is FindingKind.PROBLEM
-        ),
+        (*commit_reasons(servers), *map(str, grants), *settled, *converged.reasons),
+        tuple(f"config/{workspace}: {each}" for each in (*problems, *kept, *unseen)),
     )
 
 
-grants_changed = grant_changes
+def _excepting(
+    catalog: Catalog, source: str, base: Snapshot, theirs: Snapshot
+) -> tuple[Snapshot, list[tuple[str, str]]]:
+    """A tool that the source lost to a denial of its own is no revocation for the target.
+
+    Returns a base without those tools, so that the merge sees no change, and each with its role.
+    """
+    here, there = catalog.policy, catalog.of(source).policy
+    if here.denials == there.denials:
+        return base, []
+    had, has = grants_of(base), grants_of(theirs)
+    lost = [
+        (role, tool)
+        for role in had
+        for tool in had[role]
+        if tool not in has.get(role, [tool])
+        and there.denial(role, tool)
+        and not here.denial(role, tool)
+    ]
+    if not lost:
+        return base, []
+    wanted = {role: [tool for tool in had[role] if (role, tool) not in lost] for role, _ in lost}
+    data = with_grants(base.read(layout.PROVIDERS) or b"", wanted)
+    return base.changed({layout.PROVIDERS: Blob(data)}), lost
 
 
-def _one_base(store: Store, bases: Sequence[str]) -> Snapshot:
+def _unreviewed(
+    workspace: str,
+    servers: Sequence[ServerChange],
+    ours: Snapshot,
+    theirs: Snapshot,
+    after: Snapshot,
+) -> list[str]:
+    """Where nobody held a tool, `server update` took its new pin without asking."""
+    changed = {
+        grant_name(server.server or "", each.tool) for server in servers for each in server.tools
+    }
+    if not changed:
+        return []
+    there, here = (
+        {tool for tools in grants_of(side).values() for tool in tools} for side in (theirs, after)
+    )
+    review = suggest("diff", (ours.commit or "")[:12], as_argument(workspace))
+    return [
+        f"the pin of {tool} changed where no role held it, so review it: {review}"
+        for tool in sorted(changed & here - there)
+    ]
+
+
+def _one_base(store: Store, bases: Sequence[str], engine: Engine) -> Snapshot:
     """Merges that crossed leave several bases. Picking one could undo what another holds."""
     if not bases:
         return Snapshot(store)
     base = store.snapshot(bases[0])
     for count, other in enumerate(bases[1:], 1):
-        older = _one_base(store, history.merge_bases(store, other, *bases[:count]))
-        base = virtual_base(older, base, store.snapshot(other), merge_text)
+        older = _one_base(store, history.merge_bases(store, other, *bases[:count]), engine)
+        base = virtual_base(older, base, store.snapshot(other), merge_text, engine)
     return base

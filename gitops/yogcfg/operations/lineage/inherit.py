@@ -118,7 +118,7 @@ class _Heirs:
     def inherit(self, name: str, parent: str) -> Inheritance:
         written = self._writer.transact(name, lambda target: self._plan(name, parent, target))
         merged, left_out = written.value
-        self.warnings += (*written.warnings, *(merged.problems if merged else ()))
+        self.warnings += (*written.warnings, *(merged.warnings if merged else ()))
         if left_out:
             number = counted(len(left_out), "decision or tombstone", "decisions and tombstones")
             self.warnings.append(f"config/{name}: left out {number} that {parent} made in its name")
@@ -162,6 +162,7 @@ class _Heirs:
             bases=_merging.bases_of(store, target, commits, parent),
             records=found,
             choices=self.choices,
+            is_relative=True,
         )
         plan = replace(merged.plan("inherit", f"merge {parent}"), merge=commits[0])
         return plan, (merged, left_out)

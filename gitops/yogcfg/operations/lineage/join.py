@@ -106,7 +106,7 @@ def join(
     written = writer.transact(parent, plan)
     taken = written.value
     settled = taken.merged.settled if taken.merged else ()
-    warnings = [*written.warnings, *(taken.merged.problems if taken.merged else ())]
+    warnings = [*written.warnings, *(taken.merged.warnings if taken.merged else ())]
     if taken.left_out:
         number = counted(len(taken.left_out), "decision or tombstone", "decisions and tombstones")
         warnings.append(f"left out {number}: {name} speaks only for itself and its descendants")
@@ -164,6 +164,7 @@ def _merge(
         bases=bases,
         records=taken.records,
         choices=choices,
+        is_relative=True,
     )
 
 

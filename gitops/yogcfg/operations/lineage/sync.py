@@ -14,7 +14,7 @@ from typing import Any
 from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import ConflictError, InvalidInputError, YogcfgError
-from yogcfg.grants.changes import GrantChange
+from yogcfg.grants.changes import GrantChange, grant_changes
 from yogcfg.lineage.file_merge import Choices
 from yogcfg.lineage.names import folded
 from yogcfg.operations.lineage import _merging
@@ -238,13 +238,13 @@ class _Run:
 
     def _report(self, name: str, written: Written[Taking]) -> None:
         taking, row = written.value, self.rows[name]
-        self.warnings += (*written.warnings, *(taking.merged.problems if taking.merged else ()))
+        self.warnings += (*written.warnings, *(taking.merged.warnings if taking.merged else ()))
         if taking.took is Took.NOTHING:
             return
         before = Snapshot(self._store) if taking.took is Took.BRANCH else written.before
         grants: tuple[GrantChange, ...] = ()
         try:
-            grants = _merging.grants_changed(before, written.after)
+            grants = grant_changes(before, written.after)
         except InvalidInputError as error:
             self.warnings.append(f"{error.within(name)}; so its grants cannot be listed")
         self._note(

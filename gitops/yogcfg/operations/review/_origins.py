@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import readable_grants
+from yogcfg.grants.engines.interface import Engine
 from yogcfg.lineage.record import own_record
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import OPERATION_TRAILER
 from yogcfg.snapshot.tree import Entry
 from yogcfg.store.repository import Commit, Store
 
-Grant = tuple[str, str]  # a role and a tool
+Grant = tuple[str, str]  # a role and a tool, by no alias
 
 
 class _Stretch(NamedTuple):
@@ -25,7 +26,8 @@ class _Stretch(NamedTuple):
 class Origins:
     """Each answer is None where a shallow clone lacks the commits that would tell."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, engine: Engine) -> None:
+        self._canonical = engine.canonical
         self._store = store
         self._stretches: dict[str, _Stretch] = {}
         self._granted: dict[tuple[str, Grant], Commit | None] = {}
@@ -98,7 +100,7 @@ class Origins:
         found = readable_grants(self._store.snapshot(id))
         if isinstance(found, InvalidInputError):
             return None
-        return frozenset((role, tool) for role, tools in found.items() for tool in tools)
+        return frozenset((role, self._canonical(t)) for role, tools in found.items() for t in tools)
 
     def _forks(self, commit: Commit, workspace: str) -> bool:
         record = own_record(self._store.snapshot(commit.id), workspace)

@@ -9,7 +9,7 @@ from yogcfg.base.arguments import one_or_many
 from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import suggest_git
 from yogcfg.errors import InvalidInputError, YogcfgError, near_matches
-from yogcfg.grants.engines.interface import NO_ENGINE
+from yogcfg.grants.engines.interface import NO_ENGINE, Engine
 from yogcfg.grants.providers import Grants, grants_of
 from yogcfg.operations.review._origins import Origins
 from yogcfg.operations.review.log import message_text
@@ -100,16 +100,18 @@ class _Search:
 
     def add(self, session: Session) -> None:
         store, branches = session.store, Branches(session.store)
-        origins, names = Origins(store), branches.require_all()
-        is_wanted = self._matcher(session, branches)
+        names, engine = branches.require_all(), self._engine(session, branches)
+        origins, wanted = Origins(store, engine), engine.globs(self._tools)
+        is_wanted = functools.cache(lambda tool: engine.canonical(tool) in wanted)
         found = []
         for name in names:
             try:
                 tip = branches.tip(name).commit
-                for grant in self._grants(grants_of(store.snapshot(tip)), is_wanted):
+                for role, tool in self._grants(grants_of(store.snapshot(tip)), is_wanted):
+                    grant = role, engine.canonical(tool)
                     granted = _attribution(origins.granted(tip, grant))
                     arrived = _attribution(origins.arrived(tip, grant, name))
-                    found.append(Holder(store.root, name, *grant, granted, arrived))
+                    found.append(Holder(store.root, name, role, tool, granted, arrived))
             except YogcfgError as error:
                 self.unread.append(Unread(store.root, name, Failure.of(error.within(name))))
         if any(holder.granted is None for holder in found):
@@ -126,15 +128,13 @@ class _Search:
                     self._warnings.append(f"no {kind} matches {pattern}; {guess}")
         return Holders(tuple(self._holders), tuple(self.unread), tuple(self._warnings))
 
-    def _matcher(self, session: Session, branches: Branches) -> Callable[[str], bool]:
-        """Whether a granted name is asked for, as itself or as the tool that it is an alias of."""
+    def _engine(self, session: Session, branches: Branches) -> Engine:
+        """It knows which names are aliases of one tool."""
         try:
-            engine = Policies(session, branches).pinned.policy.engine
+            return Policies(session, branches).pinned.policy.engine
         except YogcfgError as error:
-            engine = NO_ENGINE
             self._warnings.append(f"other names for a tool were not looked for: {error.message}")
-        wanted = engine.globs(self._tools)
-        return functools.cache(lambda tool: engine.canonical(tool) in wanted)
+            return NO_ENGINE
 
     def _grants(
         self, grants: Grants, is_wanted: Callable[[str], bool]
