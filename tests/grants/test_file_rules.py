@@ -101,7 +101,7 @@ def test_a_rule_changes_only_its_own_bytes(repo, cli, path, rule, before, after)
         ("a.yaml", "path: [c], set: 2", "a: 1\n---\nb: 1\n", "document"),
         ("a.yaml", "path: [e, {n: a}, v], set: 2", "e: [{n: a}, {n: a}]\n", "several items"),
         ("a.yaml", "path: [e, {n: b}, v], set: 2", "e: [{n: a}]\n", "n=b"),
-        ("a.yaml", "path: [b], delete: true", "a: 1\n---\nb:\xa01\n", "a.yaml:3: a rule needs"),
+        ("a.yaml", "path: [b], delete: true", "a: 1\n---\nb:\xa01\n", "a.yaml:2: a rule needs"),
         ("a.md", "path: [tools], delete: true", "tools: Bash\n", "no front matter"),
         ("a.toml", "path: [a], delete: true", "a: 1\n", "TOML"),
         ("a.toml", "path: [a], set: null", "a = 1\n", "TOML"),
