@@ -8,9 +8,9 @@ import pytest
 
 from tests.edit.test_properties import FRAGMENTS, WORDS, Writer
 from yogcfg.edit import MAX_BYTES
-from yogcfg.edit.simple_yaml import read_simple_yaml
+from yogcfg.edit.readers.simple_yaml import read_simple_yaml
+from yogcfg.edit.readers.yaml_reader import read_yaml
 from yogcfg.edit.source import Source
-from yogcfg.edit.yaml_reader import read_yaml
 from yogcfg_templates import ROOT
 
 SCALARS = [

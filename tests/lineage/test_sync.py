@@ -20,8 +20,8 @@ from tests.lineage.families import (
 )
 from tests.repositories import GitRepo, git
 from yogcfg.errors import RefusedError
-from yogcfg.store.moves import Move
 from yogcfg.store.transport import Remote
+from yogcfg.store.writes.moves import Move
 from yogcfg.workspace.session import Session
 
 

@@ -17,8 +17,8 @@ from tests.faults.processes import Forked
 from tests.faults.scenes import WRITES, age, busy_repo, follow, locks, on_ref_update, tips
 from tests.repositories import config
 from yogcfg.errors import YogcfgError
-from yogcfg.store.moves import Attempt, Move
-from yogcfg.store.writing import Storage
+from yogcfg.store.writes.moves import Attempt, Move
+from yogcfg.store.writes.storage import Storage
 
 DEFAULT, OTHER = "refs/heads/config/default", "refs/heads/config/other"
 GRANT = ("grant", "worker", "python")
@@ -77,7 +77,7 @@ def test_git_stores_the_objects_whose_folder_gc_keeps_taking_from_pygit2(
     repo, writers, monkeypatch
 ):
     gone = Attempt(False, "failed to rename lockfile: No such file or directory")
-    monkeypatch.setattr("yogcfg.store.pygit2_writes.write_objects", lambda *_: gone)
+    monkeypatch.setattr("yogcfg.store.writes.pygit2_writes.write_objects", lambda *_: gone)
     assert (writers(*GRANT), repo.count()) == ({"unpack-objects"}, 2)
     repo.fsck()
 

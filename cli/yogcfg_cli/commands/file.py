@@ -21,8 +21,8 @@ from yogcfg.operations.editing.file_reads import (
     file_ls,
 )
 from yogcfg.operations.editing.file_writes import FileWrite, file_edit, file_put, file_rm
-from yogcfg.store.authoring import editor_command
 from yogcfg.store.folders import MAX_FILE_BYTES
+from yogcfg.store.writes.authoring import editor_command
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import editing

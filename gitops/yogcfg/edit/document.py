@@ -12,11 +12,11 @@ from typing import Any
 from yogcfg.base.text import decode
 from yogcfg.edit import comma_lists, front_matter
 from yogcfg.edit.formats import Format, format_of, guessed
-from yogcfg.edit.json_comments import as_strict_json
-from yogcfg.edit.json_reader import json_tree, read_json
 from yogcfg.edit.limits import MAX_BYTES
 from yogcfg.edit.nodes import Kind, Node, expand, members, trail, walk
-from yogcfg.edit.simple_yaml import read_simple_yaml
+from yogcfg.edit.readers.json_comments import as_strict_json
+from yogcfg.edit.readers.json_reader import json_tree, read_json
+from yogcfg.edit.readers.simple_yaml import read_simple_yaml
 from yogcfg.edit.source import BREAK, Source
 from yogcfg.edit.steps import locate
 from yogcfg.edit.values import MISSING, KeyPath, Steps, dotted, kind_of, lookup
@@ -188,7 +188,7 @@ def _read(
     if form is Format.MARKDOWN:
         tree = front_matter.read_front_matter(source, read_yaml)
     elif form is Format.TOML:
-        from yogcfg.edit.toml_reader import Scan  # tomlkit is slow to load
+        from yogcfg.edit.readers.toml_reader import Scan  # tomlkit is slow to load
 
         tree = Scan(source).root
     elif form not in (Format.JSON, Format.JSONC) and (simple := read_simple_yaml(source.text)):
@@ -206,6 +206,6 @@ def _read(
 
 def _read_yaml(source: Source, *, duplicate_keys: bool, max_bytes: int, several: bool) -> Node:
     # Imported here because ruamel.yaml is slow to load.
-    from yogcfg.edit.yaml_reader import read_yaml
+    from yogcfg.edit.readers.yaml_reader import read_yaml
 
     return read_yaml(source, duplicate_keys=duplicate_keys, max_bytes=max_bytes, several=several)

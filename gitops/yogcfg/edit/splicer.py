@@ -10,8 +10,8 @@ from typing import Any
 from yogcfg.edit import block_layout, flow_layout, spelling
 from yogcfg.edit.document import Document
 from yogcfg.edit.formats import Format
-from yogcfg.edit.json_comments import disguise_comments, restore_comments
 from yogcfg.edit.nodes import Kind, Member, Node, Style, expand, members, walk
+from yogcfg.edit.readers.json_comments import disguise_comments, restore_comments
 from yogcfg.edit.source import Source, Splice
 from yogcfg.edit.values import same
 

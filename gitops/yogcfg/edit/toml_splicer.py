@@ -11,9 +11,9 @@ from yogcfg.edit import block_layout, flow_layout, spelling
 from yogcfg.edit.document import Document
 from yogcfg.edit.formats import Format
 from yogcfg.edit.nodes import Kind, Member, Node, Style, walk
+from yogcfg.edit.readers.toml_reader import Path, Scan, Statement
 from yogcfg.edit.source import Splice
 from yogcfg.edit.splicer import Splicer
-from yogcfg.edit.toml_reader import Path, Scan, Statement
 from yogcfg.edit.values import Typed
 
 _MOMENT = re.compile(r"[0-9]{4}-[0-9-]{5}(?:[Tt ][0-9:.Zz+-]+)?|[0-9]{2}:[0-9:.]+")

@@ -20,13 +20,13 @@ from yogcfg.errors import ConflictError, YogcfgError
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import RawObject, Snapshot
-from yogcfg.store.git_writes import reserved, tidy
 from yogcfg.store.graph import contains
-from yogcfg.store.locks import STALE_SECONDS
-from yogcfg.store.moves import Move, refuse_rewind
 from yogcfg.store.names import workspace_name
 from yogcfg.store.workspaces import Branches, Tip
-from yogcfg.store.writing import Storage, turn
+from yogcfg.store.writes.git_writes import reserved, tidy
+from yogcfg.store.writes.locks import STALE_SECONDS
+from yogcfg.store.writes.moves import Move, refuse_rewind
+from yogcfg.store.writes.storage import Storage, turn
 from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session
 from yogcfg.write.guards import Guards, Step, allowed

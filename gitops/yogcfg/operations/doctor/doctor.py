@@ -15,14 +15,14 @@ from yogcfg.base.text import counted
 from yogcfg.errors import NotFoundError, RefusedError, StoreError, YogcfgError
 from yogcfg.operations.doctor._workspaces import Fault, WorkspaceChecks, git_command, lost
 from yogcfg.snapshot import layout
-from yogcfg.store import locks
-from yogcfg.store.authoring import Author
 from yogcfg.store.integrity import Unpacked, unpacked
 from yogcfg.store.names import workspace_name
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.store.worktrees import checked_out
-from yogcfg.store.writing import turn
+from yogcfg.store.writes import locks
+from yogcfg.store.writes.authoring import Author
+from yogcfg.store.writes.storage import turn
 from yogcfg.workspace.session import Session
 from yogcfg.write.guards import inside_agent, is_inside_agent
 

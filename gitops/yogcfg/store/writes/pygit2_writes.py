@@ -8,9 +8,9 @@ import pygit2
 
 from yogcfg.snapshot.tree import RawObject
 from yogcfg.store.git import signals_deferred
-from yogcfg.store.moves import Attempt, Move
 from yogcfg.store.refs import is_ref_name
 from yogcfg.store.repository import Store
+from yogcfg.store.writes.moves import Attempt, Move
 
 _FAILURES = (pygit2.GitError, OSError, KeyError, ValueError)
 

@@ -7,9 +7,9 @@ left to that reader.
 
 import re
 
-from yogcfg.edit.core_schema import plain_value
 from yogcfg.edit.limits import MAX_NODES
 from yogcfg.edit.nodes import Kind, Member, Node, Style
+from yogcfg.edit.readers.core_schema import plain_value
 
 _MOST_CHARACTERS = MAX_NODES * 3 // 2  # too few to hold more nodes than the limit
 _MOST_LEVELS = 20

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from yogcfg.base.disk import Disk
 from yogcfg.snapshot.tree import RawObject
 from yogcfg.store.git import Dialogue, git_dialogue, run_git_apart, signals_deferred
-from yogcfg.store.moves import Attempt, Move
 from yogcfg.store.refs import Refs
 from yogcfg.store.repository import Store
+from yogcfg.store.writes.moves import Attempt, Move
 
 _LANES = 4  # git flushes each ref by itself, and the disk can serve several flushes at once
 _PACK_KINDS = {"commit": 1, "tree": 2, "blob": 3}

@@ -13,10 +13,10 @@ from ruamel.yaml.error import MarkedYAMLError
 
 from yogcfg.base.text import one_line
 from yogcfg.edit import limits
-from yogcfg.edit.core_schema import plain_value, tagged_value
 from yogcfg.edit.nodes import Kind, Member, Node, Style, merged
+from yogcfg.edit.readers.core_schema import plain_value, tagged_value
+from yogcfg.edit.readers.yaml_parser import EventParser
 from yogcfg.edit.source import Source
-from yogcfg.edit.yaml_parser import EventParser
 
 _STYLES = {None: Style.PLAIN, "'": Style.SINGLE, '"': Style.DOUBLE}
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")

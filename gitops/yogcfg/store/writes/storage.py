@@ -17,15 +17,15 @@ from pathlib import PurePosixPath
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import ConflictError, StoreError
 from yogcfg.snapshot.tree import RawObject
-from yogcfg.store import git_writes, pygit2_writes
-from yogcfg.store.authoring import Author
 from yogcfg.store.git import git_version
 from yogcfg.store.graph import contains
-from yogcfg.store.locks import STALE_SECONDS, Lock, lock_at, stale_lock
-from yogcfg.store.moves import Attempt, Move
 from yogcfg.store.names import to_os
 from yogcfg.store.repository import Store
 from yogcfg.store.worktrees import hooks_folder
+from yogcfg.store.writes import git_writes, pygit2_writes
+from yogcfg.store.writes.authoring import Author
+from yogcfg.store.writes.locks import STALE_SECONDS, Lock, lock_at, stale_lock
+from yogcfg.store.writes.moves import Attempt, Move
 
 _BUSY_SECONDS = 60
 _TURN_SECONDS = 30

@@ -1,0 +1,1 @@
+"""Store objects and move refs, with pygit2 or the git program."""
