@@ -1,6 +1,7 @@
 """Every test gets a home, a Git identity and a current directory of its own."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -19,6 +20,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# A background job ignores SIGINT, and so would every program that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 CORPORA = os.environ.get("YOGCFG_CORPORA")
 KEPT = ("YOGCFG_CORPORA", "YOGCFG_SOAK")

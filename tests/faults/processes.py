@@ -23,7 +23,6 @@ class Forked:
         if not self.pid:
             try:
                 os.setsid()
-                signal.signal(signal.SIGINT, signal.default_int_handler)
                 os.write(begin, b".")
                 try:
                     answer = work(), None

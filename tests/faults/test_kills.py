@@ -126,7 +126,6 @@ def test_a_signal_while_the_ref_is_locked_waits_for_the_swap(tmp_path, number, c
     process = spawn(
         *("converge", "default", "-C", repo.path),
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     pid.write_text(str(process.pid))
     ran = finish(process)

@@ -202,7 +202,7 @@ def test_what_cannot_be_checked_exits_2(full, cli, tmp_path):
         assert (found["severity"], found["code"]) == ("unchecked", code)
         follow(found["hint"], clone.path)
         findings(cli, 0, "-C", clone.path)
-    full.commit({path_of(full, "ledger"): '{"version": 2}'})
+    full.commit({path_of(full, "ledger"): '{"version": 99}'})
     assert [each["code"] for each in findings(cli, 2)] == ["unknown-version"]
     (full.git_dir / "packed-refs").write_text("garbage")
     assert [each["code"] for each in findings(cli, 2)] == ["check-failed", "broken-ref"]
