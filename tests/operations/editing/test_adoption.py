@@ -184,3 +184,8 @@ def test_files_as_windows_saves_them_give_the_same_tree(notes):
     yogcfg.init("other", from_project="project", confirm=bool)
     trees = (git(f"{each}/repo.git", "rev-parse", "HEAD^{tree}") for each in ("store", "other"))
     assert len(set(trees)) == 1
+
+
+def test_a_role_without_tools_is_named(cli):
+    project({}, a="tools: []")
+    assert cli(*ADOPT).json["warnings"] == ["the role a has no tools"]

@@ -26,6 +26,7 @@ class Adoption:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._answers: dict[str, Offer | YogcfgError] | None = None
+        self._idle: list[str] = []
 
     def ask(
         self,
@@ -50,6 +51,8 @@ class Adoption:
         ]
         if self._project.servers and self._answers is None:
             warnings.append("no server was started, so the roles lack the servers' tools")
+        else:
+            warnings += [f"the role {name} has no tools" for name in self._idle]
         return warnings
 
     def files(self, start: Snapshot, catalog: Catalog) -> tuple[dict[str, Change], list[str]]:
@@ -74,14 +77,13 @@ class Adoption:
         for agent in project.agents:
             granted, omitted = project.grant(agent, tools, were_asked=answers is not None)
             left_out += omitted
-            if not granted:
-                left_out.append(f"every tool of {agent.role}, which is a role with none")
             roles[agent.role] = {
                 **({"model": agent.model} if agent.model else {}),
                 "tools": granted,
             }
             if agent.soul:
                 files[f"{layout.SOULS}/{agent.role}.md"] = Blob(f"{agent.soul}\n".encode())
+        self._idle = [name for name, role in roles.items() if not role["tools"]]
         files[layout.PROVIDERS] = Blob(_providers(roles))
         return files, left_out
 
