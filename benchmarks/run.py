@@ -97,20 +97,22 @@ def tools(setting: Setting) -> None:
 
 
 def fleet(setting: Setting) -> None:
+    many = setting.size(10_000)
     for kind, which, target in (("fleet", "100 configs", 2), ("distinct", "all different", 4)):
-        folder, asked = setting.sample(kind, 10_000), setting.work / "four-files"
+        folder, asked = setting.sample(kind, many), setting.work / "four-files"
         refs = git(folder, "for-each-ref", "--format=%(refname)").decode().split()
         asked.write_text("".join(f"{ref}:{path}\n" for ref in refs for path in FOUR_FILES))
         cat_file = Job(["git", "-C", folder / "repo.git", "cat-file", "--batch-check"], asked)
         drift = Job([YOGCFG, "drift", "--no-cache", "-C", folder])
         theirs, ours = medians([cat_file, drift], setting.rounds(7))
-        work = f"`drift --no-cache`, 10,000 workspaces, {which}"
+        work = f"`drift --no-cache`, {many:,} workspaces, {which}"
         row(work, ours, f"`git cat-file`, {theirs}", ours.seconds / theirs.seconds, target)
         memory_row("&emsp;peak memory", ours, 200)
 
 
 def converge(setting: Setting) -> None:
-    stale, stream = setting.sample("drifting", 10_000), setting.work / "commits"
+    many = setting.size(10_000)
+    stale, stream = setting.sample("drifting", many), setting.work / "commits"
     scratch = setting.copy(stale, "scratch")
     subprocess.run([YOGCFG, "converge", "-q", "-C", scratch], check=True)
     old = [f"^{id}" for id in git(stale, "rev-parse", "--all").decode().split()]
@@ -122,7 +124,7 @@ def converge(setting: Setting) -> None:
     ]
     theirs, ours = medians(jobs, setting.rounds(3), warm_up=False)
     against = f"`git fast-import`, {theirs}"
-    row("`converge`, 10,000 workspaces", ours, against, ours.seconds / theirs.seconds, 5)
+    row(f"`converge`, {many:,} workspaces", ours, against, ours.seconds / theirs.seconds, 5)
     memory_row("&emsp;peak memory", ours, 400)
 
 
@@ -188,7 +190,7 @@ def main() -> None:
     groups = {group.__name__: group for group in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; all by default")
-    parser.add_argument("--quick", action="store_true", help="fewer rounds, and less to remember")
+    parser.add_argument("--quick", action="store_true", help="fewer rounds, and smaller samples")
     parser.add_argument("--keep", type=Path, help="a folder in which samples are kept and reused")
     arguments = parser.parse_args()
     if unknown := set(arguments.groups) - set(groups):
