@@ -185,3 +185,15 @@ def test_a_retirement_while_a_write_is_planned_is_not_undone(repo, session):
     with pytest.raises(yogcfg.errors.NotFoundError):
         Writer(session).transact("kid", planner)
     assert repo.git("branch", "--list", "config/kid") == ""
+
+
+def test_each_workspace_of_a_batch_is_guarded_for_its_own_change(repo, session):
+    def granting(tool):
+        files = {"providers.yaml": Blob(config(tool)["providers.yaml"].encode())}
+        return lambda _: (Plan("test", "grant", files), None)
+
+    repo.branch("config/a"), repo.branch("config/b")
+    planners = [("a", granting("python")), ("b", granting("undescribed"))]
+    outcomes = dict(Writer(session).transact_each(planners))
+    assert (outcomes["a"].commit, outcomes["b"].code) == (repo.tip("a"), "undescribed-grant")
+    assert repo.tip("b") == repo.tip()
