@@ -9,7 +9,7 @@ from yogcfg.base.disk import Disk
 from yogcfg.edit.fitting import fits
 from yogcfg.edit.validation import published_schema, validate
 from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
-from yogcfg.grants.descriptions import Schema, checked_schema, checked_tool_name
+from yogcfg.grants.descriptions import Schema, checked_schema, checked_tool_name, is_tool_name
 from yogcfg.grants.engines.interface import NO_ENGINE, Engine
 from yogcfg.grants.engines.registry import ENGINES, engine_named
 from yogcfg.grants.globs import Globs, Scope
@@ -148,7 +148,8 @@ def _role(document: edit.Document, key: str, engine: Engine, retired: Globs) -> 
         return RolePolicy(key, require_all=True, prune=prune)
     for index, tool in enumerate(require):
         keys: edit.KeyPath = ["roles", key, "require", index]
-        checked_tool_name(tool, document.path, document.line(keys))
+        if not is_tool_name(tool):  # finding a line is slow, and a role may require hundreds
+            checked_tool_name(tool, document.path, document.line(keys))
         if engine.canonical(tool) in retired:
             raise _invalid(document, keys, f"{key} requires {tool}, which is retired")
     return RolePolicy(key, tuple(dict.fromkeys(map(engine.canonical, require))), prune=prune)
