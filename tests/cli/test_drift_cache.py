@@ -10,6 +10,8 @@ import pytest
 from tests import hosts
 from tests.commands import YOGCFG, finish, spawn
 from tests.repositories import GitRepo, config
+from yogcfg.base.disk import Disk
+from yogcfg.version import __version__
 from yogcfg_cli import drift_cache
 from yogcfg_cli import entry as entry_point
 from yogcfg_cli.boundary import run
@@ -244,3 +246,15 @@ def test_a_remembered_start_never_differs_from_a_fresh_one(tmp_path, monkeypatch
             replays += not isinstance(recalled, str)
             refusals += isinstance(fresh, int)
     assert replays > 10 and refusals > 10
+
+
+def test_a_verdict_of_another_build_of_the_same_version_is_not_replayed(tmp_path, monkeypatch):
+    record = tmp_path / f"yogcfg-{__version__}.dist-info/RECORD"
+    record.parent.mkdir()
+    record.write_text("one build")
+    monkeypatch.setattr("msgspec.__file__", str(tmp_path / "msgspec/__init__.py"))
+    monkeypatch.setattr(drift_cache, "__file__", str(tmp_path / "yogcfg_cli/drift_cache.py"))
+    drift_cache.remember("key", Disk(remember=True), "clean")
+    assert drift_cache.recall("key") == "clean"
+    record.write_text("another build")
+    assert drift_cache.recall("key") is None

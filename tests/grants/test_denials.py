@@ -188,3 +188,34 @@ def test_a_file_in_place_of_our_folder_does_not_drop_the_policy(repo, cli):
     repo.commit({POLICY: None})
     repo.commit({".yogcfg": "../elsewhere"})
     assert cli("drift", "--json").error == "not-a-folder"
+
+
+@pytest.mark.parametrize(
+    "rule", ["a.md, path: [tools], add: [Read]", "a.md, path: [skills], remove: [Bash]"]
+)
+def test_only_a_rule_that_takes_tools_away_needs_an_agents_list(repo, cli, rule):
+    policy = BASE + f"rules: [{{file: {rule}}}]\n"
+    repo.commit({POLICY: policy, "a.md": "---\nname: a\nskills: [Bash]\n---\n"})
+    assert (cli("converge").code, codes()) == (0, ["clean"])
+
+
+@pytest.mark.parametrize(
+    ("role", "scope", "notes"),
+    [("main", "", ["no-effect"]), ("main", ", except: [other]", []), ("'*'", "", [])],
+)
+def test_requiring_what_is_denied_everywhere_gets_a_note(repo, role, scope, notes):
+    denial = f"deny: [{{tools: [Write], reason: Only read{scope}}}]\n"
+    repo.commit({POLICY: BASE + denial + f"roles: {{{role}: {{require: [Write]}}}}\n"})
+    assert codes() == ["clean", *notes]
+
+
+def test_a_rules_finding_points_at_its_line_in_a_fork_too(repo, cli):
+    rule = "rules: [{file: a.yaml, path: [list], remove: [x]}]\n"
+    repo.commit({POLICY: BASE + rule, "a.yaml": "name: a\nlist: [x]\n"})
+    cli("fork", "default", "kid")
+    assert [finding["line"] for finding in row("kid")["findings"]] == [2]
+
+
+def test_a_denied_tool_that_a_role_holds_does_not_block_other_grants(repo, cli):
+    repo.commit({POLICY: BASE + DENY})
+    assert cli("grant", "main", "Write").code == 0

@@ -1,5 +1,7 @@
 """Which way a write takes, and that both ways check, lock and flush alike."""
 
+import contextlib
+import itertools
 import os
 import re
 import shutil
@@ -259,3 +261,35 @@ def test_a_commit_that_gits_own_comparison_misses_is_not_overwritten(repo, sessi
     )
     assert Storage(session.store).swap_each(groups, "test") == groups.keys() - {"0"}
     assert (repo.tip("w0"), locks(repo)) == (theirs, [])
+
+
+@both_ways
+@pytest.mark.parametrize("seconds", [3600, 0])
+def test_a_live_lock_is_waited_for_until_the_deadline(repo, session, monkeypatch, seconds):
+    old, new = repo.tip(), repo.commit({"a": "1"}, "spare", parent=repo.tip())
+    lock, attempts, attempt = repo.git_dir / f"{DEFAULT}.lock", itertools.count(1), Storage._attempt
+    lock.touch()
+
+    def freed_at_the_fifth(*arguments):
+        if next(attempts) == 5:
+            lock.unlink()
+        return attempt(*arguments)
+
+    monkeypatch.setattr(Storage, "_attempt", freed_at_the_fifth)
+    monkeypatch.setattr("yogcfg.store.writes.storage.STALE_SECONDS", 3600)
+    monkeypatch.setattr("yogcfg.store.writes.storage._BUSY_SECONDS", seconds)
+    with contextlib.nullcontext() if seconds else pytest.raises(YogcfgError, match="kept the"):
+        Storage(session.store).swap([Move(DEFAULT, old, new)], "test")
+    assert repo.tip() == (new if seconds else old)
+
+
+def test_a_swap_that_fails_once_is_tried_again(repo, cli):
+    on_ref_update(repo, "prepared", "exit 1")
+    assert (cli(*GRANT).code, repo.count()) == (0, 2)
+
+
+def test_a_retirement_whose_git_dies_after_the_swap_has_succeeded(repo, cli):
+    cli("fork", "default", "other")
+    on_ref_update(repo, "committed", f"git rev-parse -q --verify {OTHER} || kill -9 $PPID")
+    assert cli("retire", "other").code == 0
+    assert OTHER not in tips(repo)

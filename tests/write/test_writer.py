@@ -1,4 +1,5 @@
 import os
+import subprocess
 
 import pytest
 
@@ -197,3 +198,36 @@ def test_each_workspace_of_a_batch_is_guarded_for_its_own_change(repo, session):
     outcomes = dict(Writer(session).transact_each(planners))
     assert (outcomes["a"].commit, outcomes["b"].code) == (repo.tip("a"), "undescribed-grant")
     assert repo.tip("b") == repo.tip()
+
+
+def test_a_secret_may_leave_a_files_name_but_not_enter_it(repo, session):
+    name = "ghp" + "_" + "a1B2c3D4" * 6
+    assert refusal(session, {name: "text"}).code == "secret"
+    repo.commit({name: "text"})
+    put(session, {name: None})
+    assert name not in repo.files()
+
+
+def against_a_rival(repo, session, results):
+    """Write, while plain git tries to commit during every attempt."""
+
+    def planner(_):
+        theirs = repo.commit({"theirs": str(len(results))}, "spare", parent=repo.tip())
+        move = ["git", "-C", repo.git_dir, "update-ref", "refs/heads/config/default", theirs]
+        results.append(subprocess.run(move, capture_output=True).returncode == 0)
+        return Plan("test", "ours", {"ours": Blob(b"2")}), None
+
+    Writer(session).transact("default", planner)
+
+
+def test_a_rival_that_would_win_every_race_is_kept_out_after_four(repo, session, monkeypatch):
+    monkeypatch.setattr("yogcfg.write.writer.STALE_SECONDS", 3600)  # no plan counts as slow
+    against_a_rival(repo, session, won := [])
+    assert (won, repo.count()) == ([True, True, True, True, False], 6)
+
+
+def test_a_race_that_runs_out_of_time_writes_nothing(repo, session, monkeypatch):
+    monkeypatch.setattr("yogcfg.write.writer._RACE_SECONDS", 0)
+    with pytest.raises(yogcfg.errors.ConflictError, match="kept moving"):
+        against_a_rival(repo, session, [])
+    assert "ours" not in repo.files()

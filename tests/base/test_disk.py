@@ -1,0 +1,30 @@
+import os
+
+import pytest
+
+from yogcfg.base.disk import Disk
+
+
+def test_a_look_that_fails_leaves_no_record_to_replay(tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    disk = Disk(remember=True)
+    assert disk.read(str(tmp_path / "absent")) is None
+    assert disk.seen
+    with pytest.raises(OSError, match="symbolic links"):
+        disk.read(str(tmp_path / "loop"))
+    assert disk.seen is None
+
+
+def test_a_symlink_is_a_symbolic_ref_only_if_it_points_into_refs(tmp_path):
+    (tmp_path / "file").write_text("an id")
+    (tmp_path / "symbolic").symlink_to("refs/heads/main")
+    (tmp_path / "plain").symlink_to("file")
+    assert Disk().read_ref(str(tmp_path / "symbolic")) == b"ref: refs/heads/main"
+    assert Disk().read_ref(str(tmp_path / "plain")) == b"an id"
+
+
+def test_only_what_exists_can_be_another_users(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(os, "geteuid", lambda: tmp_path.stat().st_uid + 1)
+    paths = ("file", "absent", "file/below")
+    assert [Disk().is_foreign(str(tmp_path / path)) for path in paths] == [True, False, False]
