@@ -116,7 +116,8 @@ def test_every_litany_template_converges_once_on_the_expected_lines(corpora, tmp
         files |= {f"descriptions/tools/{tool}.json": "{}" for tool in tools.split()}
         roles = ("worker", "compactor", "reviewer", "planner", "titler")
         repo = GitRepo.create(tmp_path / template.name)
-        repo.commit(files | {f"souls/{role}.md": role for role in roles})
+        needed = {path: config()[path] for path in ("version", "manifest.yaml", "workflow.yaml")}
+        repo.commit(needed | files | {f"souls/{role}.md": role for role in roles})
 
         assert [cli("converge", "-C", repo.path).code for _ in range(2)] == [0, 0]
 
