@@ -80,7 +80,8 @@ def python():
 def signature(function, where, skip=0):
     yield where
     for place, each in enumerate(list(inspect.signature(function).parameters.values())[skip:]):
-        default = "" if each.default is each.empty else f" = {each.default!r}"
+        shown = each.default.__name__ if inspect.isfunction(each.default) else repr(each.default)
+        default = "" if each.default is each.empty else f" = {shown}"
         yield f"{where} : {each.name}"
         if each.kind is not each.KEYWORD_ONLY:
             yield f"{where} : {each.name} is argument {place}"
