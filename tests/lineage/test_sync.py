@@ -224,6 +224,14 @@ def test_the_guards_apply_to_what_is_taken(kid, pair, ok, failures):
     assert failures(a) == {"kid": "stale-proposals", "new": "hold"}
 
 
+def test_a_fast_forward_that_would_hold_an_agent_is_refused(kid, pair, ok, failures):
+    a, _ = pair
+    start_agent(a, "a1", "kid")
+    write(kid, "kid", {"a": "1"})
+    ok("join", "kid")
+    assert failures(a) == {"default": "hold"}
+
+
 def test_a_servers_rejection_is_shown_as_one(kid, pair, cli):
     a, _ = pair
     hook(kid, "update", 'case $1 in */kid) echo "kid is frozen" >&2; exit 1; esac')

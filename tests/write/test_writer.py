@@ -231,3 +231,14 @@ def test_a_race_that_runs_out_of_time_writes_nothing(repo, session, monkeypatch)
     with pytest.raises(yogcfg.errors.ConflictError, match="kept moving"):
         against_a_rival(repo, session, [])
     assert "ours" not in repo.files()
+
+
+def test_a_server_file_that_cannot_be_read_can_be_mended(repo, session):
+    repo.commit({"providers.yaml": "roles: {worker: {tools: [mcp__a__b]}}"})
+    repo.commit({"mcp-servers.yaml": "servers: ["})
+    assert put(session, {"mcp-servers.yaml": "servers: {}"}, allow=["control"]).commit == repo.tip()
+
+
+def test_a_fork_leaves_no_proposal_stale(repo, cli):
+    repo.commit({"facts.md": "x"}, "proposal/fact", parent=repo.tip())
+    assert cli("fork", "default", "kid").code == 0

@@ -44,3 +44,11 @@ def test_revoking_a_built_in_tool_says_that_it_stays_until_a_restart(repo, cli):
 def test_a_role_cannot_grant_to_itself(repo, cli, monkeypatch):
     monkeypatch.setenv("YOGCFG_ROLE", "reviewer")
     assert cli("grant", "reviewer", "Bash", "--json").error == "inside-agent"
+
+
+def test_require_all_skips_pinned_tools_even_if_the_policy_lists_them(repo, cli):
+    tools = "tools: {mcp__notes__write: {type: object}}\n"
+    policy = "version: 2\nengine: claude-code\nroles: {main: {require: all}}\n" + tools
+    repo.commit({".yogcfg/policy.yaml": policy})
+    assert cli("converge").code == 0
+    assert "Write" in grants(repo)["main"] and "mcp__notes__write" not in grants(repo)["main"]
