@@ -68,3 +68,17 @@ def test_ci_and_init_get_a_repository_that_opens(repo, use_git, cli, tmp_path, m
     for folder in (checkout(repo, tmp_path / "fresh", "config/default"), reused):
         done = run(steps(cli, kind)[1:], folder)
         assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("version", [OLDEST, NEW])
+def test_a_fleet_converges_but_for_a_branch_that_a_hook_protects(repo, use_git, cli, version):
+    use_git(version)
+    stale = repo.commit(config("multi_tool"))
+    for number in range(40):
+        repo.branch(f"config/w{number}")
+    hook = repo.git_dir / "hooks/reference-transaction"
+    hook.write_text("#!/bin/sh\nif grep -q 'config/w7$'; then echo Protected >&2; exit 1; fi\n")
+    hook.chmod(0o755)
+    ran = cli("converge")
+    assert ran.code == 2 and "Protected; fatal" in ran.out + ran.err
+    assert [n for n in range(40) if repo.tip(f"w{n}") == stale] == [7]

@@ -7,13 +7,16 @@ import re
 import signal
 import subprocess
 import threading
+import tty
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import BinaryIO
 
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import StoreError
 
 OLDEST_GIT = (2, 30)  # the first whose `update-ref --stdin` reports each transaction
+_REPORTS_AT_ONCE = (2, 34)  # an older one holds its reports back, unless they go to a terminal
 
 # A hook's environment names the hook's repository, which need not be ours.
 _REDIRECTS = frozenset(
@@ -148,22 +151,24 @@ def run_git_apart(*arguments: str) -> None:
 class Dialogue:
     """A running `git update-ref --stdin`, which confirms each step of a transaction."""
 
-    def __init__(self, process: subprocess.Popen[bytes]) -> None:
+    def __init__(self, process: subprocess.Popen[bytes], reports: BinaryIO) -> None:
         self._process = process
+        self._reports = reports
         self._said = b""
 
     def step(self, name: str, lines: str = "") -> bool:
         """Send `lines` and then the step, such as `prepare`. False if git has ended."""
-        assert self._process.stdin and self._process.stdout
+        assert self._process.stdin
         with contextlib.suppress(BrokenPipeError):
             data = f"{lines}{name}\n".encode(errors="surrogateescape")
             while data:
                 data = data[os.write(self._process.stdin.fileno(), data) :]
-        for line in self._process.stdout:
-            if line.endswith(f"{name}: ok\n".encode()):
-                return True
-            if not line.endswith(b": ok\n"):
-                self._said += line
+        with contextlib.suppress(OSError):  # how a terminal ends, on Linux
+            for line in self._reports:
+                if line.endswith(f"{name}: ok\n".encode()):
+                    return True
+                if not line.endswith(b": ok\n"):
+                    self._said += line
         return False
 
     def ending(self) -> Run:
@@ -174,15 +179,21 @@ class Dialogue:
 @contextlib.contextmanager
 def git_dialogue(*arguments: str) -> Iterator[Dialogue]:
     """git lets go of its locks when its input ends, however we end. No group signal reaches it."""
-    with subprocess.Popen(
-        ["git", *arguments],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        env=_environment(),
-        start_new_session=True,
-    ) as process:
-        yield Dialogue(process)
+    ours, theirs = os.pipe() if git_version() >= _REPORTS_AT_ONCE else os.openpty()
+    with open(ours, "rb") as reports, open(theirs, "wb") as output:
+        if output.isatty():
+            tty.setraw(theirs)
+        with subprocess.Popen(
+            ["git", *arguments],
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            env=_environment(),
+            start_new_session=True,
+        ) as process:
+            output.close()
+            with reports:  # closed before we wait for git, which could be stuck in writing to it
+                yield Dialogue(process, reports)
 
 
 def _environment() -> dict[str, str]:
