@@ -5,10 +5,8 @@ import fcntl
 import os
 import random
 import signal
-import subprocess
 import time
 from pathlib import Path
-from subprocess import DEVNULL, PIPE
 
 import pytest
 
@@ -17,6 +15,7 @@ from tests.faults.processes import SOAK, Forked
 from tests.faults.scenes import locks, tips
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Blob
+from yogcfg.store.git import git_dialogue
 from yogcfg.write.writer import Writer
 
 pytestmark = pytest.mark.soak
@@ -43,13 +42,9 @@ def mixed_writes(writer, count):
 
 def swap_with_git(repo, old, new):
     """Beside two packings git can misread the old value, so it is read again under the lock."""
-    command = ["git", "-C", repo.git_dir, "update-ref", "--stdin"]
-    with subprocess.Popen(command, bufsize=0, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as git:
-        git.stdin.write(f"start\nupdate refs/heads/config/default {new} {old}\nprepare\n".encode())
-        is_locked = b"prepare: ok\n" in git.stdout
-        return (
-            is_locked and repo.tip() == old and git.communicate(b"commit\n")[0] == b"commit: ok\n"
-        )
+    with git_dialogue("-C", repo.git_dir, "update-ref", "--stdin") as git:
+        is_locked = git.step("prepare", f"start\nupdate refs/heads/config/default {new} {old}\n")
+        return is_locked and repo.tip() == old and git.step("commit")
 
 
 def until_stopped(action):
