@@ -293,3 +293,11 @@ def test_a_retirement_whose_git_dies_after_the_swap_has_succeeded(repo, cli):
     on_ref_update(repo, "committed", f"git rev-parse -q --verify {OTHER} || kill -9 $PPID")
     assert cli("retire", "other").code == 0
     assert OTHER not in tips(repo)
+
+
+@both_ways
+def test_a_branch_that_is_locked_and_has_moved_is_only_a_lost_race(repo, session):
+    old, new = repo.tip(), repo.commit({"a": "1"}, "spare", parent=repo.tip())
+    repo.commit({"theirs": "1"})
+    (repo.git_dir / f"{DEFAULT}.lock").touch()
+    assert Storage(session.store).swap([Move(DEFAULT, old, new)], "test") is False
