@@ -6,9 +6,9 @@ import typer
 from typer.core import TyperCommand
 
 from yogcfg.errors import InvalidInputError
+from yogcfg.operations.servers.config import ServerConfig, server_config
 from yogcfg.operations.servers.reads import ServerListing, server_list
 from yogcfg.operations.servers.writes import ServerEdit, server_add, server_remove, server_update
-from yogcfg.operations.start.roles import ServerConfig, server_config
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import editing, servers
