@@ -63,7 +63,11 @@ def test_a_file_without_servers_can_take_one(text):
         ("{command: a, headers: {K: v}}", "headers has no effect"),
         ("{command: a, expose: [tools]}", "only prompts and resources"),
         ("{url: 'file:///x'}", "must start with http"),
-        ("{url: 'http://h', type: sse}", "type must be http"),
+        ("{url: 'http://h', type: ws}", "type must be http"),
+        ("{url: 'http://h', oauth: please}", "oauth must be true"),
+        ("{url: 'http://h', oauth: {clientSecret: s}}", "clientSecret is not a known key"),
+        ("{url: 'http://h', oauth: {callbackPort: 70000}}", "from 1 to 65535"),
+        ("{url: 'http://h', oauth: true, headers: {authorization: a}}", "oauth has no effect"),
         ("{url: 'http://h', headers: {K: \"a\\nb\"}}", "has a line break"),
     ],
 )

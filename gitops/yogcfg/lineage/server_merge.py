@@ -136,7 +136,9 @@ def _program(server: Server | None) -> object:
     if server is None:
         return None
     launch = server.launch
-    return (launch.command, launch.args) if isinstance(launch, Command) else launch.url
+    if isinstance(launch, Command):
+        return launch.command, launch.args
+    return replace(launch, headers=())
 
 
 def _settings(server: Server | None) -> dict[str, str]:

@@ -7,7 +7,7 @@ made by hand, because the proxy reads this file at every start and jsonschema is
 import functools
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from yogcfg import edit
@@ -17,7 +17,7 @@ from yogcfg.servers.names import checked_server_name
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob, Changes, Snapshot
 
-FIELDS = ("command", "args", "env", "url", "headers", "type", "expose")
+FIELDS = ("command", "args", "env", "url", "headers", "type", "oauth", "expose")
 EXPOSABLE = ("prompts", "resources")
 _NEW_FILE = b"# The MCP servers of this workspace. Their tools are granted in providers.yaml.\n"
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
@@ -45,16 +45,29 @@ class Command:
 
 @dataclass(frozen=True)
 class Endpoint:
-    """A server that is reached over streamable HTTP."""
+    """A server that is reached over HTTP.
+
+    `oauth` says that each user signs in. It holds the settings of a client that was registered by
+    hand, if there is one, and never a credential.
+    """
 
     url: str
     headers: Pairs = ()
+    is_sse: bool = False
+    oauth: Pairs | None = None
 
     def fields(self) -> dict[str, Any]:
-        return {"url": self.url, **({"headers": dict(self.headers)} if self.headers else {})}
+        given = {
+            "type": self.is_sse and "sse",
+            "headers": dict(self.headers),
+            "oauth": self.oauth is not None and (dict(self.oauth) or True),
+        }
+        return {"url": self.url, **{key: value for key, value in given.items() if value}}
 
     def mapped(self, change: Callable[[str], str]) -> "Endpoint":
-        return Endpoint(change(self.url), tuple((name, change(v)) for name, v in self.headers))
+        url, headers = change(self.url), tuple((name, change(v)) for name, v in self.headers)
+        oauth = self.oauth and tuple((name, change(value)) for name, value in self.oauth)
+        return replace(self, url=url, headers=headers, oauth=oauth)
 
 
 Launch = Command | Endpoint
@@ -116,7 +129,9 @@ def entry_changes(snapshot: Snapshot, servers: Mapping[str, Server | None]) -> C
             data = _edited(data, keys, server.fields())
         else:
             data = _updated(data, keys, known[name].fields(), server.fields())
-            if type(server.launch) is not type(known[name].launch):
+            if type(server.launch) is not type(known[name].launch) and (
+                "type" not in server.fields()
+            ):
                 data = _edited(data, (*keys, "type"), edit.MISSING)
     if not _servers_in(data) and data == _NEW_FILE + b"servers: {}\n":
         return {layout.SERVERS: None}
@@ -170,7 +185,7 @@ def _server(name: str, written: Any) -> Server:
 
 
 def _command(keys: tuple[str, ...], fields: Mapping[str, Any]) -> Command:
-    _refuse_other_kind(keys, fields, "command", ("headers",), ("stdio",))
+    _refuse_other_kind(keys, fields, "command", ("headers", "oauth"), ("stdio",))
     command = _text((*keys, "command"), fields["command"])
     if not command.strip():
         raise _FieldError((*keys, "command"), "is empty")
@@ -182,7 +197,7 @@ def _command(keys: tuple[str, ...], fields: Mapping[str, Any]) -> Command:
 
 
 def _endpoint(keys: tuple[str, ...], fields: Mapping[str, Any]) -> Endpoint:
-    _refuse_other_kind(keys, fields, "url", ("args", "env"), ("http", "streamable-http"))
+    _refuse_other_kind(keys, fields, "url", ("args", "env"), ("http", "streamable-http", "sse"))
     url = _text((*keys, "url"), fields["url"])
     if not _URL_START.match(url):
         raise _FieldError((*keys, "url"), "must start with http:// or https:// and a host")
@@ -192,7 +207,23 @@ def _endpoint(keys: tuple[str, ...], fields: Mapping[str, Any]) -> Endpoint:
             raise _FieldError((*keys, "headers", name), "cannot name an HTTP header")
         if "\n" in value or "\r" in value:
             raise _FieldError((*keys, "headers", name), "has a line break")
-    return Endpoint(url, headers)
+    oauth = _oauth((*keys, "oauth"), fields.get("oauth", False))
+    if oauth is not None and any(name.lower() == "authorization" for name, _ in headers):
+        raise _FieldError((*keys, "oauth"), "has no effect beside an Authorization header")
+    return Endpoint(url, headers, fields.get("type") == "sse", oauth)
+
+
+def _oauth(keys: tuple[str, ...], value: Any) -> Pairs | None:
+    if not isinstance(value, dict):
+        if str(value).lower() not in ("true", "false"):
+            raise _FieldError(keys, "must be true, or a mapping with clientId and callbackPort")
+        return () if str(value).lower() == "true" else None
+    settings = dict(_mapping(keys, value, ("clientId", "callbackPort")))
+    if "callbackPort" in settings:
+        port = settings["callbackPort"] = str(settings["callbackPort"])
+        if not re.fullmatch(r"[1-9][0-9]{0,4}", port) or int(port) > 65535:
+            raise _FieldError((*keys, "callbackPort"), "must be a number from 1 to 65535")
+    return _pairs(keys, settings)
 
 
 def _refuse_other_kind(
@@ -206,7 +237,7 @@ def _refuse_other_kind(
         if key in fields:
             raise _FieldError((*keys, key), f"has no effect on a server with a {kind}")
     if fields.get("type", types[0]) not in types:
-        hint = "only the stdio and streamable HTTP transports are supported"
+        hint = "the supported types are stdio, http and sse"
         raise _FieldError((*keys, "type"), f"must be {types[0]} for a server with a {kind}", hint)
 
 

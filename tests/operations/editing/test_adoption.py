@@ -139,7 +139,7 @@ def test_what_the_settings_deny_or_disable_stays_out_of_every_role(adopt, notes,
 def test_a_server_or_agent_that_cannot_be_adopted_is_listed_with_why(adopt, notes, tmp_path):
     broken = ScriptedServer(tmp_path / "broken", fault="exit", stderr="no database")
     servers = {"notes": entry(notes, timeout=5), "broken": entry(broken)}
-    project(servers | {"old": {"type": "sse", "url": "http://127.0.0.1:1"}}, main="tools: Read")
+    project(servers | {"old": {"type": "ws", "url": "http://127.0.0.1:1"}}, main="tools: Read")
     Path("project/.claude/agents/README.md").write_text("Our agents.\n")
     roles, left_out = adopt()
     assert (list(roles), roles["main-2"]) == (["main", "main-2"], ["Read"])

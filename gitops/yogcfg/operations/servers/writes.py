@@ -170,7 +170,10 @@ def _fields(
     fields = dict(old)
     if words:
         fields |= {"command": words[0], "args": words[1:], "url": None, "headers": None}
+        fields |= {"type": None, "oauth": None}
     if url is not None:
+        if url != old.get("url"):
+            fields["type"] = None  # the transport of the new address is found by trying
         fields |= {"url": url, "command": None, "args": None, "env": None}
     for key, given in (("env", env), ("headers", headers)):
         fields[key] = {**(fields.get(key) or {}), **(given or {})}
