@@ -12,6 +12,7 @@ from yogcfg import edit
 from yogcfg.edit.formats import is_data
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import GrantChange, compare_grants, readable_grants
+from yogcfg.grants.descriptions import described_tool as described_tool
 from yogcfg.grants.providers import read_document
 from yogcfg.servers.changes import ServerChange, ToolChange, is_pin, server_changes, tool_changes
 from yogcfg.servers.fields import ChangeKind as ChangeKind
@@ -108,13 +109,6 @@ def compare(old: Snapshot, new: Snapshot) -> Comparison:
     return Comparison(
         *ids, grants, tuple(faults), tuple(schemas), tuple(files), counts, None, servers
     )
-
-
-def described_tool(path: str) -> str | None:
-    """The tool whose description lies at `path`."""
-    folder, _, name = path.rpartition("/")
-    is_description = folder == layout.DESCRIPTIONS and name.endswith(".json")
-    return name.removesuffix(".json") if is_description else None
 
 
 def _is_told(file: FileDifference, servers: tuple[ServerChange, ...]) -> bool:

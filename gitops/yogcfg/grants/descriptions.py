@@ -92,3 +92,10 @@ def description(snapshot: Snapshot, tool: str) -> Schema | InvalidInputError | N
         if error.code in _PAST_A_LIMIT:
             raise
         return error
+
+
+def described_tool(path: str) -> str | None:
+    """The tool whose description lies at `path`."""
+    folder, _, name = path.rpartition("/")
+    is_description = folder == layout.DESCRIPTIONS and name.endswith(".json")
+    return name.removesuffix(".json") if is_description else None
