@@ -23,7 +23,9 @@ def listing_lines(result: ServerListing) -> Iterator[Line]:
         yield f"config/{result.workspace} has no servers"
     for server in result.servers:
         start = server.url or shlex.join([server.command or "", *server.args])
-        yield [Styled(server.name, "bold"), f"  {start}"]
+        lock = server.lock
+        code = f"locked to {lock.version} as of {lock.as_of}" if lock else "not locked"
+        yield [Styled(server.name, "bold"), f"  {start}", Styled(f"  ({code})", "dim")]
         settings = [f"env {name}={value}" for name, value in server.env.items()]
         settings += [f"header {name}={value}" for name, value in server.headers.items()]
         settings += [f"exposes {kind}" for kind in server.expose]

@@ -22,6 +22,7 @@ from yogcfg.connection import pipes
 from yogcfg.connection.messages import MAX_MESSAGE
 from yogcfg.errors import NotFoundError, YogcfgError
 from yogcfg.servers.entries import Command, Launch, Server
+from yogcfg.servers.locks import locked_arguments
 from yogcfg.servers.variables import expand
 
 GRACE = 2  # seconds after its input is closed, and again after SIGTERM
@@ -151,7 +152,7 @@ class ServerProcess:
 
 def _command(launch: Launch) -> tuple[list[str], dict[str, str]]:
     if isinstance(launch, Command):
-        return [launch.command, *launch.args], dict(launch.env)
+        return locked_arguments(launch), dict(launch.env)
     if importlib.util.find_spec("mcp") is None:
         hint = "install yogcfg again with that extra, as yogcfg[mcp]"
         raise NotFoundError("extra-missing", "a server at a url needs the mcp extra", hint)

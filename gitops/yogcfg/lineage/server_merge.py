@@ -1,6 +1,6 @@
 """Three-way merge of the servers file and the pins.
 
-A server's command or URL and its pins are one version, which comes whole from one side. Its
+A server's command and lock, or URL, and its pins are one version, whole from one side. Its
 variables, headers and `expose` merge one by one, so that a child keeps its own through an upgrade.
 """
 
@@ -137,7 +137,7 @@ def _program(server: Server | None) -> object:
         return None
     launch = server.launch
     if isinstance(launch, Command):
-        return launch.command, launch.args
+        return launch.command, launch.args, launch.lock
     return replace(launch, headers=())
 
 

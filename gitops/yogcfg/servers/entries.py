@@ -7,7 +7,7 @@ made by hand, because the proxy reads this file at every start and jsonschema is
 import functools
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from yogcfg import edit
@@ -17,7 +17,12 @@ from yogcfg.servers.names import checked_server_name
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob, Changes, Snapshot
 
-FIELDS = ("command", "args", "env", "url", "headers", "type", "oauth", "expose")
+FIELDS = ("command", "args", "env", "lock", "url", "headers", "type", "oauth", "expose")
+LOCK_FIELDS = {
+    "package": re.compile(r".+"),
+    "version": re.compile(r"[0-9][0-9A-Za-z.!+-]*"),
+    "as_of": re.compile(r"[0-9]{4}(-[0-9]{2}){2}T[0-9]{2}(:[0-9]{2}){2}Z"),
+}
 EXPOSABLE = ("prompts", "resources")
 _NEW_FILE = b"# The MCP servers of this workspace. Their tools are granted in providers.yaml.\n"
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
@@ -27,20 +32,34 @@ Pairs = tuple[tuple[str, str], ...]  # sorted by name, so that equal launches co
 
 
 @dataclass(frozen=True)
+class Lock:
+    """The version that `package`, as the arguments spell it, had at the moment `as_of`.
+
+    Its dependencies are resolved at that moment too.
+    """
+
+    package: str
+    version: str
+    as_of: str
+
+
+@dataclass(frozen=True)
 class Command:
     """A server that is started, and spoken to on its stdin and stdout."""
 
     command: str
     args: tuple[str, ...] = ()
     env: Pairs = ()
+    lock: Lock | None = None
 
     def fields(self) -> dict[str, Any]:
         given = {"args": list(self.args), "env": dict(self.env)}
+        given["lock"] = asdict(self.lock) if self.lock else {}
         return {"command": self.command, **{key: value for key, value in given.items() if value}}
 
     def mapped(self, change: Callable[[str], str]) -> "Command":
         env = tuple((name, change(value)) for name, value in self.env)
-        return Command(change(self.command), tuple(map(change, self.args)), env)
+        return Command(change(self.command), tuple(map(change, self.args)), env, self.lock)
 
 
 @dataclass(frozen=True)
@@ -193,11 +212,23 @@ def _command(keys: tuple[str, ...], fields: Mapping[str, Any]) -> Command:
     for name, _ in env:
         if not name or re.search(r"[=\0\ud800-\udfff]", name):
             raise _FieldError((*keys, "env", name), "cannot name an environment variable")
-    return Command(command, _texts((*keys, "args"), fields.get("args", [])), env)
+    lock = _lock((*keys, "lock"), fields["lock"]) if "lock" in fields else None
+    return Command(command, _texts((*keys, "args"), fields.get("args", [])), env, lock)
+
+
+def _lock(keys: tuple[str, ...], value: Any) -> Lock:
+    given = dict(_pairs(keys, _mapping(keys, value, (*LOCK_FIELDS,))))
+    for key, pattern in LOCK_FIELDS.items():
+        if not pattern.fullmatch(given.get(key, "")):
+            hint = f"delete the lock, and make a new one with {suggest('server update', keys[1])}"
+            raise _FieldError((*keys, key), "is missing or malformed", hint)
+    return Lock(**given)
 
 
 def _endpoint(keys: tuple[str, ...], fields: Mapping[str, Any]) -> Endpoint:
-    _refuse_other_kind(keys, fields, "url", ("args", "env"), ("http", "streamable-http", "sse"))
+    _refuse_other_kind(
+        keys, fields, "url", ("args", "env", "lock"), ("http", "streamable-http", "sse")
+    )
     url = _text((*keys, "url"), fields["url"])
     if not _URL_START.match(url):
         raise _FieldError((*keys, "url"), "must start with http:// or https:// and a host")

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.providers import grants_of
-from yogcfg.servers.entries import Server, read_servers
+from yogcfg.servers.entries import Lock, Server, read_servers
+from yogcfg.servers.locks import lock_in_force
 from yogcfg.servers.names import grant_name
 from yogcfg.servers.pins import Pins, is_read_only
 from yogcfg.snapshot import layout
@@ -24,12 +25,13 @@ class PinnedTool:
 
 @dataclass(frozen=True)
 class ListedServer:
-    """The entry as it is committed: no `${VAR}` is expanded."""
+    """The entry as it is committed: no `${VAR}` is expanded. `lock` is null if none holds."""
 
     name: str
     command: str | None
     args: tuple[str, ...]
     env: dict[str, str]
+    lock: Lock | None
     url: str | None
     headers: dict[str, str]
     expose: tuple[str, ...]
@@ -66,6 +68,7 @@ def _listed(snapshot: Snapshot, server: Server) -> ListedServer:
         command=fields.get("command"),
         args=tuple(fields.get("args", ())),
         env=fields.get("env", {}),
+        lock=lock_in_force(server.launch),
         url=fields.get("url"),
         headers=fields.get("headers", {}),
         expose=server.expose,
