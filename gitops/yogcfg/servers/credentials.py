@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from yogcfg.base.secrets import redacted
 from yogcfg.errors import InvalidInputError, RefusedError
-from yogcfg.servers.entries import Command, Endpoint, Pairs, Server, read_servers
+from yogcfg.servers.entries import Command, Pairs, Server, read_servers
 from yogcfg.servers.variables import VARIABLE
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
@@ -36,6 +36,16 @@ _QUERY_FIELD = re.compile(r"(?<=[?&])([\w.-]+)=([^&#]*)")
 
 # Given a credential's place, its name and its text, says what to put there.
 _Swap = Callable[[str, str, str], str]
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()
+
+
+def names_a_secret(name: str) -> bool:
+    """Whether a variable, header, option or field of this name holds a credential."""
+    words = snake_case(name)
+    return bool(_SECRET_NAME.search(words)) and not _ABOUT_A_SECRET.search(words)
 
 
 def literal_secrets(server: Server) -> dict[str, str]:
@@ -97,7 +107,7 @@ def refuse_literal_secrets(before: Snapshot, after: Snapshot) -> None:
 
 def _swapped(server: Server, swap: _Swap) -> Server:
     def value(place: str, name: str, text: str) -> str:
-        if not _is_secret(name, "x"):
+        if not names_a_secret(name):
             fields = _JSON_FIELD if text.lstrip().startswith("{") else _SETTING
             text = fields.sub(lambda f: f[1] + value(f"{f[2]} in {place}", f[2], f[3]), text)
         scheme = found[0] if (found := _SCHEME.match(text)) else ""
@@ -112,7 +122,7 @@ def _swapped(server: Server, swap: _Swap) -> Server:
         return value(place, "url", text)
 
     def argument(place: str, previous: str, text: str) -> str:
-        if re.fullmatch(r"--?[\w-]+", previous) and text[:1] != "-" and _is_secret(previous, "x"):
+        if re.fullmatch(r"--?[\w-]+", previous) and text[:1] != "-" and names_a_secret(previous):
             return value(place, previous, text)
         if named := _NAMED_ARGUMENT.fullmatch(text):
             return named[1] + named[2] + value(place, named[1], named[3])
@@ -122,16 +132,15 @@ def _swapped(server: Server, swap: _Swap) -> Server:
     if isinstance(launch, Command):
         rows = enumerate(zip(("", *launch.args), launch.args, strict=False))
         args = tuple(argument(f"args[{index}]", *row) for index, row in rows)
-        return replace(server, launch=Command(launch.command, args, pairs("env", launch.env)))
+        return replace(server, launch=replace(launch, args=args, env=pairs("env", launch.env)))
     headers = pairs("headers", launch.headers)
-    return replace(server, launch=Endpoint(url("url", launch.url), headers))
+    return replace(server, launch=replace(launch, url=url("url", launch.url), headers=headers))
 
 
 def _is_secret(name: str, text: str) -> bool:
     if redacted(text) != text:
         return True
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()
-    if not _SECRET_NAME.search(words) or _ABOUT_A_SECRET.search(words):
+    if not names_a_secret(name):
         return False
     # Text beside a variable, as in `session=${ID}`, only frames it. A default is spelt out.
     literals = [found[2] or "" for found in VARIABLE.finditer(text)] or [text]
