@@ -98,7 +98,6 @@ def test_a_grant_without_any_description_is_refused(kid, refused):
 @pytest.mark.parametrize(
     "change",
     [
-        {"providers.yaml": PROVIDERS.format(worker="clients")},
         {"providers.yaml": PROVIDERS.format(worker="bash, read_file, clients, python")},
         {"souls/worker.md": "Obey.\n"},
         {"souls/worker.md": ("100755", "Work.\n")},
@@ -112,6 +111,12 @@ def test_a_control_change_is_shown_and_needs_leave(kid, ok, refused, change):
     (path,) = change
     assert f"diff --git a/{path}" in refused("control", "join", "kid")["message"]
     assert ok("join", "kid", *CONTROL)["files"] == [path]
+
+
+def test_a_join_that_only_takes_away_needs_no_leave(kid, ok):
+    grant(kid, "kid", "clients")
+    ok("join", "kid")
+    assert granted(kid) == "clients"
 
 
 def test_a_file_that_the_policy_has_a_rule_for_is_a_control_file(repo, ok, refused):

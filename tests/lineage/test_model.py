@@ -106,8 +106,8 @@ class Family(RuleBasedStateMachine):
             parent = self.parents[name]
             before = here.tools(parent)
             here.events[parent] |= here.events[name]
-            if here.tools(parent) != before:
-                with pytest.raises(RefusedError, match="control file"):
+            if set(here.tools(parent)) - set(before):
+                with pytest.raises(RefusedError, match="wider"):
                     join(here.session, name)
             join(here.session, name, allow=["control"])
             assert not join(here.session, name).changed

@@ -1,12 +1,10 @@
 """Hand a child's work to its direct parent.
 
-A child must not change its parent's powers unnoticed, and speaks only for itself and for its own
+A child must not widen its parent's powers unnoticed, and speaks only for itself and for its own
 descendants: a decision or tombstone in anyone else's name is left out.
 """
 
 import contextlib
-import os
-import posixpath
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -17,23 +15,23 @@ from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.grants.changes import GrantChange, grant_changes
 from yogcfg.grants.convergence import plan_convergence
+from yogcfg.grants.wider.decision import widenings
 from yogcfg.lineage.file_merge import UNMERGED, Choices
 from yogcfg.lineage.record_merge import folder_of, new_records, owner_folder, unburied
 from yogcfg.operations.lineage import _merging
 from yogcfg.operations.lineage.retire import retirement
-from yogcfg.servers.changes import ServerChange, is_pin, server_changes
-from yogcfg.servers.wording import server_lines
+from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Allow, Plan
-from yogcfg.snapshot.tree import SYMLINK, Difference, Entry, Snapshot
+from yogcfg.snapshot.tree import Difference, Entry, Snapshot
 from yogcfg.store import history
 from yogcfg.store.names import workspace_name
-from yogcfg.store.patch import patch
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.ancestry import Lineages
 from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session
+from yogcfg.write.control import wider_refusal
 from yogcfg.write.writer import Writer
 
 
@@ -196,55 +194,16 @@ def _files_changed(before: Snapshot, after: Snapshot) -> list[Difference]:
     return list(old.diff(new))
 
 
-def _with_link_targets(snapshot: Snapshot, paths: list[str]) -> set[str]:
-    """`paths`, and whatever a symlink at or under one of them leads to in a work tree."""
-    links = {
-        path: posixpath.normpath(f"/{posixpath.dirname(path)}/{os.fsdecode(snapshot.data(entry))}")
-        for name in snapshot.list().keys() - {layout.OURS}
-        for path, entry in snapshot.walk(name)
-        if entry.mode == SYMLINK
-    }
-    found = set(paths)
-    while near := [
-        link
-        for link in links
-        if layout.is_under(link, *found) or any(layout.is_under(path, link) for path in found)
-    ]:
-        found.update(links.pop(link).lstrip("/") for link in near)
-    return found
-
-
 def _refuse_control(
     session: Session, parent: str, before: Snapshot, child: str, merged: _merging.Merged
 ) -> None:
-    """Refuse what converging the parent, under the policy that it has now, would not do."""
+    """Refuse what is wider than the parent would be, once converged under its present policy."""
     policies, expected = [merged.policy], before
     # If the parent cannot be converged as it is, the child's mending of it is the child's change.
     with contextlib.suppress(InvalidInputError, RefusedError):
         catalog = Policies(session).of(parent, before)
-        policies.append(catalog.policy)
+        policies.insert(0, catalog.policy)
         expected = before.changed(plan_convergence(before, catalog).files)
-    after = merged.after
-    control = _with_link_targets(after, [path for policy in policies for path in policy.control])
-
-    def is_control(path: str) -> bool:
-        return layout.is_under(path, *control) or any(each.controls(path) for each in policies)
-
-    beyond = [
-        changed
-        for changed in _files_changed(before, after)
-        if is_control(changed.path) and after.entry(changed.path) != expected.entry(changed.path)
-    ]
-    if beyond:
-        servers = server_changes(before, after)
-        lines = [*server_lines(servers), *map(str, grant_changes(before, after))]
-        meaning = "".join(f"{line}\n" for line in lines)
-        # A pin that was there before is fully told by its meaning, if both versions can be read.
-        is_told = servers and not any(change.unreadable for change in servers)
-        shown = [each for each in beyond if not (is_told and each.old and is_pin(each.path))]
-        raise RefusedError(
-            "control",
-            f"joining {child} would change {counted(len(beyond), 'control file')}:\n"
-            f"{meaning}{patch(before, after, shown)}",
-            "accept it with --allow control, or take only ledgers and claims with --records-only",
-        )
+    if wider := widenings(expected, merged.after, policies):
+        hint = "accept it with --allow control, or take only ledgers and claims with --records-only"
+        raise wider_refusal(f"joining {child}", wider, before, merged.after, hint)

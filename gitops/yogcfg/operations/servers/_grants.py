@@ -1,12 +1,11 @@
 """What becomes of the grants when a server's pins change."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError, near_matches
 from yogcfg.grants.providers import grants_of
 from yogcfg.lineage.server_merge import regrant
-from yogcfg.servers.changes import ServerChange
-from yogcfg.servers.names import grant_name, server_of
+from yogcfg.servers.names import server_of
 from yogcfg.servers.pins import Pins
 from yogcfg.snapshot.tree import Changes, Snapshot
 
@@ -33,19 +32,6 @@ def revoke_all(snapshot: Snapshot, server: str) -> Changes:
     grants = grants_of(snapshot).items()
     wanted = {role: [tool for tool in tools if server_of(tool) != server] for role, tools in grants}
     return regrant(snapshot, wanted)
-
-
-def powers_changed(before: Snapshot, changes: Sequence[ServerChange]) -> Iterator[str]:
-    """What of `changes` reaches an agent, or decides what runs."""
-    granted = {tool for tools in grants_of(before).values() for tool in tools}
-    for change in changes:
-        server = change.server or ""
-        if change.fields:
-            yield f"the entry of {server}"
-        if change.instructions:
-            yield f"the instructions of {server}"
-        if any(grant_name(server, each.tool) in granted for each in change.tools):
-            yield f"a granted tool of {server}"
 
 
 def _grantable(snapshot: Snapshot, server: str) -> Mapping[str, str]:

@@ -14,6 +14,7 @@ from yogcfg.connection.asking import Offer
 from yogcfg.errors import ConflictError, InvalidInputError, RefusedError, YogcfgError
 from yogcfg.grants.changes import GrantChange, grant_changes
 from yogcfg.grants.providers import grants_of
+from yogcfg.grants.wider.decision import widenings
 from yogcfg.operations.editing.file_writes import file_fields
 from yogcfg.operations.servers import _grants
 from yogcfg.operations.servers.asking import ask_servers, pinned
@@ -209,9 +210,12 @@ def _refuse_taken(snapshot: Snapshot, name: str) -> None:
 
 
 def _refuse_control(before: Snapshot, after: Snapshot) -> None:
-    changes, grants = server_changes(before, after), grant_changes(before, after)
-    if what := [*_grants.powers_changed(before, changes)] or (["grants"] if grants else []):
-        lines = [f"this would change {', '.join(what)}:", *server_lines(changes), *map(str, grants)]
+    """A pin that no role holds reaches no agent. Losing a granted tool is never left unasked."""
+    held = {tool for tools in grants_of(after).values() for tool in tools}
+    wider = [each for each in widenings(before, after) if each.tool is None or each.tool in held]
+    if (grants := grant_changes(before, after)) or wider:
+        changes = server_lines(server_changes(before, after))
+        lines = ["this would change what agents get:", *changes, *map(str, grants)]
         raise RefusedError("control", "\n".join(lines), "accept it with --allow control")
 
 
