@@ -3,7 +3,6 @@ import jsonschema
 from tests.knowledge import add, ids, ran, revise, says, withdraw
 from yogcfg.claims.index import term_id
 from yogcfg.edit.validation import published_schema
-from yogcfg.operations.handoff._recalled_claims import CanonTerm
 from yogcfg.operations.handoff.resume import resume
 
 OWNER = term_id("parser", "owner", 0, 0)
@@ -39,9 +38,8 @@ def test_two_children_disagree_and_the_operator_settles_it(repo, cli, session):
     assert says("parser", "owner") == says("parser", "owner", "--approved") == "left team"
     export = cli("bank", "export").json
     assert (export["total"], export["signed"], export["terms"][0]["dst"]) == (1, 1, "left team")
-    assert resume(session, workspace="default").canon == (
-        CanonTerm("parser", "owner", "left team", unverified=False),
-    )
+    (canon,) = resume(session, workspace="default").canon
+    assert (canon.subject, canon.predicate, canon.value) == ("parser", "owner", "left team")
     assert "left team" in cli("resume").out
     (path,) = (path for path in repo.files() if path.startswith(".yogcfg/decisions/"))
     jsonschema.validate(repo.record(path), published_schema("decision-record"))

@@ -58,7 +58,7 @@ def test_a_fact_whose_claim_was_revised_is_marked(create, cli):
     (claim,) = cli("claim", "list", "b", "--json").json["claims"]
     cli("claim", "revise", claim["id"], "api")
     result = cli("resume", "--json").json
-    assert result["overruled"] == [1]
+    assert [fact["trust"] for fact in result["ledger"]["facts"]] == ["current", "overruled"]
     assert (
         "- [no source] a owner: web\n- [overruled] [no source] b owner: web\n" in result["briefing"]
     )

@@ -6,7 +6,7 @@ import typer
 
 from yogcfg.claims.record import ClaimStatus
 from yogcfg.claims.rows import MAX_FILE_BYTES
-from yogcfg.claims.standing import ClaimState
+from yogcfg.claims.standing import Lifecycle
 from yogcfg.operations.know.claim_import import ClaimsImported, claim_import
 from yogcfg.operations.know.claim_reads import ClaimListing, ShownClaim, claim_list, claim_show
 from yogcfg.operations.know.claim_writes import (
@@ -83,7 +83,7 @@ def add(
     entity: Entity = False,
     value_kind: ValueKind = None,
     origin: Origin = "mined",
-    status: Status = ClaimStatus.AUTO,
+    status: Status = "auto",
     since: Annotated[int, _SINCE] = 0,
     until: Annotated[int, _UNTIL] = 0,
     workspace: options.Workspace = "default",
@@ -139,7 +139,7 @@ def revise(
     entity: Entity = False,
     value_kind: ValueKind = None,
     origin: Origin = "mined",
-    status: Status = ClaimStatus.AUTO,
+    status: Status = "auto",
     since: Annotated[int | None, _SINCE] = None,
     until: Annotated[int | None, _UNTIL] = None,
     workspace: options.Workspace = "default",
@@ -253,7 +253,7 @@ def list_(
         str | None, typer.Argument(metavar="SUBJECT", help="All subjects by default.")
     ] = None,
     predicate: options.Predicate = None,
-    state: Annotated[ClaimState | None, typer.Option(help="Only claims in this state.")] = None,
+    state: Annotated[Lifecycle | None, typer.Option(help="Only claims in this state.")] = None,
     term: Annotated[
         str | None,
         typer.Option("--term", metavar="TERM", help="Only the claims of this id from bank list."),

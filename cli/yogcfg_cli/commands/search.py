@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from yogcfg.claims.standing import ClaimState
+from yogcfg.claims.standing import Lifecycle
 from yogcfg.operations.know.search import DEFAULT_LIMIT, Hit, SearchResults, search
 from yogcfg.snapshot import layout
 from yogcfg.workspace.session import Session
@@ -59,4 +59,4 @@ def _lines(found: SearchResults) -> Iterator[Line]:
 def _label(hit: Hit) -> str:
     if hit.state is None:
         return "handoff"
-    return "stale" if hit.stale and hit.state is ClaimState.CURRENT else hit.state
+    return "stale" if hit.stale and hit.state is Lifecycle.CURRENT else hit.state

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from yogcfg.base.bindings import Source
 from yogcfg.base.suggestions import suggest
 from yogcfg.claims.answers import (
     Abstention,
@@ -12,7 +13,6 @@ from yogcfg.claims.answers import (
     Question,
     Weight,
 )
-from yogcfg.claims.staleness import ClaimSource
 from yogcfg.claims.views import MAX_EVIDENCE
 from yogcfg.operations.know.blast import BlastOf, BlastRadius
 from yogcfg_cli.render.claims import claim_line, quote_lines, short
@@ -98,9 +98,9 @@ def _verdict(answer: Answer) -> Line:
     return Styled(answer.answer or "", "bold")
 
 
-def _withheld(stale: Sequence[ClaimSource]) -> Line:
+def _withheld(stale: Sequence[Source]) -> Line:
     return Styled(f"--include-stale shows what came from {_paths(stale)}", "dim")
 
 
-def _paths(stale: Sequence[ClaimSource]) -> str:
+def _paths(stale: Sequence[Source]) -> str:
     return ", ".join(source.place for source in stale)

@@ -1,6 +1,7 @@
 """The bank, as people read it."""
 
 from collections.abc import Iterator
+from typing import get_args
 
 from yogcfg.bank.terms import TermStatus
 from yogcfg.base.suggestions import suggest
@@ -10,7 +11,7 @@ from yogcfg.operations.know.bank import BankListing, BankReview, ListedTerm, Ter
 from yogcfg_cli.render.claims import detail_lines, short
 from yogcfg_cli.terminal import Line, Styled, outcome
 
-_STATUS_WIDTH = max(map(len, TermStatus))
+_STATUS_WIDTH = max(map(len, get_args(TermStatus)))
 
 
 def bank_lines(listing: BankListing) -> Iterator[Line]:
@@ -42,7 +43,7 @@ def decided_lines(result: TermDecided) -> Iterator[Line]:
 
 
 def _term_line(term: ListedTerm) -> Line:
-    signed = term.status is TermStatus.APPROVED
+    signed = term.status == "approved"
     lack = "(contested)" if term.contested else "" if term.stale else "(no value)"
     return [
         Styled(term.id, "dim"),

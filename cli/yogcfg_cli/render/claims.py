@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from yogcfg.base.bindings import Freshness
 from yogcfg.base.text import counted
-from yogcfg.claims.standing import ClaimState
+from yogcfg.claims.standing import Lifecycle
 from yogcfg.claims.views import CitedClaim, ClaimDetail, window
 from yogcfg.operations.know.claim_import import ClaimsImported
 from yogcfg.operations.know.claim_reads import ClaimListing, ShownClaim, Timeline
@@ -12,8 +12,8 @@ from yogcfg.operations.know.claim_writes import ClaimWritten
 from yogcfg.snapshot.layout import DEFAULT
 from yogcfg_cli.terminal import Line, Styled, outcome
 
-_COLOURS = {ClaimState.CURRENT: "green", ClaimState.CONTRADICTED: "red", "stale": "yellow"}
-_STATE_WIDTH = max(map(len, ClaimState))
+_COLOURS = {Lifecycle.CURRENT: "green", Lifecycle.CONTRADICTED: "red", "stale": "yellow"}
+_STATE_WIDTH = max(map(len, Lifecycle))
 
 
 def short(id: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from yogcfg.base.text import counted
 from yogcfg.ledger.briefing import context_line, labelled
 from yogcfg.ledger.record import CAPS, Intent, Mark
-from yogcfg.ledger.views import ItemStanding, ServedFact, ServedLedger, ServedNote, ServedRef
+from yogcfg.ledger.views import ServedFact, ServedLedger, ServedNote, ServedRef
 from yogcfg.operations.handoff.read import HandoffList
 from yogcfg_cli.terminal import Line, Styled
 
@@ -70,8 +70,8 @@ def ledger_lines(ledger: ServedLedger) -> Iterator[Line]:
 
 
 def item_lines(item: ServedNote | ServedFact | ServedRef) -> Iterator[Line]:
-    if item.standing is ItemStanding.WITHHELD:
-        why = ", ".join(f"{source.place}: {source.status}" for source in item.failed)
+    if item.is_withheld:
+        why = ", ".join(f"{source.place}: {source.state}" for source in item.failed)
         yield ["- ", Styled("[withheld]", "red"), f" {why or 'the policy is strict'}"]
     elif isinstance(item, ServedRef):
         yield from _block(f"{labelled(item)}\n{item.text}")

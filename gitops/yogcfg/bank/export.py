@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from yogcfg.bank.terms import BankTerm, TermStatus, bank_terms, in_order
+from yogcfg.bank.terms import BankTerm, bank_terms, in_order
 from yogcfg.base.text import printable
 from yogcfg.claims.knowledge import Knowledge
 
@@ -30,5 +30,5 @@ class BankFile:
 
 def bank_file(knowledge: Knowledge) -> BankFile:
     terms = sorted((term.row(knowledge.staleness) for term in bank_terms(knowledge)), key=in_order)
-    signed = sum(term.status is TermStatus.APPROVED for term in terms)
+    signed = sum(term.status == "approved" for term in terms)
     return BankFile("tm-bank-v1", str(knowledge.workspace), len(terms), signed, tuple(terms))

@@ -6,15 +6,15 @@ value again would make it canon with no one looking.
 
 from yogcfg.bank.terms import Term
 from yogcfg.base.suggestions import suggest
-from yogcfg.claims.decisions import BankVerdict, Decision
+from yogcfg.claims.decisions import Decision, Verdict
 from yogcfg.claims.record import Claim
-from yogcfg.claims.standing import ClaimDecision
+from yogcfg.claims.standing import Review
 from yogcfg.errors import InvalidInputError, NotFoundError
 
 
-def choose(term: Term, verdict: BankVerdict, id: str | None, value: str | None) -> Claim | None:
+def choose(term: Term, verdict: Verdict, id: str | None, value: str | None) -> Claim | None:
     """The claim whose value is to be decided. None stands for the term's having no value."""
-    approving = verdict is BankVerdict.APPROVED
+    approving = verdict == "approved"
     if id is not None or value is not None:
         named = [c for c in term.claims if id in (None, c.id) and value in (None, c.value)]
         usable = [c for c in named if c.value and (term.standing.is_live(c) or not approving)]
@@ -52,21 +52,21 @@ def choose(term: Term, verdict: BankVerdict, id: str | None, value: str | None) 
 
 
 def decide(
-    term: Term, verdict: BankVerdict, chosen: Claim | None, workspace: str, time: str
+    term: Term, verdict: Verdict, chosen: Claim | None, workspace: str, time: str
 ) -> Decision | None:
     """The decision to store, or None if it would change nothing."""
     standing, value = term.standing, chosen.value if chosen else ""
     same = [d for d in standing.decisions if (d.window, d.value) == (term.window, value)]
     rivals: list[Claim] = []
     ousted: list[Decision] = []
-    if verdict is BankVerdict.APPROVED:
+    if verdict == "approved":
         ousted = list(term.lapsed)
         if chosen is None:
-            rivals = [c for c in standing.live if standing.decision(c) is ClaimDecision.SET_ASIDE]
+            rivals = [c for c in standing.live if standing.decision(c) is Review.SET_ASIDE]
         elif not standing.multi:
             rivals = [c for c in standing.live if c.value not in ("", value) and c.overlaps(chosen)]
             ousted += [d for d in standing.approvals if d.value != value and d.overlaps(chosen)]
-    stands = same and all(decision.verdict is verdict for decision in same)
+    stands = same and all(decision.verdict == verdict for decision in same)
     if stands and not ousted and not any(map(standing.counts, rivals)):
         return None
     return Decision(

@@ -4,22 +4,18 @@ A term is approved only while every value that it has is one that the operator a
 value that the operator approved is still there, uncontested.
 """
 
-import enum
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from yogcfg.claims.decisions import Decision
 from yogcfg.claims.index import term_id
 from yogcfg.claims.knowledge import Knowledge
-from yogcfg.claims.record import Claim, ClaimStatus
+from yogcfg.claims.record import Claim
 from yogcfg.claims.staleness import Staleness
-from yogcfg.claims.standing import ClaimDecision, ClaimState, Standing, Trust
+from yogcfg.claims.standing import Lifecycle, Review, Standing, Trust
 
-
-class TermStatus(enum.StrEnum):
-    AUTO = "auto"
-    DRAFT = "draft"
-    APPROVED = "approved"
+TermStatus = Literal["auto", "draft", "approved"]
 
 
 @dataclass(frozen=True)
@@ -46,8 +42,8 @@ class Term:
         self.subject, self.predicate, self.window = first.subject, first.predicate, first.window
         self.id = term_id(self.subject, self.predicate, *self.window)
         self.counting = [claim for claim in claims if standing.counts(claim)]
-        self.withdrawals = [c for c in claims if standing.state(c) is ClaimState.WITHDRAWN]
-        self.contested = any(standing.state(c) is ClaimState.CONTRADICTED for c in self.counting)
+        self.withdrawals = [c for c in claims if standing.state(c) is Lifecycle.WITHDRAWN]
+        self.contested = any(standing.state(c) is Lifecycle.CONTRADICTED for c in self.counting)
         self.undecided = [claim for claim in self.counting if standing.decision(claim) is None]
         self.approvals = approvals
         values = {"", *(claim.value for claim in self.counting)}
@@ -71,13 +67,14 @@ class Term:
         values = {claim.value for claim in self.counting}
         shown = {claim.value for claim in self.counting if not staleness.withholds(claim)}
         live = self.counting or self.withdrawals or self.claims
+        status: TermStatus
         if values and values == shown and not self.awaits:
-            status = TermStatus.APPROVED
-        elif any(claim.status is ClaimStatus.DRAFT for claim in live):
-            status = TermStatus.DRAFT
+            status = "approved"
+        elif any(claim.status == "draft" for claim in live):
+            status = "draft"
         else:
-            status = TermStatus.AUTO
-        heard = [c for c in self.claims if self.standing.decision(c) is not ClaimDecision.DECLINED]
+            status = "auto"
+        heard = [c for c in self.claims if self.standing.decision(c) is not Review.DECLINED]
         return BankTerm(
             id=self.id,
             src=self.subject,

@@ -39,6 +39,8 @@ class Binding(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
 
 
 class Freshness(enum.StrEnum):
+    """How a source stands against the project's files."""
+
     FRESH = "fresh"
     CHANGED = "source-changed"
     MISSING = "source-missing"
@@ -50,12 +52,16 @@ class Freshness(enum.StrEnum):
 
 
 @dataclass(frozen=True)
-class Place:
-    """Where a source is now. The lines are null for a whole file, and as they were if stale."""
+class Source:
+    """A cited file, or lines of one: where it is now, and how it stands.
+
+    The lines are null for a whole file, and as they were if it is stale.
+    """
 
     path: str
     start: int | None
     end: int | None
+    state: Freshness
 
     @property
     def place(self) -> str:

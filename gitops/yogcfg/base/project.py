@@ -4,22 +4,13 @@ import os
 import stat
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
-from yogcfg.base.bindings import Binding, Freshness, Lines, content_digest, split_source
+from yogcfg.base.bindings import Binding, Freshness, Lines, Source, content_digest, split_source
 from yogcfg.errors import InvalidInputError
 
 MAX_SOURCES = 64
 MAX_SOURCE_BYTES = 16 * 1024 * 1024
-
-
-class Sighting(NamedTuple):
-    """Where a source is now, and how it stands."""
-
-    path: str
-    start: int | None
-    end: int | None
-    state: Freshness
 
 
 class Checkout(Protocol):
@@ -40,7 +31,7 @@ class Project:
         self._checkout = checkout
         self._digests: dict[str, str] = {}
         self._lines: dict[str, Lines] = {}
-        self._sightings: dict[Binding, Sighting] = {}
+        self._checked: dict[Binding, Source] = {}
 
     def branch(self) -> str | None:
         return self._checkout.branch() if self._checkout else None
@@ -102,7 +93,7 @@ class Project:
             if self._digests.get(path) != digest:
                 self._digests[path] = digest
                 self._lines.pop(path, None)
-                self._sightings.clear()
+                self._checked.clear()
         return {
             source: self._bind_lines(source, path, contents[path], *lines)
             if lines
@@ -110,10 +101,10 @@ class Project:
             for source, (path, lines) in places.items()
         }
 
-    def check(self, binding: Binding) -> Sighting:
-        if binding not in self._sightings:
-            self._sightings[binding] = self._look_for(binding)
-        return self._sightings[binding]
+    def check(self, binding: Binding) -> Source:
+        if binding not in self._checked:
+            self._checked[binding] = self._look_for(binding)
+        return self._checked[binding]
 
     def present_name(self, path: str) -> str:
         """A file's name after the renames that Git detects. One that is still there keeps it."""
@@ -124,12 +115,12 @@ class Project:
 
     def content(self, binding: Binding) -> bytes | None:
         """The file or the lines that were bound, if they are still as they were."""
-        path, start, end, state = self.check(binding)
-        if state is not Freshness.FRESH:
+        now = self.check(binding)
+        if now.state is not Freshness.FRESH:
             return None
-        if start and end:
-            return self._lines_of(path).between(start, end)
-        data = self.read(path)
+        if now.start and now.end:
+            return self._lines_of(now.path).between(now.start, now.end)
+        data = self.read(now.path)
         return data if content_digest(data) == binding.sha256 else None
 
     def _bind_lines(self, source: str, path: str, data: bytes, start: int, end: int) -> Binding:
@@ -147,7 +138,7 @@ class Project:
             self._lines[path] = Lines(self.read(path) if data is None else data)
         return self._lines[path]
 
-    def _look_for(self, binding: Binding) -> Sighting:
+    def _look_for(self, binding: Binding) -> Source:
         path, state = self.present_name(binding.path), Freshness.CHANGED
         try:
             if not binding.start:
@@ -156,18 +147,18 @@ class Project:
                 if self._digests[path] == binding.sha256:
                     state = Freshness.FRESH
             elif start := self._lines_of(path).find(binding):
-                return Sighting(path, start, start + binding.end - binding.start, Freshness.FRESH)
+                return Source(path, start, start + binding.end - binding.start, Freshness.FRESH)
         except InvalidInputError as error:
             if error.code != "too-large":
                 state = Freshness.MISSING
-        return Sighting(path, binding.start or None, binding.end or None, state)
+        return Source(path, binding.start or None, binding.end or None, state)
 
 
-def sighting(binding: Binding, project_id: str | None, project: Project | None) -> Sighting:
+def check_source(binding: Binding, project_id: str | None, project: Project | None) -> Source:
     """How a binding made in `project_id` stands, seen from `project`."""
     if project is not None and project.id == project_id:
         return project.check(binding)
-    return Sighting(binding.path, binding.start or None, binding.end or None, Freshness.UNVERIFIED)
+    return Source(binding.path, binding.start or None, binding.end or None, Freshness.UNVERIFIED)
 
 
 def _unusable(path: str, why: str, root: Path, code: str = "invalid-source") -> InvalidInputError:

@@ -3,7 +3,7 @@
 import enum
 from dataclasses import dataclass
 
-from yogcfg.claims.staleness import ClaimSource
+from yogcfg.base.bindings import Source
 from yogcfg.claims.views import CitedClaim, ClaimDetail, Evidence
 
 
@@ -58,7 +58,7 @@ class Answer:
     values: tuple[str, ...] = ()  # the answer, before it is joined
     reason: Abstention | None = None
     detail: str | None = None  # why there is no answer, for people
-    stale: tuple[ClaimSource, ...] = ()
+    stale: tuple[Source, ...] = ()
     claims: tuple[CitedClaim, ...] = ()
     evidence: tuple[Evidence, ...] = ()
     evidence_total: int = 0

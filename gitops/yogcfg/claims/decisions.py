@@ -4,10 +4,9 @@ A decision lies in the folder of the workspace that made it, and names that work
 folders of a workspace and its ancestors are ever read, so no other decision has any effect.
 """
 
-import enum
 import functools
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -15,10 +14,7 @@ from yogcfg.claims.record import Digest, Text, Time, Windowed
 from yogcfg.snapshot import layout, records
 from yogcfg.snapshot.tree import Blob, Snapshot
 
-
-class BankVerdict(enum.StrEnum):
-    APPROVED = "approved"
-    DECLINED = "declined"
+Verdict = Literal["approved", "declined"]
 
 
 class Decision(Windowed, frozen=True, kw_only=True):
@@ -26,7 +22,7 @@ class Decision(Windowed, frozen=True, kw_only=True):
     subject: Text
     predicate: Text
     value: str  # empty where the operator accepted that there is none
-    verdict: BankVerdict
+    verdict: Verdict
     claims: tuple[Digest, ...]  # those that stated the value at the time
     set_aside: tuple[Digest, ...]
     supersedes: tuple[Digest, ...]  # earlier decisions

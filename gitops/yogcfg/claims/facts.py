@@ -1,27 +1,16 @@
 """A handoff's facts as claims, by the rules of `claim add`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-from yogcfg.base.bindings import Binding
 from yogcfg.base.project import Project
 from yogcfg.claims.chains import Chains
 from yogcfg.claims.derived import derived_test, refuse_derived
 from yogcfg.claims.index import ClaimIndex, claim_files
-from yogcfg.claims.record import Claim, checked, fold
+from yogcfg.claims.record import Claim, Fact, checked, fold
 from yogcfg.claims.staleness import Staleness
 from yogcfg.claims.stating import multi_valued, state, stored_chains
 from yogcfg.grants.policy import Policy
 from yogcfg.snapshot.tree import Changes, Snapshot
-
-
-@dataclass(frozen=True)
-class Fact:
-    subject: str
-    predicate: str
-    value: str
-    confidence: float | None = None
-    sources: tuple[Binding, ...] = ()
 
 
 def fact_changes(
@@ -44,7 +33,7 @@ def fact_changes(
     is_derived = derived_test(snapshot, lambda: [workspace])
     groups: dict[tuple[str, str], list[Claim]] = {}
     for fact in facts:
-        given = Claim(**vars(fact), project=project_id, agent=agent, workspace=workspace, time=time)
+        given = fact.claim().but(project=project_id, agent=agent, workspace=workspace, time=time)
         claim = checked(given)
         refuse_derived(claim, is_derived)
         groups.setdefault((claim.subject, claim.predicate), []).append(claim)

@@ -15,7 +15,7 @@ from yogcfg.base.project import Project
 from yogcfg.claims.chains import Chains
 from yogcfg.claims.derived import refuse_derived
 from yogcfg.claims.knowledge import Knowledge
-from yogcfg.claims.record import Claim, ClaimStatus, checked, claim_status, plain
+from yogcfg.claims.record import Claim, checked, claim_status, plain
 from yogcfg.claims.rows import Row, as_text, misfit
 from yogcfg.claims.stating import outdated, stored_chains, superseding
 from yogcfg.errors import located
@@ -173,7 +173,7 @@ def _claim(row: Row, signed: bool, project: Callable[[], Project]) -> Claim:
         project=project().id if paths else None,
         agent=row.text("agent"),
         confidence=_confidence(row),
-        status=ClaimStatus.DRAFT if signed else claim_status(row.text("status") or "auto"),
+        status="draft" if signed else claim_status(row.text("status") or "auto"),
         origin=row.text("origin") or "seed",
         time=_time(row),
         foreign_id=row.text("id"),

@@ -21,7 +21,7 @@ from yogcfg.claims.blast import spread
 from yogcfg.claims.index import Name, Use
 from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.record import Claim
-from yogcfg.claims.standing import ClaimDecision, Trust
+from yogcfg.claims.standing import Review, Trust
 from yogcfg.claims.views import Held, cited, detailed, evidence_for, held_in
 from yogcfg.claims.words import stem
 
@@ -198,7 +198,7 @@ class Inquiry:
         return bool(support) and all(each.trust(claim) is Trust.STALE for claim, each in support)
 
     def _may_cite(self, held: Held) -> bool:
-        return not self._approved or held.standing.decision(held.claim) is ClaimDecision.APPROVED
+        return not self._approved or held.standing.decision(held.claim) is Review.APPROVED
 
     def _weight(self, held: Held) -> Weight:
         claim, standing = held

@@ -4,12 +4,12 @@ A claim with an empty value is a withdrawal. A claim supersedes only claims on i
 predicate, so whether it is live can be told without reading any others.
 """
 
-import enum
 import hashlib
 import math
 import re
 import unicodedata
-from typing import Annotated, Any, Self
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self, cast, get_args
 
 import msgspec
 import rfc8785
@@ -33,14 +33,11 @@ _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 Text = Annotated[str, msgspec.Meta(min_length=1)]
 Digest = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 Time = Annotated[str, msgspec.Meta(pattern=r"\A\d{4}-\d\d-\d\dT[0-9:.]{8,}Z\Z")]
+Confidence = Annotated[float, msgspec.Meta(ge=0, le=1)]
 _Position = Annotated[int, msgspec.Meta(ge=0, le=MAX_POSITION)]
 
-
-class ClaimStatus(enum.StrEnum):
-    """How far its author has taken a claim. Only a decision approves one."""
-
-    AUTO = "auto"
-    DRAFT = "draft"
+# How far its author has taken a claim. Only a decision approves one.
+ClaimStatus = Literal["auto", "draft"]
 
 
 class Windowed(msgspec.Struct, frozen=True, kw_only=True):
@@ -78,8 +75,8 @@ class Claim(Windowed, frozen=True, kw_only=True):
     sources: tuple[Binding, ...] = ()
     project: Text | None = None  # the id of the project that the sources lie in
     agent: Text | None = None
-    confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
-    status: ClaimStatus = ClaimStatus.AUTO
+    confidence: Confidence | None = None
+    status: ClaimStatus = "auto"
     origin: Text = "mined"
     workspace: Text | None = None  # where it was stated
     time: Time | None = None
@@ -113,6 +110,26 @@ class Claim(Windowed, frozen=True, kw_only=True):
     def sealed(self) -> Self:
         """This claim with its id."""
         return self.but(id=_digest(self.record()))
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """A handoff's statement, which also becomes a claim."""
+
+    subject: str
+    predicate: str
+    value: str
+    confidence: Confidence | None = None
+    sources: tuple[Binding, ...] = ()
+
+    def claim(self) -> Claim:
+        return Claim(
+            subject=plain(self.subject),
+            predicate=plain(self.predicate),
+            value=plain(self.value),
+            confidence=self.confidence,
+            sources=self.sources,
+        )
 
 
 def parse_claim(data: bytes, path: str, id: str) -> Claim:
@@ -170,11 +187,10 @@ def checked(claim: Claim, *, withdrawal: bool = False) -> Claim:
 
 
 def claim_status(given: str) -> ClaimStatus:
-    try:
-        return ClaimStatus(given)
-    except ValueError:
+    if given not in get_args(ClaimStatus):
         hint = f"only the operator approves a term: {suggest('bank approve', 'TERM')}"
-        raise invalid(f"a claim's status is auto or draft, and not {given[:50]}", hint) from None
+        raise invalid(f"a claim's status is auto or draft, and not {given[:50]}", hint)
+    return cast(ClaimStatus, given)
 
 
 def plain(text: str) -> str:

@@ -6,18 +6,10 @@ unverified, which is not stale.
 
 import functools
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
-from yogcfg.base.bindings import Freshness, Place
-from yogcfg.base.project import Project, sighting
+from yogcfg.base.bindings import Freshness, Source
+from yogcfg.base.project import Project, check_source
 from yogcfg.claims.record import Claim
-
-
-@dataclass(frozen=True)
-class ClaimSource(Place):
-    """A file, or lines of one, that a claim came from: where it is now, and how it stands."""
-
-    state: Freshness
 
 
 class Staleness:
@@ -27,13 +19,12 @@ class Staleness:
         self.project = functools.cache(find)
         self._include_stale = include_stale
 
-    def sources(self, claim: Claim) -> tuple[ClaimSource, ...]:
+    def sources(self, claim: Claim) -> tuple[Source, ...]:
         return tuple(
-            ClaimSource(*sighting(binding, claim.project, self.project()))
-            for binding in claim.sources
+            check_source(binding, claim.project, self.project()) for binding in claim.sources
         )
 
-    def failed(self, claims: Iterable[Claim]) -> tuple[ClaimSource, ...]:
+    def failed(self, claims: Iterable[Claim]) -> tuple[Source, ...]:
         sources = {source for claim in claims for source in self.sources(claim)}
         stale = (source for source in sources if source.state.is_stale)
         return tuple(sorted(stale, key=lambda s: (s.path, s.start or 0, s.end or 0)))

@@ -1,5 +1,8 @@
 """How each claim on one subject and predicate stands, once the decisions are counted.
 
+A claim stands on three axes: its sources (`Freshness`), its `Lifecycle`, and its `Review`. Every
+reader takes them from `Standing`, and `Standing.trust` sums them up.
+
 Approving and declining are bound to a value, so they hold when it is stated again. Setting aside
 is bound to the claims that the operator saw, so a new dissent is heard.
 """
@@ -10,26 +13,30 @@ import functools
 from collections.abc import Callable, Iterable, Sequence
 
 from yogcfg.claims.chains import Chains
-from yogcfg.claims.decisions import BankVerdict, Decision
+from yogcfg.claims.decisions import Decision
 from yogcfg.claims.record import Claim
 from yogcfg.claims.staleness import Staleness
 
 
-class ClaimState(enum.StrEnum):
+class Lifecycle(enum.StrEnum):
+    """What the other claims have made of one."""
+
     CURRENT = "current"
     CONTRADICTED = "contradicted"
     WITHDRAWN = "withdrawn"
     HISTORICAL = "historical"
 
 
-class ClaimDecision(enum.StrEnum):
+class Review(enum.StrEnum):
+    """What the operator has made of a claim."""
+
     APPROVED = "approved"
     DECLINED = "declined"
     SET_ASIDE = "set-aside"
 
 
 class Trust(enum.StrEnum):
-    """What a reader may make of a value. Only a `current` or `unverified` one is an answer."""
+    """Source, lifecycle and review in one word. Only `current` and `unverified` are answers."""
 
     CURRENT = "current"
     UNVERIFIED = "unverified"  # its sources lie in a project that is not at hand
@@ -51,7 +58,7 @@ class Standing(Chains):
         super().__init__(claims, staleness)
         self._multi = multi
         self.decisions = decisions
-        declines = (d for d in decisions if d.verdict is BankVerdict.DECLINED)
+        declines = (d for d in decisions if d.verdict == "declined")
         self._declined = {(decision.window, decision.value) for decision in declines}
         # Of two decisions made unaware of each other, the one that signs nothing wins.
         self.approvals = [d for d in decisions if (d.window, d.value) not in self._declined]
@@ -102,30 +109,30 @@ class Standing(Chains):
 
         return [max(reversed(same), key=soundness) for same in self._statements.values()]
 
-    def decision(self, claim: Claim) -> ClaimDecision | None:
+    def decision(self, claim: Claim) -> Review | None:
         if not claim.value:
             return None
         if (claim.window, claim.value) in self._declined:
-            return ClaimDecision.DECLINED
+            return Review.DECLINED
         if (claim.window, claim.value) in self._approved:
-            return ClaimDecision.APPROVED
-        return ClaimDecision.SET_ASIDE if claim.id in self._aside else None
+            return Review.APPROVED
+        return Review.SET_ASIDE if claim.id in self._aside else None
 
     def counts(self, claim: Claim) -> bool:
         """Whether a claim is live and positive, and no decision keeps it out."""
-        admitted = self.decision(claim) in (None, ClaimDecision.APPROVED)
+        admitted = self.decision(claim) in (None, Review.APPROVED)
         return admitted and bool(claim.value) and self.is_live(claim)
 
     def is_canon(self, claim: Claim) -> bool:
-        approved = self.decision(claim) is ClaimDecision.APPROVED
-        return approved and self.state(claim) is ClaimState.CURRENT
+        approved = self.decision(claim) is Review.APPROVED
+        return approved and self.state(claim) is Lifecycle.CURRENT
 
-    def state(self, claim: Claim) -> ClaimState:
+    def state(self, claim: Claim) -> Lifecycle:
         if not self.is_live(claim):
-            return ClaimState.HISTORICAL
+            return Lifecycle.HISTORICAL
         if not claim.value:
-            return ClaimState.WITHDRAWN
-        return ClaimState.CONTRADICTED if self._is_contradicted(claim) else ClaimState.CURRENT
+            return Lifecycle.WITHDRAWN
+        return Lifecycle.CONTRADICTED if self._is_contradicted(claim) else Lifecycle.CURRENT
 
     @functools.cached_property
     def counting(self) -> list[Claim]:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from yogcfg.base.bindings import Source
 from yogcfg.claims.index import term_id
 from yogcfg.claims.record import Claim, ClaimStatus
-from yogcfg.claims.staleness import ClaimSource, Staleness
-from yogcfg.claims.standing import ClaimDecision, ClaimState, Standing, Trust
+from yogcfg.claims.staleness import Staleness
+from yogcfg.claims.standing import Lifecycle, Review, Standing, Trust
 
 MAX_EVIDENCE = 50
 
@@ -28,13 +29,13 @@ class CitedClaim:
     subject: str
     predicate: str
     value: str | None
-    state: ClaimState
-    decision: ClaimDecision | None
+    state: Lifecycle
+    decision: Review | None
     stale: bool
     since: int
     until: int
     supersedes: tuple[str, ...]
-    sources: tuple[ClaimSource, ...]
+    sources: tuple[Source, ...]
     agent: str | None
     workspace: str | None
     time: str | None
@@ -45,7 +46,7 @@ class CitedClaim:
     @property
     def label(self) -> str:
         """Its state for people, to whom a stale claim is not current."""
-        return "stale" if self.stale and self.state is ClaimState.CURRENT else self.state
+        return "stale" if self.stale and self.state is Lifecycle.CURRENT else self.state
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Evidence:
 
     claim: str
     quote: str | None
-    sources: tuple[ClaimSource, ...]
+    sources: tuple[Source, ...]
     agent: str | None
     time: str | None
     commit: str | None

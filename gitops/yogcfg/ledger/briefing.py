@@ -15,7 +15,6 @@ from yogcfg.claims.standing import Trust
 from yogcfg.errors import InvalidInputError
 from yogcfg.ledger.record import KEEPS_LAST, ContextUse, Mark
 from yogcfg.ledger.views import (
-    ItemStanding,
     ServedFact,
     ServedItem,
     ServedLedger,
@@ -51,7 +50,7 @@ _TITLES = {
 _URGENCY = ("task", "branch", "stale", "next_steps", "grant", "decisions", "canon", "findings")
 _CARRIED = ("earlier_decisions", "earlier_findings", "claims")
 _NOUNS = {"next_steps": "next step"}
-_LABELS = {ItemStanding.FRESH: "", ItemStanding.UNBOUND: "[no source] "}
+_LABELS = {"fresh": "", "unbound": "[no source] "}
 
 Sections = Mapping[str, Sequence[str]]  # lines, by their name in `_TITLES`
 
@@ -135,7 +134,7 @@ def stale_lines(withheld: Iterable[tuple[str, ServedItem]]) -> list[str]:
     stale: dict[str, Counter[str]] = {}
     for what, item in withheld:
         for source in item.failed:
-            stale.setdefault(f"{source.place}: {source.status}", Counter())[what] += 1
+            stale.setdefault(f"{source.place}: {source.state}", Counter())[what] += 1
     return [
         f"{source} ({', '.join(counted(count, what) for what, count in items.items())})"
         for source, items in stale.items()

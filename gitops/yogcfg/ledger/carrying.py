@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from yogcfg.base.project import Project
 from yogcfg.ledger.record import Ledger, Stored
-from yogcfg.ledger.views import ItemStanding, ServedNote, serve_note
+from yogcfg.ledger.views import ServedNote, serve_note
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def carried(
     stale = counted | {text for text, served, _ in found if served.failed}
     shown, notes = {text for text, served in own if not served.failed}, []
     for text, served, (id, ledger) in found:
-        if text not in shown and (served.standing is ItemStanding.FRESH or text not in stale):
+        if text not in shown and (served.standing == "fresh" or text not in stale):
             shown.add(text)
             origin = id, ledger.created_at, ledger.agent, ledger.branch
             notes.append(EarlierNote(served.standing, served.sources, served.text, *origin))

@@ -12,7 +12,7 @@ from itertools import zip_longest
 from typing import Any
 
 from yogcfg.base.suggestions import suggest
-from yogcfg.claims.record import fold, plain
+from yogcfg.claims.record import Fact, fold, plain
 from yogcfg.edit.values import fingerprint
 from yogcfg.errors import InvalidInputError
 from yogcfg.ledger.record import (
@@ -20,7 +20,6 @@ from yogcfg.ledger.record import (
     KEEPS_LAST,
     Item,
     Ledger,
-    LedgerFact,
     Mark,
     Stored,
     ToolCalls,
@@ -82,11 +81,9 @@ def merge(
     return sealed(merged)
 
 
-def disagreements(
-    facts: Iterable[LedgerFact], multi_valued: Collection[str]
-) -> list[list[LedgerFact]]:
+def disagreements(facts: Iterable[Fact], multi_valued: Collection[str]) -> list[list[Fact]]:
     """The facts of each subject and predicate that has several values and should have one."""
-    groups: dict[tuple[str, str], list[LedgerFact]] = {}
+    groups: dict[tuple[str, str], list[Fact]] = {}
     for fact in facts:
         subject, predicate = fold(plain(fact.subject)), fold(plain(fact.predicate))
         if predicate not in multi_valued:
@@ -111,7 +108,7 @@ def _combined(
     for key in stale:
         del ranked[key]
     # Keeping one input's side of a disagreement would pass it off as settled, so those go first.
-    facts = (fact for key in ranked if isinstance(fact := united[key], LedgerFact))
+    facts = (fact for key in ranked if isinstance(fact := united[key], Fact))
     held = [set(map(_wording, items)) for items in lists]
     groups = [[_wording(fact) for fact in sides] for sides in disagreements(facts, multi_valued)]
     groups = [group for group in groups if sum(not keys.isdisjoint(group) for keys in held) > 1]
@@ -127,14 +124,14 @@ def _combined(
 
 
 def _wording(item: Item) -> Hashable:
-    if isinstance(item, LedgerFact):
+    if isinstance(item, Fact):
         return item.subject, item.predicate, item.value
     return replace(item, sources=())
 
 
 def _unite(one: Item, other: Item) -> Item:
     united = replace(one, sources=tuple(sorted({*one.sources, *other.sources})))
-    if isinstance(united, LedgerFact) and isinstance(other, LedgerFact):
+    if isinstance(united, Fact) and isinstance(other, Fact):
         stated = [fact.confidence for fact in (united, other) if fact.confidence is not None]
         return replace(united, confidence=min(stated, default=None))
     return united

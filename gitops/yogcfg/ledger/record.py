@@ -18,6 +18,7 @@ from msgspec import Meta
 
 from yogcfg.base.bindings import Binding
 from yogcfg.base.project import MAX_SOURCES
+from yogcfg.claims.record import Fact
 from yogcfg.errors import InvalidInputError
 from yogcfg.snapshot import layout, records
 from yogcfg.snapshot.tree import Snapshot
@@ -32,7 +33,6 @@ _SHA256 = "^[0-9a-f]{64}$"
 Digest = Annotated[str, Meta(pattern=_SHA256, max_length=64)]
 GitId = Annotated[str, Meta(pattern="^[0-9a-f]{40}$", max_length=40)]
 Count = Annotated[int, Meta(ge=0)]
-Confidence = Annotated[float, Meta(ge=0, le=1)]
 
 
 class Mark(enum.StrEnum):
@@ -52,17 +52,6 @@ class Note:
 
 
 @dataclass(frozen=True, slots=True)
-class LedgerFact:
-    """A statement that also becomes a claim."""
-
-    subject: str
-    predicate: str
-    value: str
-    confidence: Confidence | None = None
-    sources: tuple[Binding, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
 class Excerpt:
     """A file worth reading. Only an adopted one has no source."""
 
@@ -71,7 +60,7 @@ class Excerpt:
     sources: tuple[Binding, ...] = ()
 
 
-Item = Note | LedgerFact | Excerpt
+Item = Note | Fact | Excerpt
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,7 +129,7 @@ class Ledger:
     decisions: Annotated[tuple[Note, ...], Meta(max_length=CAPS["decisions"])] = ()
     findings: Annotated[tuple[Note, ...], Meta(max_length=CAPS["findings"])] = ()
     next_steps: Annotated[tuple[Note, ...], Meta(max_length=CAPS["next_steps"])] = ()
-    facts: Annotated[tuple[LedgerFact, ...], Meta(max_length=CAPS["facts"])] = ()
+    facts: Annotated[tuple[Fact, ...], Meta(max_length=CAPS["facts"])] = ()
     refs: Annotated[tuple[Excerpt, ...], Meta(max_length=CAPS["refs"])] = ()
     tool_calls: ToolCalls = field(default_factory=ToolCalls)
     snapshot: Any = None

@@ -14,14 +14,13 @@ import msgspec
 
 from yogcfg import edit
 from yogcfg.base.secrets import redacted, refuse_secret_fields
+from yogcfg.claims.record import Confidence, Fact
 from yogcfg.errors import InvalidInputError
 from yogcfg.ledger.record import (
     MAX_LEDGER_BYTES,
-    Confidence,
     Count,
     Excerpt,
     Ledger,
-    LedgerFact,
     Mark,
     Note,
     Provenance,
@@ -169,7 +168,7 @@ def _adopted(lean: _LeanLedger, project_id: str, workspace: str, now: datetime) 
         "decisions": [Note(text) for text in session.decisions or ()],
         "findings": [Note(text) for text in session.findings or ()],
         "next_steps": [Note(text) for text in session.next_steps or ()],
-        "facts": [LedgerFact(f.category, f.key, f.value, f.confidence) for f in facts],
+        "facts": [Fact(f.category, f.key, f.value, f.confidence) for f in facts],
         "refs": [Excerpt(ref.path, ref.content) for ref in lean.curated_refs or ()],
     }
     kept, dropped = capped(lists)

@@ -5,14 +5,13 @@ paths and the reason, and none of its text, so no renderer can leak it. A fact i
 while the claims that say the same are stale.
 """
 
-import enum
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-from yogcfg.base.bindings import Freshness, Place
-from yogcfg.base.project import Project, sighting
-from yogcfg.claims.record import Claim, plain
+from yogcfg.base.bindings import Freshness, Source
+from yogcfg.base.project import Project, check_source
+from yogcfg.claims.record import Fact
 from yogcfg.claims.standing import Standing, Trust
 from yogcfg.errors import RefusedError
 from yogcfg.ledger.record import (
@@ -20,7 +19,6 @@ from yogcfg.ledger.record import (
     Excerpt,
     Intent,
     Item,
-    LedgerFact,
     Mark,
     Note,
     Provenance,
@@ -31,30 +29,22 @@ from yogcfg.ledger.record import (
 Claims = Callable[[str, str], Standing]  # those on a subject and predicate: `Knowledge.stored`
 
 
-class ItemStanding(enum.StrEnum):
-    """How far an item can be trusted."""
-
-    FRESH = "fresh"
-    UNBOUND = "unbound"
-    UNVERIFIED = "unverified"
-    WITHHELD = "withheld"
-
-
-@dataclass(frozen=True)
-class CheckedSource(Place):
-    """One of an item's sources: where it is now, and how it stands."""
-
-    status: Freshness
+# How JSON spells the state of all of an item's sources together.
+ItemStanding = Literal["fresh", "unbound", "unverified", "withheld"]
 
 
 @dataclass(frozen=True)
 class ServedItem:
     standing: ItemStanding
-    sources: tuple[CheckedSource, ...]
+    sources: tuple[Source, ...]
 
     @property
-    def failed(self) -> list[CheckedSource]:
-        return [source for source in self.sources if source.status.is_stale]
+    def is_withheld(self) -> bool:
+        return self.standing == "withheld"
+
+    @property
+    def failed(self) -> list[Source]:
+        return [source for source in self.sources if source.state.is_stale]
 
 
 @dataclass(frozen=True)
@@ -190,7 +180,7 @@ def serve_note(note: Note, project_id: str, project: Project | None) -> ServedNo
 
 
 def serve_fact(
-    fact: LedgerFact,
+    fact: Fact,
     project_id: str,
     project: Project | None,
     claims: Claims | None = None,
@@ -199,19 +189,16 @@ def serve_fact(
 ) -> ServedFact:
     """One fact's view. `withhold` is for a fact of a ledger that is withheld whole."""
     item, claim, trust = _check(fact, project_id, project), None, None
-    said = Claim(
-        subject=plain(fact.subject), predicate=plain(fact.predicate), value=plain(fact.value)
-    )
+    said = fact.claim()
     standing = claims(said.subject, said.predicate) if claims else None
     if standing and any(each.repeats(said) for each in standing.ordered):
         trust = standing.trust(said)
         claim = next((each.id for each in standing.statements() if each.repeats(said)), None)
         if trust is Trust.STALE and not item.failed:
             failed = standing.staleness.failed(standing.support(said))
-            sources = (CheckedSource(s.path, s.start, s.end, s.state) for s in failed)
-            item = ServedItem(ItemStanding.WITHHELD, (*item.sources, *sources))
+            item = ServedItem("withheld", (*item.sources, *failed))
     if withhold:
-        item = ServedItem(ItemStanding.WITHHELD, item.sources)
+        item = ServedItem("withheld", item.sources)
     subject, predicate, value, confidence = _unless(
         item, fact.subject, fact.predicate, fact.value, fact.confidence
     )
@@ -234,8 +221,8 @@ def summarise(
         mark=ledger.mark,
         task=None if whole else ledger.task,
         items=len(items),
-        withheld=sum(item.standing is ItemStanding.WITHHELD for item in items),
-        unverified=sum(item.standing is ItemStanding.UNVERIFIED for item in items),
+        withheld=sum(item.is_withheld for item in items),
+        unverified=sum(item.standing == "unverified" for item in items),
         withheld_whole=whole,
         bound=sum(bool(item.sources) for item in ledger.items()),
         branch=ledger.branch,
@@ -245,7 +232,7 @@ def summarise(
 def objection(stored: Stored, project: Project | None, claims: Claims | None = None) -> str | None:
     """Why strictness withholds the whole ledger, if it does."""
     ledger, items = stored.ledger, _items(stored, project, claims)
-    if failed := {f"{source.place}: {source.status}" for item in items for source in item.failed}:
+    if failed := {f"{source.place}: {source.state}" for item in items for source in item.failed}:
         return ", ".join(sorted(failed))
     if ledger.mark is Mark.UNCHECKED and (ledger.findings or ledger.facts):
         return "it is unchecked, and has findings or facts"
@@ -260,26 +247,26 @@ def is_stale(item: Item, project: Project) -> bool:
 def _items(stored: Stored, project: Project | None, claims: Claims | None) -> list[ServedItem]:
     return [
         serve_fact(item, stored.ledger.project, project, claims)
-        if isinstance(item, LedgerFact)
+        if isinstance(item, Fact)
         else _check(item, stored.ledger.project, project)
         for item in stored.ledger.items()
     ]
 
 
 def _check(item: Item, project_id: str, project: Project | None) -> ServedItem:
-    checked = (CheckedSource(*sighting(source, project_id, project)) for source in item.sources)
+    checked = (check_source(source, project_id, project) for source in item.sources)
     sources = tuple(dict.fromkeys(checked))
-    if any(source.status.is_stale for source in sources):
-        return ServedItem(ItemStanding.WITHHELD, sources)
-    if any(source.status is Freshness.UNVERIFIED for source in sources):
-        return ServedItem(ItemStanding.UNVERIFIED, sources)
-    return ServedItem(ItemStanding.FRESH if sources else ItemStanding.UNBOUND, sources)
+    if any(source.state.is_stale for source in sources):
+        return ServedItem("withheld", sources)
+    if any(source.state is Freshness.UNVERIFIED for source in sources):
+        return ServedItem("unverified", sources)
+    return ServedItem("fresh" if sources else "unbound", sources)
 
 
-def _head(item: ServedItem) -> tuple[ItemStanding, tuple[CheckedSource, ...]]:
+def _head(item: ServedItem) -> tuple[ItemStanding, tuple[Source, ...]]:
     return item.standing, item.sources
 
 
 def _unless(item: ServedItem, *said: Any) -> tuple[Any, ...]:
     """What an item says, unless it is withheld."""
-    return (None,) * len(said) if item.standing is ItemStanding.WITHHELD else said
+    return (None,) * len(said) if item.is_withheld else said

@@ -161,7 +161,8 @@ def test_what_needs_attention_keeps_the_true_tree(fleet, page):
 
 def test_a_revised_fact_is_overruled_where_resume_says_so(fleet, page):
     for name, overruled in (("support-10", [0]), ("support-10-copy", [])):
-        assert fleet.ask("resume", "-w", name, *fleet.project)["overruled"] == overruled
+        facts = fleet.ask("resume", "-w", name, *fleet.project)["ledger"]["facts"]
+        assert [n for n, fact in enumerate(facts) if fact["trust"] == "overruled"] == overruled
         fact = opened(row(page, name)).locator("li", has_text="cache size: 64 MB")
         assert fact.locator(".tag").all_inner_texts() == ["overruled"] * len(overruled)
 

@@ -3,24 +3,12 @@
 Approved terms are found from the decisions alone, so the rest of the bank is never read.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from yogcfg.bank.terms import joined
 from yogcfg.claims.knowledge import Knowledge
-from yogcfg.claims.standing import ClaimDecision, Trust
+from yogcfg.claims.standing import Review, Trust
 from yogcfg.claims.views import CitedClaim, Held, cited
 from yogcfg.errors import YogcfgError
-
-
-@dataclass(frozen=True)
-class CanonTerm:
-    """`unverified` is set if the value is bound to a project that is not at hand."""
-
-    subject: str
-    predicate: str
-    value: str
-    unverified: bool
 
 
 class Recalled(NamedTuple):
@@ -45,21 +33,8 @@ def recall(knowledge: Knowledge, limit: int, about: str) -> Recalled:
     return Recalled(claims, recent.is_all, recent.errors)
 
 
-def is_canon(claim: CitedClaim) -> bool:
-    """Whether `ask --approved` answers with it."""
-    is_answer = claim.trust in (Trust.CURRENT, Trust.UNVERIFIED)
-    return is_answer and claim.decision is ClaimDecision.APPROVED and not claim.until
-
-
-def canon(claims: list[CitedClaim]) -> tuple[CanonTerm, ...]:
-    terms: dict[tuple[str, str], list[CitedClaim]] = {}
-    for claim in filter(is_canon, claims):
-        terms.setdefault((claim.subject, claim.predicate), []).append(claim)
-    return tuple(
-        CanonTerm(
-            *topic,
-            joined(claim.value or "" for claim in terms[topic]),
-            any(claim.trust is Trust.UNVERIFIED for claim in terms[topic]),
-        )
-        for topic in sorted(terms)
-    )
+def canon(claims: list[CitedClaim]) -> tuple[CitedClaim, ...]:
+    """Those that `ask --approved` answers with."""
+    answers = (claim for claim in claims if claim.trust in (Trust.CURRENT, Trust.UNVERIFIED))
+    approved = (claim for claim in answers if claim.decision is Review.APPROVED and not claim.until)
+    return tuple(sorted(approved, key=lambda c: (c.subject, c.predicate, c.value or "", c.since)))

@@ -5,20 +5,19 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from yogcfg.base.bindings import Freshness, Place
+from yogcfg.base.bindings import Freshness, Source
 from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import counted
 from yogcfg.claims.record import plain
-from yogcfg.claims.standing import ClaimDecision, Trust
+from yogcfg.claims.standing import Review, Trust
 from yogcfg.claims.views import CitedClaim, window
 from yogcfg.claims.words import search_stems, stems_found
 from yogcfg.grants.changes import GrantChange
 from yogcfg.ledger.briefing import Sections, context_lines, labelled, noun, stale_lines
 from yogcfg.ledger.carrying import EarlierNote
 from yogcfg.ledger.record import CAPS
-from yogcfg.ledger.views import CheckedSource, ItemStanding, ServedItem, ServedLedger
-from yogcfg.operations.handoff._recalled_claims import CanonTerm, is_canon
+from yogcfg.ledger.views import ServedItem, ServedLedger
 
 
 @dataclass(frozen=True)
@@ -36,9 +35,8 @@ class Resumption:
     """`briefing` fits the budget, and `cut` counts its lines that were left out or shortened.
 
     The other fields are whole. `grant_changes` is null if there is no config to compare with, and
-    `newer` is a later ledger than the one served. `overruled` holds the places, in `ledger.facts`,
-    of those whose claims were since superseded, declined or set aside. `branch` is the project's
-    now. `claims` has one for each live value, newest first. `withheld` counts the ledger's stale
+    `newer` is a later ledger than the one served. `branch` is the project's now. `claims` has one
+    for each live value, newest first, and `canon` the approved. `withheld` counts the stale
     items and the other stale claims, and `earlier_withheld` the notes of earlier ledgers.
     `unverified` says that something could not be checked, since its project is not at hand.
     """
@@ -50,10 +48,9 @@ class Resumption:
     ledger: ServedLedger | None
     inherited: bool
     newer: str | None
-    canon: tuple[CanonTerm, ...]
+    canon: tuple[CitedClaim, ...]
     grant_changes: tuple[GrantChange, ...] | None
     descriptions_changed: bool
-    overruled: tuple[int, ...]
     branch: str | None
     earlier_decisions: tuple[EarlierNote, ...]
     earlier_findings: tuple[EarlierNote, ...]
@@ -77,7 +74,7 @@ class _Line(NamedTuple):
     section: str
     text: str
     said: str  # what `About` is looked for in: the text without our labels
-    sources: tuple[Place, ...] = ()
+    sources: tuple[Source, ...] = ()
 
 
 def sections(result: Resumption, stale_claims: list[CitedClaim], about: About | None) -> Sections:
@@ -103,11 +100,10 @@ def sections(result: Resumption, stale_claims: list[CitedClaim], about: About | 
 
 def _lines(result: Resumption) -> Iterator[_Line]:
     """A statement appears once: as approved, else as the ledger's fact, else as a claim."""
-    approved = [claim for claim in result.claims if is_canon(claim)]
-    told = {_statement(claim) for claim in approved}
+    told = {_statement(claim) for claim in result.canon}
     for name in CAPS:
         for item in getattr(result.ledger, name, ()):
-            if item.standing is ItemStanding.WITHHELD:
+            if item.is_withheld:
                 continue
             if name == "facts":
                 statement = plain(item.subject), plain(item.predicate), plain(item.value), 0, 0
@@ -115,7 +111,7 @@ def _lines(result: Resumption) -> Iterator[_Line]:
                     continue
                 told.add(statement)
             yield _Line(name, labelled(item), "" if name == "refs" else item.text, item.sources)
-    for claim in sorted(approved, key=_statement):
+    for claim in result.canon:
         label = "[unverified] " if claim.trust is Trust.UNVERIFIED else ""
         yield _Line("canon", label + _said(claim), _said(claim), claim.sources)
     for name in ("earlier_decisions", "earlier_findings"):
@@ -169,11 +165,10 @@ def _withheld(
     for name in CAPS:
         yield from ((noun(name), item) for item in getattr(ledger, name, ()))
     for claim in sorted(claims, key=lambda claim: claim.decision is None):
-        sources = tuple(CheckedSource(s.path, s.start, s.end, s.state) for s in claim.sources)
         what = "claim"
-        if claim.decision is ClaimDecision.APPROVED:
+        if claim.decision is Review.APPROVED:
             what = f"approved {claim.subject} {claim.predicate} value"
-        yield what, ServedItem(ItemStanding.WITHHELD, sources)
+        yield what, ServedItem("withheld", claim.sources)
 
 
 def _left_out(result: Resumption) -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from yogcfg.base.project import Project
 from yogcfg.base.text import counted
-from yogcfg.claims.facts import Fact, fact_changes
+from yogcfg.claims.facts import fact_changes
 from yogcfg.ledger.briefing import noun
 from yogcfg.ledger.record import CAPS, Stored
 from yogcfg.snapshot.tree import Changes, Snapshot
@@ -33,7 +33,7 @@ def claims_of(
         return {}
     return fact_changes(
         snapshot,
-        [Fact(f.subject, f.predicate, f.value, f.confidence, f.sources) for f in ledger.facts],
+        ledger.facts,
         workspace=workspace,
         project_id=ledger.project,
         project=project,

@@ -82,7 +82,6 @@ def resume(
     stale = _stale_besides(claims, ledger)
     decisions, stale_decisions = carried("decisions", start and start.ledger, earlier, here)
     findings, stale_findings = carried("findings", start and start.ledger, earlier, here)
-    facts = ledger.facts if ledger else ()
     result = Resumption(
         workspace=name,
         project=here.id,
@@ -96,7 +95,6 @@ def resume(
         descriptions_changed=bool(
             ledger and ledger.tools_digest not in (None, tools_digest(snapshot))
         ),
-        overruled=tuple(n for n, f in enumerate(facts) if f.trust is Trust.OVERRULED and f.value),
         branch=here.branch(),
         earlier_decisions=decisions,
         earlier_findings=findings,

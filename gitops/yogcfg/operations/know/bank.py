@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import get_args
 
 from yogcfg.bank.export import BankFile, bank_file
 from yogcfg.bank.signing import choose, decide
@@ -13,7 +14,7 @@ from yogcfg.base.atomic_file import replace_file
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import counted
-from yogcfg.claims.decisions import BankVerdict, Decision
+from yogcfg.claims.decisions import Decision, Verdict
 from yogcfg.claims.derived import refuse_derived
 from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.record import Claim, plain
@@ -64,7 +65,7 @@ class DecidedValue:
     term: str
     subject: str
     predicate: str
-    verdict: BankVerdict
+    verdict: Verdict
     value: str | None
     claim: str | None
     set_aside: tuple[str, ...]
@@ -92,7 +93,7 @@ def bank_list(
     project_id: str | None = None,
 ) -> BankListing:
     """The bank's terms, or those of one status: auto, draft or approved."""
-    wanted = one_of(TermStatus, status)
+    wanted = one_of(get_args(TermStatus), status)
     staleness = staleness_in(project, project_id, include_stale)
     knowledge = knowledge_at(session, workspace, staleness, rev)
     terms = (listed_term(term, staleness) for term in bank_terms(knowledge))
@@ -142,9 +143,9 @@ def bank_approve(
         raise InvalidInputError("usage", "--claim and --value are for a single term")
     staleness = staleness_in(project, project_id, include_stale)
     writer = Writer(session, allow=allow, dry_run=dry_run)
-    named = functools.partial(_named, BankVerdict.APPROVED, ids, claim, value)
+    named = functools.partial(_named, "approved", ids, claim, value)
     choice = _undisputed if all else named
-    return _decide(session, writer, workspace, staleness, BankVerdict.APPROVED, choice)
+    return _decide(session, writer, workspace, staleness, "approved", choice)
 
 
 def bank_decline(
@@ -163,8 +164,8 @@ def bank_decline(
     """Keep a term's value out of the bank and of answers, even if it is stated again."""
     staleness = staleness_in(project, project_id, include_stale)
     writer = Writer(session, allow=allow, dry_run=dry_run)
-    named = functools.partial(_named, BankVerdict.DECLINED, [term], claim, value)
-    return _decide(session, writer, workspace, staleness, BankVerdict.DECLINED, named)
+    named = functools.partial(_named, "declined", [term], claim, value)
+    return _decide(session, writer, workspace, staleness, "declined", named)
 
 
 def bank_export(
@@ -211,7 +212,7 @@ def _find_term(knowledge: Knowledge, id: str) -> Term:
 
 
 def _named(
-    verdict: BankVerdict, ids: list[str], claim: str | None, value: str | None, knowledge: Knowledge
+    verdict: Verdict, ids: list[str], claim: str | None, value: str | None, knowledge: Knowledge
 ) -> _Choice:
     terms = {term.id: term for term in (_find_term(knowledge, id) for id in ids)}
     for term in terms.values() if len(terms) > 1 else ():
@@ -240,7 +241,7 @@ def _decide(
     writer: Writer,
     workspace: str,
     staleness: Staleness,
-    verdict: BankVerdict,
+    verdict: Verdict,
     choice: Callable[[Knowledge], _Choice],
 ) -> TermDecided:
     name = session.read(workspace)[0]
@@ -265,13 +266,13 @@ def _decide(
 
 
 def _decision(
-    knowledge: Knowledge, term: Term, verdict: BankVerdict, chosen: Claim | None
+    knowledge: Knowledge, term: Term, verdict: Verdict, chosen: Claim | None
 ) -> tuple[DecidedValue, Decision | None]:
     staleness = knowledge.staleness
     saying = [each for each in term.claims if chosen and each.repeats(chosen)]
     live = [each for each in saying if term.standing.is_live(each)] or saying
     withheld = bool(live) and all(map(staleness.withholds, live))
-    if chosen and verdict is BankVerdict.APPROVED:
+    if chosen and verdict == "approved":
         refuse_derived(chosen, knowledge.is_derived)
         if withheld:
             paths = ", ".join(source.place for source in staleness.failed(live))
@@ -291,9 +292,9 @@ def _decision(
     return value, decision
 
 
-def _plan(verdict: BankVerdict, decisions: Sequence[tuple[str, Decision]]) -> Plan:
+def _plan(verdict: Verdict, decisions: Sequence[tuple[str, Decision]]) -> Plan:
     """`decisions` holds each with the id of its term."""
-    operation = "bank-approve" if verdict is BankVerdict.APPROVED else "bank-decline"
+    operation = "bank-approve" if verdict == "approved" else "bank-decline"
     files, reasons = dict[str, Blob](), list[str]()
     for _, decision in decisions:
         files |= decision.file()

@@ -4,11 +4,11 @@ import enum
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from yogcfg.base.bindings import Source
 from yogcfg.base.project import Project
 from yogcfg.claims.blast import spread
 from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.record import fold, plain
-from yogcfg.claims.staleness import ClaimSource
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.providers import Grants, grants_of
 from yogcfg.ledger.lookup import ledgers_bound_to
@@ -45,7 +45,7 @@ class BlastRadius:
     known: bool  # false if the target is no entity, or nothing grants or cites it
     affected: tuple[Affected, ...]
     truncated: bool  # whether the depth cut anything off
-    stale: tuple[ClaimSource, ...]
+    stale: tuple[Source, ...]
 
 
 def blast(

@@ -1,19 +1,16 @@
 """List claims, fetch one, and tell how a predicate's values came and went."""
 
-import enum
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from yogcfg.claims.derived import OF_ROLES
 from yogcfg.claims.record import fold, plain
-from yogcfg.claims.standing import ClaimState, Trust
+from yogcfg.claims.standing import Lifecycle, Trust
 from yogcfg.claims.views import ClaimDetail, Held, detailed, held_in
 from yogcfg.claims.words import spelling_key
 from yogcfg.errors import InvalidInputError
 from yogcfg.workspace.knowledge import knowledge_at, staleness_in
 from yogcfg.workspace.session import Session, StrPath
-
-E = TypeVar("E", bound=enum.StrEnum)
 
 
 @dataclass(frozen=True)
@@ -59,7 +56,7 @@ def claim_list(
 
     `stale` keeps only the live claims whose value has no fresh source left.
     """
-    wanted = one_of(ClaimState, state)
+    wanted = one_of(list(Lifecycle), state)
     staleness = staleness_in(project, project_id, include_stale)
     knowledge = knowledge_at(session, workspace, staleness, rev)
     if term is not None:
@@ -134,8 +131,7 @@ def _is_spelt(predicate: str, given: str) -> bool:
     return fold(predicate) == fold(given) or spelling_key(predicate) == spelling_key(given)
 
 
-def one_of(choices: type[E], given: str | None) -> E | None:
-    try:
-        return None if given is None else choices(given)
-    except ValueError:
-        raise InvalidInputError("usage", f"{given} is none of {', '.join(choices)}") from None
+def one_of(choices: Sequence[str], given: str | None) -> str | None:
+    if given is not None and given not in choices:
+        raise InvalidInputError("usage", f"{given} is none of {', '.join(choices)}")
+    return given

@@ -15,7 +15,7 @@ from yogcfg.claims.index import claim_files, term_id
 from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.record import Claim, checked, claim_status
 from yogcfg.claims.staleness import Staleness
-from yogcfg.claims.standing import ClaimDecision, ClaimState, Standing
+from yogcfg.claims.standing import Lifecycle, Review, Standing
 from yogcfg.claims.stating import Stated
 from yogcfg.errors import RefusedError
 from yogcfg.snapshot.plan import Plan
@@ -38,7 +38,7 @@ class ClaimWritten(WriteResult):
     term: str
     subject: str
     predicate: str
-    state: ClaimState
+    state: Lifecycle
     supersedes: tuple[str, ...]  # what this call superseded
 
 
@@ -245,7 +245,7 @@ class _Author:
             Staleness(lambda: found) if found else staleness_in(self.project, self.project_id)
         )
 
-        def plan(snapshot: Snapshot) -> tuple[Plan | None, tuple[Stated, ClaimState, list[str]]]:
+        def plan(snapshot: Snapshot) -> tuple[Plan | None, tuple[Stated, Lifecycle, list[str]]]:
             knowledge, warnings = knowledge_of(self.session, name, snapshot, staleness), list[str]()
             stated = decide(knowledge, warnings.append)
             claim, before = stated.claim, knowledge.stored(*_topic(stated.claim))
@@ -300,9 +300,9 @@ def _plan(operation: str, claim: Claim) -> Plan:
 def _cautions(standing: Standing, claim: Claim) -> list[str]:
     """Why a claim that was just made will not be the answer."""
     decision = standing.decision(claim)
-    if decision in (ClaimDecision.DECLINED, ClaimDecision.SET_ASIDE):
+    if decision in (Review.DECLINED, Review.SET_ASIDE):
         return [f"the operator has {decision.replace('-', ' ')} this value, so it does not count"]
-    if standing.state(claim) is not ClaimState.CONTRADICTED:
+    if standing.state(claim) is not Lifecycle.CONTRADICTED:
         return []
     rivals = [c for c in standing.counting if c.value != claim.value and c.overlaps(claim)]
     ids = ", ".join(rival.id[:12] for rival in rivals[:5]) + (", ..." if rivals[5:] else "")

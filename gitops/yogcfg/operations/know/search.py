@@ -15,12 +15,12 @@ from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import suggest
 from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.staleness import Staleness
-from yogcfg.claims.standing import ClaimState
+from yogcfg.claims.standing import Lifecycle
 from yogcfg.claims.views import ClaimDetail, detailed, held_in, searchable_lines
 from yogcfg.claims.words import MAX_QUERY, search_stems, stems_found
 from yogcfg.errors import InvalidInputError, NotFoundError, YogcfgError
 from yogcfg.ledger import lookup
-from yogcfg.ledger.views import ItemStanding, ServedLedger, serve
+from yogcfg.ledger.views import ServedLedger, serve
 from yogcfg.operations.handoff.read import handoff_show
 from yogcfg.operations.know.claim_reads import claim_show
 from yogcfg.snapshot import layout
@@ -49,7 +49,7 @@ class Hit:
     title: str
     text: str
     time: str | None
-    state: ClaimState | None
+    state: Lifecycle | None
     stale: bool
 
 
@@ -107,7 +107,7 @@ def search(
                 errors.append(Failure.of(record.within(name)))
             elif score := len(stems_found(wanted, "\n".join(record.lines))):
                 hit = _hit(record, wanted)
-                is_current = hit.state is not ClaimState.HISTORICAL
+                is_current = hit.state is not Lifecycle.HISTORICAL
                 ranked.append(((score, is_current, hit.time or "", hit.id), hit))
     best = tuple(hit for _, hit in heapq.nlargest(limit, ranked, key=lambda pair: pair[0]))
     return SearchResults(name, best, len(ranked), tuple(errors))
@@ -170,7 +170,7 @@ def _ledgers(
         except YogcfgError:
             continue  # it is withheld whole, or rests on a damaged claim, which is reported
         notes = [note.text for note in (*ledger.decisions, *ledger.findings, *ledger.next_steps)]
-        facts = [fact.text for fact in ledger.facts if fact.standing is not ItemStanding.WITHHELD]
+        facts = [fact.text for fact in ledger.facts if not fact.is_withheld]
         refs = [f"{ref.path}: {ref.text}" if ref.text else ref.path for ref in ledger.refs]
         lines = [*filter(None, (ledger.task, *notes, *facts, *refs, ledger.agent))]
         yield _Searchable(ledger, ledger.task or "", lines)

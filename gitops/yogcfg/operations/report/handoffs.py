@@ -12,7 +12,6 @@ from yogcfg.errors import RefusedError
 from yogcfg.ledger import lookup
 from yogcfg.ledger.record import CAPS, Stored
 from yogcfg.ledger.views import (
-    ItemStanding,
     LedgerSummary,
     ServedFact,
     ServedLedger,
@@ -64,7 +63,7 @@ class Handoff:
 
 
 def mark(item: Item) -> str | None:
-    if item.standing is ItemStanding.WITHHELD:
+    if item.is_withheld:
         return "stale"
     if isinstance(item, ServedFact) and item.trust in (Trust.OVERRULED, Trust.CONTRADICTED):
         return str(item.trust)
