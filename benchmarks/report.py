@@ -60,8 +60,8 @@ def build(folder: Path) -> None:
     for name in names:
         finding = {"text": f"What {name} found. " * 5, "sources": ["notes.md"]}
         fact = {"subject": name, "predicate": "owner", "value": "platform"}
-        ledger = {"task": f"The task of {name}", "findings": [finding] * 3, "facts": [fact]}
-        repository.handoff_create(ledger, workspace=name, project=folder, project_id="bench")
+        handoff = {"task": f"The task of {name}", "findings": [finding] * 3, "facts": [fact]}
+        repository.handoff_create(handoff, workspace=name, project=folder, project_id="bench")
     chance = random.Random(0)
     grants = (["Read", *chance.sample(TOOLS, 20), "MultiEdit"] for _ in names)
     commit(folder, {name: {"providers.yaml": providers(next(grants))} for name in names})

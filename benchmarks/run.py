@@ -143,7 +143,7 @@ def history(setting: Setting) -> None:
         "claim add": ["new-{n}", "owner", "platform team"],
         "fork": ["default", "child-{n}"],
     }
-    _compare(setting, folders, commands, f"{many:,} ledgers", "ten", 1.5)
+    _compare(setting, folders, commands, f"{many:,} handoffs", "ten", 1.5)
 
 
 def _compare(

@@ -28,7 +28,7 @@ def single(folder: Path, size: int) -> None:
 
 
 def described(folder: Path, size: int) -> None:
-    """A litany workspace whose policy lists `size` tools, all granted, with a ledger."""
+    """A litany workspace whose policy lists `size` tools, all granted, with a handoff."""
     yogcfg.init(folder)
     tools = _tools(size)
     roles = {"worker": {"require": [tool["name"] for tool in tools], "prune": True}}
@@ -42,7 +42,7 @@ def described(folder: Path, size: int) -> None:
 
 
 def pinned(folder: Path, size: int) -> None:
-    """A Claude Code workspace with a server of `size` tools, all granted, and a ledger."""
+    """A Claude Code workspace with a server of `size` tools, all granted, and a handoff."""
     yogcfg.init(folder, policy="claude-code")
     (folder / "server").mkdir()
     (folder / "server/script.json").write_text(json.dumps({"tools": _tools(size)}))
@@ -93,7 +93,7 @@ def family(folder: Path, size: int) -> None:
 
 
 def remembering(folder: Path, size: int) -> None:
-    """`size` ledgers in as many commits, with ten claims each, or one each if there are ten."""
+    """`size` handoffs in as many commits, with ten claims each, or one each if there are ten."""
     yogcfg.init(folder)
     _hand_off(folder, size)
     repository = yogcfg.open(folder)
@@ -108,12 +108,12 @@ def _hand_off(folder: Path, size: int) -> None:
     repository = yogcfg.open(folder)
     each = 10 if size > 10 else 1
     for number in range(size):
-        ledger = {
+        handoff = {
             "task": f"Task {number}",
             "findings": [{"text": f"Finding {number}", "sources": ["notes.md"]}],
             "facts": [_claim(number * each + fact) for fact in range(each)],
         }
-        repository.handoff_create(ledger, project=folder / "project", project_id="bench")
+        repository.handoff_create(handoff, project=folder / "project", project_id="bench")
 
 
 def claims(folder: Path, size: int) -> None:

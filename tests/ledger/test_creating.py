@@ -11,14 +11,14 @@ from tests.commands import finish, spawn
 from tests.ledger.samples import HANDOFF, TOKEN, ids
 from tests.repositories import git
 from yogcfg.edit.validation import published_schema
-from yogcfg.ledger.record import Ledger
+from yogcfg.ledger.record import Handoff
 from yogcfg_cli.schemas import output_schema
 
 
 def test_a_ledger_and_its_claims_land_in_one_commit_without_drift(repo, cli, create):
     id = create(HANDOFF).json["id"]
     record = repo.record(next(path for path in repo.files() if id in path))
-    assert published_schema("ledger-record") == output_schema(Ledger)
+    assert published_schema("ledger-record") == output_schema(Handoff)
     jsonschema.validate(record, published_schema("ledger-record"))
     assert hashlib.sha256(rfc8785.dumps(record)).hexdigest() == id
     assert (repo.count(), record["task"], record["mark"]) == (2, "2024", "partly-bound")

@@ -34,7 +34,7 @@ def test_an_altered_ledger_is_refused_whole(repo, session, cli, create):
     repo.commit({path: json.dumps(record)})
     assert cli("resume", "--json").error == "damaged-record"
     assert cli("handoff", "list").code == 2
-    assert [e.code for e in lookup.all_ledgers(session.read("default")[1])] == ["damaged-record"]
+    assert [e.code for e in lookup.all_handoffs(session.read("default")[1])] == ["damaged-record"]
 
 
 def test_ledgers_list_in_order_within_their_project(session, cli):
@@ -45,7 +45,7 @@ def test_ledgers_list_in_order_within_their_project(session, cli):
     assert cli("handoff", "show", other, "--json").error == "unknown-ledger"
     snapshot = session.read("default")[1]
     assert views.serve(lookup.find(snapshot, None, other), None).refs[0].standing == "unverified"
-    assert lookup.ledgers_bound_to(snapshot, Project(Path(), "other"), "a.py") == [other]
+    assert lookup.handoffs_bound_to(snapshot, Project(Path(), "other"), "a.py") == [other]
     slow = datetime.now(UTC) - timedelta(days=1)
     assert lookup.next_time(snapshot, "other", slow) > slow + timedelta(hours=23)
 

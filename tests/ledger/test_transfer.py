@@ -13,7 +13,7 @@ from tests.ledger.samples import HANDOFF, LEAN, STRICT
 from tests.repositories import GitRepo, config
 from yogcfg.edit.validation import published_schema
 from yogcfg.errors import YogcfgError
-from yogcfg.ledger.record import Ledger, verified
+from yogcfg.ledger.record import Handoff, verified
 from yogcfg.ledger.transfer import take_in
 from yogcfg.operations.handoff.read import handoff_export
 from yogcfg.operations.handoff.transfer import handoff_import
@@ -44,7 +44,7 @@ def test_a_lean_ctx_ledger_is_adopted_unchecked(repo, cli):
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8)
 VALUES = st.recursive(SCALARS, lambda v: st.lists(v) | st.dictionaries(st.text(max_size=4), v))
-RECORD = Ledger(project="p", workspace="w", created_at="2026-01-01T00:00:00.000000Z").record()
+RECORD = Handoff(project="p", workspace="w", created_at="2026-01-01T00:00:00.000000Z").record()
 
 
 @given(st.sampled_from([LEAN, RECORD]), st.data())
@@ -60,7 +60,7 @@ def test_an_import_gives_a_sound_ledger_or_a_clear_error(base, data):
     except YogcfgError as error:
         assert error.code.startswith(("invalid-", "damaged-record", "unknown-version"))
     else:
-        assert verified(json.loads(json.dumps(stored.ledger.record())), stored.id).id == stored.id
+        assert verified(json.loads(json.dumps(stored.handoff.record())), stored.id).id == stored.id
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from yogcfg.base.text import counted, decode
 from yogcfg.errors import InvalidInputError
 from yogcfg.ledger.lookup import LATEST
 from yogcfg.ledger.notes import is_note
-from yogcfg.ledger.record import Ledger, Mark
+from yogcfg.ledger.record import Handoff, Mark
 from yogcfg.ledger.request import load_input
 from yogcfg.ledger.transfer import MAX_IMPORT_BYTES, load_export
 from yogcfg.ledger.views import ServedLedger
@@ -28,7 +28,13 @@ from yogcfg.operations.handoff.create import (
 from yogcfg.snapshot import layout
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
-from yogcfg_cli.render.ledgers import cited_text, dropped_text, item_lines, ledger_lines, list_lines
+from yogcfg_cli.render.ledgers import (
+    cited_text,
+    dropped_text,
+    handoff_lines,
+    item_lines,
+    list_lines,
+)
 from yogcfg_cli.sources import FlagPaths
 from yogcfg_cli.terminal import Line
 
@@ -41,7 +47,7 @@ OUTPUTS = {
     "handoff-export": read.HandoffExport,
     "handoff-import": transfer.HandoffImported,
     "handoff-clear": HandoffsCleared,
-    "ledger-record": Ledger,  # no command prints it, but `make schemas` keeps it current
+    "ledger-record": Handoff,  # no command prints it, but `make schemas` keeps it current
 }
 
 command = typer.Typer(
@@ -207,7 +213,7 @@ def show(
 
     Example: yogcfg handoff show latest --check
     """
-    ledger = read.handoff_show(
+    handoff = read.handoff_show(
         Session.open(repo, policy),
         id,
         strict=strict,
@@ -215,7 +221,7 @@ def show(
         project=project,
         project_id=project_id,
     )
-    terminal.emit(ledger, ledger_lines, as_json, int(check and ledger.withheld > 0))
+    terminal.emit(handoff, handoff_lines, as_json, int(check and handoff.withheld > 0))
 
 
 @command.command()
@@ -309,7 +315,7 @@ def export(
 ) -> None:
     """Write a whole handoff as JSON, stale items included, for `handoff import`.
 
-    Example: yogcfg handoff export latest -o ledger.json
+    Example: yogcfg handoff export latest -o handoff.json
     """
     result = read.handoff_export(
         Session.open(repo), id, workspace=workspace, project=project, project_id=project_id
@@ -334,7 +340,7 @@ def import_(
 ) -> None:
     """Store an exported handoff in this project, or one that the lean-ctx tool wrote.
 
-    Example: yogcfg handoff import ledger.json
+    Example: yogcfg handoff import handoff.json
     """
     result = transfer.handoff_import(
         Session.open(repo),

@@ -27,7 +27,7 @@ def command(
         ),
     ] = None,
     records_only: Annotated[
-        bool, typer.Option("--records-only", help="Take only ledgers and claims.")
+        bool, typer.Option("--records-only", help="Take only handoffs and claims.")
     ] = False,
     retire: Annotated[
         bool, typer.Option("--retire", help="Retire the child in the same step.")

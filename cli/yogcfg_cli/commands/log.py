@@ -23,7 +23,7 @@ def command(
         list[str] | None, typer.Option(metavar="NAME", help="Commits made by this command.")
     ] = None,
     everything: Annotated[
-        bool, typer.Option("--all", help="Ledger and claim commits too.")
+        bool, typer.Option("--all", help="Handoff and claim commits too.")
     ] = False,
     limit: Annotated[
         int | None, typer.Option("-n", "--limit", metavar="N", help="Only the newest N.")

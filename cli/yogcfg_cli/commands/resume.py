@@ -69,9 +69,9 @@ def command(
         project=project,
         project_id=project_id,
     )
-    lines, ledger = result.briefing.split("\n")[:-1], result.ledger
+    lines, handoff = result.briefing.split("\n")[:-1], result.ledger
     if is_hook:
-        said = f"resumed from the handoff {ledger.id[:12]}" if ledger else "no handoff to resume"
+        said = f"resumed from the handoff {handoff.id[:12]}" if handoff else "no handoff to resume"
         stale = (
             f", with {counted(result.withheld, 'stale item')} withheld" if result.withheld else ""
         )

@@ -1,4 +1,4 @@
-"""Ledgers for a terminal. Only served views come here, so there is no stale text to leak."""
+"""Handoffs for a terminal. Only served views come here, so there is no stale text to leak."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -36,36 +36,36 @@ def list_lines(result: HandoffList) -> Iterator[Line]:
         yield Styled("there are older ones: raise --limit", "dim")
 
 
-def ledger_lines(ledger: ServedLedger) -> Iterator[Line]:
-    is_unchecked = ledger.mark is Mark.UNCHECKED
-    mark = "unchecked" if is_unchecked else cited_text(ledger.bound, ledger.items)
-    yield [Styled(f"handoff {ledger.id}", "yellow"), f" ({mark})"]
-    origin, calls = ledger.imported_from, ledger.tool_calls
+def handoff_lines(handoff: ServedLedger) -> Iterator[Line]:
+    is_unchecked = handoff.mark is Mark.UNCHECKED
+    mark = "unchecked" if is_unchecked else cited_text(handoff.bound, handoff.items)
+    yield [Styled(f"handoff {handoff.id}", "yellow"), f" ({mark})"]
+    origin, calls = handoff.imported_from, handoff.tool_calls
     tools = ", ".join(f"{name} {count}" for name, count in calls.by_tool.items())
     modes = ", ".join(f"{name} {count}" for name, count in calls.by_mode.items())
     header = {
-        "created": f"{ledger.created_at[:19]}Z",
-        "workspace": ledger.workspace,
-        "project": ledger.project,
-        "branch": ledger.branch,
-        "config": ledger.config_commit and ledger.config_commit[:7],
-        "agent": ledger.agent,
-        "client": ledger.client,
-        "merged": ", ".join(id[:12] for id in ledger.merged_from),
+        "created": f"{handoff.created_at[:19]}Z",
+        "workspace": handoff.workspace,
+        "project": handoff.project,
+        "branch": handoff.branch,
+        "config": handoff.config_commit and handoff.config_commit[:7],
+        "agent": handoff.agent,
+        "client": handoff.client,
+        "merged": ", ".join(id[:12] for id in handoff.merged_from),
         "imported": origin and f"{origin.format} {origin.id or ''}",
-        "context": ledger.context and context_line(ledger.context),
+        "context": handoff.context and context_line(handoff.context),
         "tool calls": tools + (f"; by mode: {modes}" if modes else ""),
-        "dropped": dropped_text(ledger.dropped),
+        "dropped": dropped_text(handoff.dropped),
     }
     yield from (f"{name + ':':12}{text}" for name, text in header.items() if text)
-    if ledger.task:
-        yield from _section("task", ledger.task)
+    if handoff.task:
+        yield from _section("task", handoff.task)
     for name in CAPS:
-        if items := getattr(ledger, name):
+        if items := getattr(handoff, name):
             yield from ("", Styled(_title(name), "bold"))
             yield from (line for item in items for line in item_lines(item))
     for name in ("intent", "evidence_keys", "workflow", "overlays", "snapshot"):
-        if value := getattr(ledger, name):
+        if value := getattr(handoff, name):
             yield from _section(name, value)
 
 

@@ -54,7 +54,7 @@ def log_lines(log: WorkspaceLog) -> Iterator[Line]:
     if log.omitted:
         yield Styled(f"{counted(log.omitted, 'older commit')} past --limit", "dim")
     if log.hidden:
-        yield Styled(f"{counted(log.hidden, 'ledger or claim commit')} hidden (see --all)", "dim")
+        yield Styled(f"{counted(log.hidden, 'handoff or claim commit')} hidden (see --all)", "dim")
     if log.shallow:
         fetch = suggest_git("fetch", "--unshallow")
         yield Styled(f"this clone is shallow: `{fetch}` brings the rest", "dim")

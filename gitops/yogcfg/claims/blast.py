@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.record import DEPENDS_ON, fold
-from yogcfg.claims.views import Held
+from yogcfg.claims.views import ClaimInContext
 
 
 @dataclass
@@ -14,8 +14,10 @@ class Reach:
     """`paths` holds the shortest path from the start to each entity, the first by name if tied."""
 
     paths: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    edges: dict[str, list[Held]] = field(default_factory=dict)  # behind each path's last step
-    withheld: list[Held] = field(default_factory=list)  # stale, and so not followed
+    edges: dict[str, list[ClaimInContext]] = field(
+        default_factory=dict
+    )  # behind each path's last step
+    withheld: list[ClaimInContext] = field(default_factory=list)  # stale, and so not followed
     truncated: bool = False
 
 
@@ -52,9 +54,9 @@ class _Graph:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
         self._entities = functools.cache(knowledge.entities)
-        self._edges: dict[str, dict[str, list[Held]]] = {}
+        self._edges: dict[str, dict[str, list[ClaimInContext]]] = {}
 
-    def into(self, entity: str) -> Iterator[Held]:
+    def into(self, entity: str) -> Iterator[ClaimInContext]:
         """The edges whose value stands for an entity, under any of its names."""
         index = self._knowledge.index
         aliases = (alias for claim in index.about(entity) for alias in claim.aliases)
@@ -63,12 +65,12 @@ class _Graph:
                 edges = self._out_of(folder).get(name, ())
                 yield from (e for e in edges if entity in self._entities(e.claim.target))
 
-    def _out_of(self, folder: str) -> dict[str, list[Held]]:
+    def _out_of(self, folder: str) -> dict[str, list[ClaimInContext]]:
         """A subject's live edges, by their folded value."""
         if folder not in self._edges:
             edges = self._edges[folder] = {}
             claims = self._knowledge.index.claims_in(folder, DEPENDS_ON)
             for standing in self._knowledge.grouped(claims):
                 for claim in standing.counting:
-                    edges.setdefault(fold(claim.target), []).append(Held(claim, standing))
+                    edges.setdefault(fold(claim.target), []).append(ClaimInContext(claim, standing))
         return self._edges[folder]

@@ -90,13 +90,13 @@ def derived_test(
 
 def refuse_derived(claim: Claim, is_derived: Callable[[str, str], bool]) -> None:
     if claim.value and is_derived(claim.subject, claim.predicate):
-        mends = {
+        fixes = {
             GRANTS: f"{suggest('grant')}, or {suggest('revoke')}",
             PARENT: suggest("lineage adopt"),
         }
-        mend = mends.get(fold(claim.predicate), suggest("file edit", "providers.yaml"))
+        fix = fixes.get(fold(claim.predicate), suggest("file edit", "providers.yaml"))
         raise RefusedError(
             "derived-claim",
             f"{claim.subject} {claim.predicate} is read from the config, and cannot be stated",
-            f"change the config instead: {mend}",
+            f"change the config instead: {fix}",
         )

@@ -27,7 +27,7 @@ def fact_changes(
     """The files to add for the facts that `agent` stated at `time`.
 
     Facts that disagree are all kept. One that was taken in before, by the same agent at the same
-    time, is not stated a second time, so that pulling an old ledger revives nothing.
+    time, is not stated a second time, so that pulling an old handoff revives nothing.
     """
     index, staleness, multi = ClaimIndex(snapshot), Staleness(lambda: project), multi_valued(policy)
     is_derived = derived_test(snapshot, lambda: [workspace])
@@ -41,10 +41,10 @@ def fact_changes(
     added = []
     for (_, predicate), group in groups.items():
         chains = stored_chains(index, group[0], staleness)
-        taken = {_occasion(claim) for claim in chains.ordered}
+        taken = {_duplicate_key(claim) for claim in chains.ordered}
         values = {claim.value for claim in group}
         for claim in group:
-            if _occasion(claim) in taken:
+            if _duplicate_key(claim) in taken:
                 continue
             stated = state(chains, claim, multi=fold(predicate) in multi, spare=values)
             if stated.is_new:
@@ -53,5 +53,5 @@ def fact_changes(
     return claim_files(added)
 
 
-def _occasion(claim: Claim) -> tuple[object, ...]:
+def _duplicate_key(claim: Claim) -> tuple[object, ...]:
     return claim.value, claim.window, claim.sources, claim.agent, claim.time

@@ -22,14 +22,16 @@ from yogcfg.claims.index import Name, Use
 from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.record import Claim
 from yogcfg.claims.standing import Review, Trust
-from yogcfg.claims.views import Held, cited, detailed, evidence_for, held_in
+from yogcfg.claims.views import ClaimInContext, cited, detailed, evidence_for, in_context
 from yogcfg.claims.words import stem
 
 
 class _Finding(NamedTuple):
     """What one subject's claims say of one predicate."""
 
-    claims: list[Held]  # those in favour of its values, or else the grounds for abstaining
+    claims: list[
+        ClaimInContext
+    ]  # those in favour of its values, or else the grounds for abstaining
     reason: Abstention | None = None
     detail: str = ""
 
@@ -42,9 +44,9 @@ class Inquiry:
         self._staleness = knowledge.staleness
         self._question = question
         self._approved = approved
-        self._steps: list[tuple[str, list[Held]]] = []
-        self._cited: list[Held] = []
-        self._history: list[Held] = []
+        self._steps: list[tuple[str, list[ClaimInContext]]] = []
+        self._cited: list[ClaimInContext] = []
+        self._history: list[ClaimInContext] = []
 
     def answer(self) -> Answer:
         subject, predicate = self._question.subject or "", self._question.predicate or ""
@@ -55,7 +57,7 @@ class Inquiry:
         if self._question.asks is not Asks.VALUE:
             return self._affected(subject, entities)
 
-        hop: list[Held] = []
+        hop: list[ClaimInContext] = []
         if via:
             hop, reason, detail = self._find(subject, entities, via, single=True)
             if reason:
@@ -105,27 +107,33 @@ class Inquiry:
 
     def _find(self, name: str, entities: list[str], predicate: str, *, single: bool) -> _Finding:
         standings = [each for entity in entities for each in self._knowledge.on(entity, predicate)]
-        weighed = held_in(standings)
-        in_window = [held for held in weighed if held.claim.holds_at(self._question.at)]
+        weighed = in_context(standings)
+        in_window = [entry for entry in weighed if entry.claim.holds_at(self._question.at)]
         finding = self._judge(f"{name} {predicate}", weighed, in_window, single)
-        counting = sum(held.standing.counts(held.claim) for held in in_window)
+        counting = sum(entry.standing.counts(entry.claim) for entry in in_window)
         found = f"{counted(len(weighed), 'claim')}, of which {counting:,} live with a value"
         self._steps.append((f"{name} {predicate} has {found}", weighed))
 
         self._cited += filter(self._may_cite, finding.claims)
-        replaced = (held for held in weighed if not held.standing.is_live(held.claim))
+        replaced = (entry for entry in weighed if not entry.standing.is_live(entry.claim))
         self._history += filter(self._may_cite, replaced)
         return finding
 
-    def _judge(self, topic: str, weighed: list[Held], held: list[Held], single: bool) -> _Finding:
-        if not held:
+    def _judge(
+        self,
+        topic: str,
+        weighed: list[ClaimInContext],
+        in_window: list[ClaimInContext],
+        single: bool,
+    ) -> _Finding:
+        if not in_window:
             at = self._question.at
             window = "" if not weighed else " without an end" if at is None else f" at {at}"
             return _Finding([], Abstention.NEVER_STATED, f"nothing states {topic}{window}")
-        counting = [each for each in held if each.standing.counts(each.claim)]
+        counting = [each for each in in_window if each.standing.counts(each.claim)]
         if not counting:
             detail = f"every value of {topic} was withdrawn, replaced or decided against"
-            return _Finding(held, Abstention.RETRACTED, detail)
+            return _Finding(in_window, Abstention.RETRACTED, detail)
 
         multi = all(each.standing.multi for each in counting)
         signed = [each for each in counting if self._may_cite(each)]
@@ -177,31 +185,31 @@ class Inquiry:
         return self._result(AnswerStatus.ANSWERED, answer=answer, values=values, unverified=unseen)
 
     def _result(self, status: AnswerStatus, **outcome: Any) -> Answer:
-        claims = [held.claim for held in self._cited]
+        claims = [entry.claim for entry in self._cited]
         evidence, total = evidence_for(claims, self._staleness)
         return Answer(
             workspace=self._knowledge.workspace,
             question=self._question,
             status=status,
             stale=self._staleness.failed(claims),
-            claims=tuple(cited(held, self._staleness) for held in self._cited),
+            claims=tuple(cited(entry, self._staleness) for entry in self._cited),
             evidence=evidence,
             evidence_total=total,
-            history=tuple(cited(held, self._staleness) for held in self._history),
+            history=tuple(cited(entry, self._staleness) for entry in self._history),
             **outcome,
         )
 
-    def _shown(self, support: Sequence[Held]) -> list[Claim]:
+    def _shown(self, support: Sequence[ClaimInContext]) -> list[Claim]:
         return [claim for claim, _ in support if not self._staleness.withholds(claim)]
 
-    def _all_stale(self, support: Sequence[Held]) -> bool:
+    def _all_stale(self, support: Sequence[ClaimInContext]) -> bool:
         return bool(support) and all(each.trust(claim) is Trust.STALE for claim, each in support)
 
-    def _may_cite(self, held: Held) -> bool:
-        return not self._approved or held.standing.decision(held.claim) is Review.APPROVED
+    def _may_cite(self, entry: ClaimInContext) -> bool:
+        return not self._approved or entry.standing.decision(entry.claim) is Review.APPROVED
 
-    def _weight(self, held: Held) -> Weight:
-        claim, standing = held
+    def _weight(self, entry: ClaimInContext) -> Weight:
+        claim, standing = entry
         if not standing.is_live(claim):
             return Weight.SUPERSEDED
         if not claim.holds_at(self._question.at):
@@ -210,6 +218,6 @@ class Inquiry:
             return Weight.WITHDRAWAL
         if not standing.counts(claim):
             return Weight(str(standing.decision(claim)))
-        if not self._may_cite(held):
+        if not self._may_cite(entry):
             return Weight.UNAPPROVED
         return Weight.STALE if self._staleness.is_stale(claim) else Weight.COUNTS

@@ -14,7 +14,7 @@ from yogcfg.claims.standing import Lifecycle, Review, Standing, Trust
 MAX_EVIDENCE = 50
 
 
-class Held(NamedTuple):
+class ClaimInContext(NamedTuple):
     """A claim, with the others that decide how it stands."""
 
     claim: Claim
@@ -80,18 +80,18 @@ def window(since: int, until: int) -> str:
     return f" [{since or ''}..{until or ''}]" if since or until else ""
 
 
-def held_in(standings: Iterable[Standing]) -> list[Held]:
-    return [Held(claim, standing) for standing in standings for claim in standing.ordered]
+def in_context(standings: Iterable[Standing]) -> list[ClaimInContext]:
+    return [ClaimInContext(claim, standing) for standing in standings for claim in standing.ordered]
 
 
-def cited(held: Held, staleness: Staleness) -> CitedClaim:
-    return CitedClaim(**_fields(held, staleness))
+def cited(entry: ClaimInContext, staleness: Staleness) -> CitedClaim:
+    return CitedClaim(**_fields(entry, staleness))
 
 
-def detailed(held: Held, staleness: Staleness) -> ClaimDetail:
-    claim, withheld = held.claim, staleness.withholds(held.claim)
+def detailed(entry: ClaimInContext, staleness: Staleness) -> ClaimDetail:
+    claim, withheld = entry.claim, staleness.withholds(entry.claim)
     return ClaimDetail(
-        **_fields(held, staleness),
+        **_fields(entry, staleness),
         term=None if claim.commit else term_id(claim.subject, claim.predicate, *claim.window),
         kind=claim.kind,
         aliases=claim.aliases,
@@ -124,8 +124,8 @@ def searchable_lines(claim: ClaimDetail) -> list[str]:
     return [f"{title}: {claim.value}" if claim.value else title, *claim.quotes, *claim.aliases]
 
 
-def _fields(held: Held, staleness: Staleness) -> dict[str, Any]:
-    claim, standing = held
+def _fields(entry: ClaimInContext, staleness: Staleness) -> dict[str, Any]:
+    claim, standing = entry
     return {
         "id": claim.id,
         "subject": claim.subject,

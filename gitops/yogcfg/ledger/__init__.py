@@ -1,1 +1,1 @@
-"""Handoff ledgers: immutable notes from one agent to the next, bound to the files behind them."""
+"""Handoff handoffs: immutable notes from one agent to the next, bound to the files behind them."""

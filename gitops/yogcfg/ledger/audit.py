@@ -1,4 +1,4 @@
-"""Find the ledgers that have lost their record, or their place in the project's timeline."""
+"""Find the handoffs that have lost their record, or their place in the project's timeline."""
 
 import contextlib
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from yogcfg.snapshot import layout, records
 from yogcfg.snapshot.tree import Snapshot
 
 _KIND_AT = layout.LEDGERS.count("/") + 3  # below the two folders of a project's key
-_LACKS = {"ids": "the pointer to this ledger", "all": "the ledger that this points to"}
+_LACKS = {"ids": "the pointer to this handoff", "all": "the handoff that this points to"}
 
 
 class Pairing:
@@ -32,7 +32,7 @@ class Pairing:
             if len(set(files.values())) == 1:
                 self._unpaired.add(id)
         self._last = snapshot
-        # A merge may bring in another workspace's pointer to a ledger that was cleared.
+        # A merge may bring in another workspace's pointer to a handoff that was cleared.
         cleared = set(_cleared(snapshot)) if self._unpaired else set()
         for id in sorted(self._unpaired):
             path, kind = min(self._files[id].items())

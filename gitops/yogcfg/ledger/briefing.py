@@ -1,8 +1,8 @@
 """Word a briefing for the next agent, within a budget of characters.
 
-A ledger's text only ever follows a label of ours on the same line, so it cannot pose as a heading,
+A handoff's text only ever follows a label of ours on the same line, so it cannot pose as a heading,
 and shortening a line cannot take its label off. Sections take turns, so a cut starves none of the
-newest ledger's. What is carried over from earlier ones gets the room that they leave.
+newest handoff's. What is carried over from earlier ones gets the room that they leave.
 """
 
 from collections import Counter
@@ -110,22 +110,25 @@ def context_line(context: ContextUse) -> str:
 
 
 def noun(name: str) -> str:
-    """One item of a ledger's list, in words."""
+    """One item of a handoff's list, in words."""
     return _NOUNS.get(name, name.removesuffix("s"))
 
 
-def heading_of(ledger: ServedLedger | None, workspace: str, agent: str | None = None) -> str:
-    if ledger is None:
+def heading_of(handoff: ServedLedger | None, workspace: str, agent: str | None = None) -> str:
+    if handoff is None:
         return f"No handoff {f'by {agent} ' if agent else ''}for this project in {workspace}."
-    origin = "" if ledger.workspace in (workspace, None) else f" in {ledger.workspace}"
-    mark = " (unchecked)" if ledger.mark is Mark.UNCHECKED else ""
-    author = f" by {ledger.agent}" if ledger.agent else ""
-    return f"Handoff {ledger.id[:12]}{mark}, {ledger.created_at[:19]}Z{author}{origin}"
+    origin = "" if handoff.workspace in (workspace, None) else f" in {handoff.workspace}"
+    mark = " (unchecked)" if handoff.mark is Mark.UNCHECKED else ""
+    author = f" by {handoff.agent}" if handoff.agent else ""
+    return f"Handoff {handoff.id[:12]}{mark}, {handoff.created_at[:19]}Z{author}{origin}"
 
 
-def context_lines(ledger: ServedLedger) -> list[str]:
-    calls = ledger.tool_calls.total
-    use = context_line(ledger.context or ContextUse()), counted(calls, "tool call") if calls else ""
+def context_lines(handoff: ServedLedger) -> list[str]:
+    calls = handoff.tool_calls.total
+    use = (
+        context_line(handoff.context or ContextUse()),
+        counted(calls, "tool call") if calls else "",
+    )
     return [", ".join(filter(None, use))] if any(use) else []
 
 

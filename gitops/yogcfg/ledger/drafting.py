@@ -1,4 +1,4 @@
-"""Turn a request into a ledger: cut it to the caps, and only then bind what is left."""
+"""Turn a request into a handoff: cut it to the caps, and only then bind what is left."""
 
 import contextlib
 from collections import Counter
@@ -13,7 +13,7 @@ from yogcfg.base.project import Project
 from yogcfg.base.secrets import refuse_secrets
 from yogcfg.errors import InvalidInputError
 from yogcfg.ledger import excerpts
-from yogcfg.ledger.record import CAPS, Ledger, Stored, capped, sealed, tools_digest
+from yogcfg.ledger.record import CAPS, Handoff, Stored, capped, sealed, tools_digest
 from yogcfg.ledger.request import Request, request_digest
 from yogcfg.snapshot import records
 from yogcfg.snapshot.tree import Snapshot
@@ -63,7 +63,7 @@ def draft(
         "dropped": dropped,
         "request": key and {"id": key, "digest": request_digest(request)},
     }
-    return sealed(msgspec.convert(fields, Ledger))
+    return sealed(msgspec.convert(fields, Handoff))
 
 
 def pinned(request: Request, project: Project) -> Request:

@@ -1,4 +1,4 @@
-"""What a ledger keeps of a file that is worth reading: its first lines, or its definitions."""
+"""What a handoff keeps of a file that is worth reading: its first lines, or its definitions."""
 
 import re
 from collections.abc import Iterator

@@ -1,6 +1,6 @@
-"""Where a ledger lies, and the pointers that find it without a scan.
+"""Where a handoff lies, and the pointers that find it without a scan.
 
-Every file's name ends in its ledger's id or the start of it, and its content follows from that id.
+Every file's name ends in its handoff's id or the start of it, and its content follows from that id.
 So two branches never disagree on a path, even if both used one request key.
 """
 
@@ -8,7 +8,7 @@ import re
 from datetime import UTC, datetime
 
 from yogcfg.errors import InvalidInputError
-from yogcfg.ledger.record import MAX_LEDGER_BYTES, Stored
+from yogcfg.ledger.record import MAX_HANDOFF_BYTES, Stored
 from yogcfg.snapshot import layout, records
 from yogcfg.snapshot.tree import Blob
 
@@ -25,7 +25,7 @@ def record_path(folder: str, id: str) -> str:
 
 
 def timeline(folder: str, *, agent: str | None = None, owner: str | None = None) -> str:
-    """The folder of pointers, by time, to all of a project's ledgers or to some of them."""
+    """The folder of pointers, by time, to all of a project's handoffs or to some of them."""
     if agent is not None:
         return _keyed(f"{folder}/agents", agent)
     return f"{folder}/all" if owner is None else _keyed(f"{folder}/workspaces", owner)
@@ -36,17 +36,17 @@ def key_folder(folder: str, workspace: str, agent: str | None, request_id: str) 
 
 
 def files_of(stored: Stored, owner: str | None, time: datetime) -> dict[str, Blob]:
-    """A ledger's record and its pointers, filed at `time` as the workspace `owner`'s own."""
-    id, ledger = stored
-    record = records.record_blob(ledger.record())
-    if len(record.data) > MAX_LEDGER_BYTES:
-        cause = f"the handoff would be larger than {MAX_LEDGER_BYTES >> 20} MiB"
+    """A handoff's record and its pointers, filed at `time` as the workspace `owner`'s own."""
+    id, handoff = stored
+    record = records.record_blob(handoff.record())
+    if len(record.data) > MAX_HANDOFF_BYTES:
+        cause = f"the handoff would be larger than {MAX_HANDOFF_BYTES >> 20} MiB"
         raise InvalidInputError("too-large", cause)
-    folder, name = project_folder(ledger.project), f"{id[:POINTER_DIGITS]}.json"
-    lines = {timeline(folder), timeline(folder, owner=owner), timeline(folder, agent=ledger.agent)}
+    folder, name = project_folder(handoff.project), f"{id[:POINTER_DIGITS]}.json"
+    lines = {timeline(folder), timeline(folder, owner=owner), timeline(folder, agent=handoff.agent)}
     pointers = [f"{line}/{time.year:04}{time:%m%d/%H%M/%S/%f}-{name}" for line in sorted(lines)]
-    if ledger.request and ledger.workspace:
-        keyed = key_folder(folder, ledger.workspace, ledger.agent, ledger.request.id)
+    if handoff.request and handoff.workspace:
+        keyed = key_folder(folder, handoff.workspace, handoff.agent, handoff.request.id)
         pointers.append(f"{keyed}/{name}")
     pointer = records.record_blob({"version": records.VERSION, "ledger": id})
     return {record_path(folder, id): record, **dict.fromkeys(pointers, pointer)}
@@ -63,7 +63,7 @@ def filed_at(path: str) -> datetime:
 
 
 def short_id(path: str) -> str:
-    """The start of the id of the ledger that a file belongs to."""
+    """The start of the id of the handoff that a file belongs to."""
     return records.id_in(path).rpartition("-")[2][:POINTER_DIGITS]
 
 

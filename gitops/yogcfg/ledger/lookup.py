@@ -1,6 +1,6 @@
-"""Find ledgers in a snapshot. Whatever is returned has been verified.
+"""Find handoffs in a snapshot. Whatever is returned has been verified.
 
-A pointer without its record is passed over: the ledger was cleared here, and a merge brought in a
+A pointer without its record is passed over: the handoff was cleared here, and a merge brought in a
 pointer that another workspace filed. A `project_id` of None stands for every project.
 """
 
@@ -14,7 +14,7 @@ from yogcfg.base.project import Project
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, YogcfgError
 from yogcfg.ledger import index
-from yogcfg.ledger.record import MAX_LEDGER_BYTES, Stored, parsed, verified
+from yogcfg.ledger.record import MAX_HANDOFF_BYTES, Stored, parsed, verified
 from yogcfg.snapshot import layout, records
 from yogcfg.snapshot.tree import Snapshot
 
@@ -23,7 +23,7 @@ _SHOWN_MATCHES = 5
 
 
 class Filed(NamedTuple):
-    """A ledger's place in a timeline, before it is read."""
+    """A handoff's place in a timeline, before it is read."""
 
     time: datetime
     id: str
@@ -31,7 +31,7 @@ class Filed(NamedTuple):
 
 
 class Chosen(NamedTuple):
-    """The ledger to resume from."""
+    """The handoff to resume from."""
 
     stored: Stored
     inherited: bool  # another workspace made it
@@ -39,12 +39,12 @@ class Chosen(NamedTuple):
 
 
 def read(snapshot: Snapshot, path: str) -> Stored:
-    record = parsed(snapshot.read(path, MAX_LEDGER_BYTES) or b"", path)
+    record = parsed(snapshot.read(path, MAX_HANDOFF_BYTES) or b"", path)
     try:
         stored = verified(record, records.id_in(path))
     except ValueError as error:
         raise records.damaged(path, str(error)) from None
-    if index.record_path(index.project_folder(stored.ledger.project), stored.id) != path:
+    if index.record_path(index.project_folder(stored.handoff.project), stored.id) != path:
         raise records.damaged(path, "it lies in another project's folder")
     return stored
 
@@ -56,7 +56,7 @@ def newest_first(
     agent: str | None = None,
     owner: str | None = None,
 ) -> Iterator[Filed]:
-    """Each ledger once, at a cost that follows how many are taken."""
+    """Each handoff once, at a cost that follows how many are taken."""
     lines = [
         _timeline(snapshot, folder, index.timeline(folder, agent=agent, owner=owner))
         for folder in _folders(snapshot, project_id)
@@ -78,12 +78,12 @@ def to_resume(
     if chosen is None or newest is None:
         return None
     stored = read(snapshot, chosen.path)
-    inherited = own is None if agent is None else stored.ledger.workspace not in (None, workspace)
+    inherited = own is None if agent is None else stored.handoff.workspace not in (None, workspace)
     return Chosen(stored, inherited, None if newest.id == chosen.id else newest.id)
 
 
 def is_only_elsewhere(snapshot: Snapshot, project_id: str) -> bool:
-    """Whether there are ledgers, and all are of other projects."""
+    """Whether there are handoffs, and all are of other projects."""
     return not any(newest_first(snapshot, project_id)) and any(newest_first(snapshot, None))
 
 
@@ -93,13 +93,13 @@ def first(count: int, line: Iterator[Filed]) -> list[Filed]:
 
 
 def next_time(snapshot: Snapshot, project_id: str, now: datetime) -> datetime:
-    """When to file a new ledger so that it is the newest, even if a clock was wrong."""
+    """When to file a new handoff so that it is the newest, even if a clock was wrong."""
     newest = next(newest_first(snapshot, project_id), None)
     return max(now, newest.time + timedelta(microseconds=1)) if newest else now
 
 
 def find(snapshot: Snapshot, project_id: str | None, name: str) -> Stored:
-    """The ledger that a unique prefix of its id names, or `latest`."""
+    """The handoff that a unique prefix of its id names, or `latest`."""
     prefix = name.lower()
     paths = []
     if prefix == LATEST:
@@ -127,25 +127,25 @@ def find(snapshot: Snapshot, project_id: str | None, name: str) -> Stored:
 
 
 def holds(snapshot: Snapshot, stored: Stored) -> bool:
-    """Whether the snapshot has this ledger, intact."""
-    path = index.record_path(index.project_folder(stored.ledger.project), stored.id)
+    """Whether the snapshot has this handoff, intact."""
+    path = index.record_path(index.project_folder(stored.handoff.project), stored.id)
     return snapshot.entry(path) is not None and read(snapshot, path).id == stored.id
 
 
 def keyed(
     snapshot: Snapshot, project_id: str, workspace: str, agent: str | None, request_id: str
 ) -> list[Stored]:
-    """The ledgers made with a request key, oldest first: several if clones used it apart."""
+    """The handoffs made with a request key, oldest first: several if clones used it apart."""
     folder = index.project_folder(project_id)
     pointers = snapshot.walk(index.key_folder(folder, workspace, agent, request_id))
     paths = filter(None, (_target(snapshot, folder, path) for path, _ in pointers))
-    return sorted((read(snapshot, path) for path in paths), key=lambda s: s.ledger.created_at)
+    return sorted((read(snapshot, path) for path in paths), key=lambda s: s.handoff.created_at)
 
 
-def all_ledgers(
+def all_handoffs(
     snapshot: Snapshot, project_id: str | None = None
 ) -> Iterator[Stored | YogcfgError]:
-    """Verify every file: each ledger, and an error for each record or pointer that is damaged."""
+    """Verify every file: each handoff, and an error for each record or pointer that is damaged."""
     for folder in _folders(snapshot, project_id):
         for path, _ in snapshot.walk(folder):
             try:
@@ -159,10 +159,10 @@ def all_ledgers(
                 yield error
 
 
-def ledgers_bound_to(snapshot: Snapshot, project: Project, path: str) -> list[str]:
-    """The ids of the ledgers with an item bound to a project's file, newest first."""
-    ledgers = (read(snapshot, filed.path) for filed in newest_first(snapshot, project.id))
-    return [id for id, each in ledgers if path in map(project.present_name, each.source_paths)]
+def handoffs_bound_to(snapshot: Snapshot, project: Project, path: str) -> list[str]:
+    """The ids of the handoffs with an item bound to a project's file, newest first."""
+    handoffs = (read(snapshot, filed.path) for filed in newest_first(snapshot, project.id))
+    return [id for id, each in handoffs if path in map(project.present_name, each.source_paths)]
 
 
 def _folders(snapshot: Snapshot, project_id: str | None) -> list[str]:
@@ -183,9 +183,9 @@ def _timeline(snapshot: Snapshot, folder: str, line: str) -> Iterator[Filed]:
 
 def _target(snapshot: Snapshot, folder: str, path: str) -> str | None:
     """The path of the record that a pointer names, if it is there."""
-    id = records.parse_record(snapshot.read(path, MAX_LEDGER_BYTES) or b"", path).get("ledger")
+    id = records.parse_record(snapshot.read(path, MAX_HANDOFF_BYTES) or b"", path).get("ledger")
     named = isinstance(id, str) and re.fullmatch("[0-9a-f]{64}", id)
     if not named or named[0][: index.POINTER_DIGITS] != index.short_id(path):
-        raise records.damaged(path, "it does not point to the ledger in its name")
+        raise records.damaged(path, "it does not point to the handoff in its name")
     target = index.record_path(folder, named[0])
     return target if snapshot.entry(target) else None

@@ -1,4 +1,4 @@
-"""Combine ledgers into one whose id does not depend on their order, or on the clock.
+"""Combine handoffs into one whose id does not depend on their order, or on the clock.
 
 Bindings are carried over as they were, so what was stale stays stale, and text that any input bound
 stays bound. The sources matter only where a list is over its cap: stale items are dropped first.
@@ -18,8 +18,8 @@ from yogcfg.errors import InvalidInputError
 from yogcfg.ledger.record import (
     CAPS,
     KEEPS_LAST,
+    Handoff,
     Item,
-    Ledger,
     Mark,
     Stored,
     ToolCalls,
@@ -45,10 +45,10 @@ def merge(
     """The result is dated just after its inputs, so that it is the newer wherever they meet."""
     by_id = dict(inputs)
     require_inputs(len(by_id))
-    ledgers = [by_id[id] for id in sorted(by_id, key=lambda id: (by_id[id].created_at, id))]
+    handoffs = [by_id[id] for id in sorted(by_id, key=lambda id: (by_id[id].created_at, id))]
 
     def each(name: str) -> list[Any]:
-        return [getattr(ledger, name) for ledger in ledgers]
+        return [getattr(handoff, name) for handoff in handoffs]
 
     fields: dict[str, Any] = {}
     dropped = {}
@@ -62,8 +62,8 @@ def merge(
     for name in ("evidence_keys", "overlays"):
         fields[name] = tuple(_distinct(value for values in each(name) for value in values))
     calls: list[ToolCalls] = each("tool_calls")
-    newest = ledgers[-1]
-    merged = Ledger(
+    newest = handoffs[-1]
+    merged = Handoff(
         project=newest.project,
         created_at=records.timestamp(min(newest.time, _LAST_TIME - _TICK) + _TICK),
         config_commit=newest.config_commit,
@@ -109,9 +109,9 @@ def _combined(
         del ranked[key]
     # Keeping one input's side of a disagreement would pass it off as settled, so those go first.
     facts = (fact for key in ranked if isinstance(fact := united[key], Fact))
-    held = [set(map(_wording, items)) for items in lists]
+    wordings = [set(map(_wording, items)) for items in lists]
     groups = [[_wording(fact) for fact in sides] for sides in disagreements(facts, multi_valued)]
-    groups = [group for group in groups if sum(not keys.isdisjoint(group) for keys in held) > 1]
+    groups = [group for group in groups if sum(not keys.isdisjoint(group) for keys in wordings) > 1]
     chosen: set[Hashable] = set()
     disputed = {key for group in groups for key in group}
     for group in [*groups, *([key] for key in (*ranked, *stale) if key not in disputed)]:

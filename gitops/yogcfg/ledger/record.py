@@ -1,4 +1,4 @@
-"""A ledger as it is stored. These classes are the format, and its published schema is theirs.
+"""A handoff as it is stored. These classes are the format, and its published schema is theirs.
 
 An item's bindings lie inside the record, under its id, so no edit can unbind one unnoticed. Text
 here is never shown as it is: it goes through `views`, which withholds what has gone stale.
@@ -25,7 +25,7 @@ from yogcfg.snapshot.tree import Snapshot
 
 T = TypeVar("T")
 
-MAX_LEDGER_BYTES = 4 << 20
+MAX_HANDOFF_BYTES = 4 << 20
 CAPS = {"decisions": 10, "findings": 20, "next_steps": 20, "facts": 50, "refs": 20}
 KEEPS_LAST = ("decisions", "findings")
 
@@ -36,7 +36,7 @@ Count = Annotated[int, Meta(ge=0)]
 
 
 class Mark(enum.StrEnum):
-    """How much of a ledger's text has a source."""
+    """How much of a handoff's text has a source."""
 
     ALL_BOUND = "all-bound"
     PARTLY_BOUND = "partly-bound"
@@ -103,7 +103,7 @@ class RequestKey:
 
 @dataclass(frozen=True, slots=True)
 class Provenance:
-    """What an imported ledger was: its id and project there, or its lean-ctx `content_md5`."""
+    """What an imported handoff was: its id and project there, or its lean-ctx `content_md5`."""
 
     format: Literal["yogcfg", "lean-ctx"]
     id: str | None
@@ -111,14 +111,14 @@ class Provenance:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Ledger:
+class Handoff:
     """A handoff as it is stored. Its id is the SHA-256 of its RFC 8785 form."""
 
     # What version 2 added, here and to a binding. Each is left out where it has nothing to say.
     LATER_FIELDS: ClassVar = ("branch", "start", "end", "copy", "copies", "first_crc32")
 
     project: str
-    workspace: str | None  # None for a merge of several workspaces' ledgers
+    workspace: str | None  # None for a merge of several workspaces' handoffs
     created_at: Annotated[str, Meta(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$")]
     config_commit: GitId | None = None
     tools_digest: GitId | None = None
@@ -157,7 +157,7 @@ class Ledger:
         return datetime.fromisoformat(self.created_at)
 
     def marked(self) -> Self:
-        """This ledger with the mark that its content earns. An unchecked one stays so."""
+        """This handoff with the mark that its content earns. An unchecked one stays so."""
         if self.mark is Mark.UNCHECKED:
             return self
         loose = (self.task, self.snapshot, self.evidence_keys, self.workflow, self.overlays)
@@ -175,44 +175,44 @@ class Ledger:
 
 class Stored(NamedTuple):
     id: str
-    ledger: Ledger
+    handoff: Handoff
 
 
-def sealed(ledger: Ledger) -> Stored:
-    """A new ledger, marked and given its id."""
-    if (count := len(ledger.source_paths)) > MAX_SOURCES:
+def sealed(handoff: Handoff) -> Stored:
+    """A new handoff, marked and given its id."""
+    if (count := len(handoff.source_paths)) > MAX_SOURCES:
         cause = f"{count} sources are more than the limit of {MAX_SOURCES}"
         raise InvalidInputError("too-large", cause)
-    ledger = ledger.marked()
-    return Stored(records.record_id(ledger.record()), ledger)
+    handoff = handoff.marked()
+    return Stored(records.record_id(handoff.record()), handoff)
 
 
 def verified(record: Mapping[str, Any], id: str) -> Stored:
-    """The ledger in a record of a known version. A `ValueError` says why it is not one."""
+    """The handoff in a record of a known version. A `ValueError` says why it is not one."""
     try:
-        ledger = msgspec.convert(record, Ledger)
+        handoff = msgspec.convert(record, Handoff)
         intact = records.record_id(record) == id
-        complete = msgspec.json.decode(msgspec.json.encode(ledger.record())) == record
+        complete = msgspec.json.decode(msgspec.json.encode(handoff.record())) == record
     except (msgspec.ValidationError, InvalidInputError, RecursionError) as error:
-        raise ValueError(f"it is not a ledger ({error})") from None
+        raise ValueError(f"it is not a handoff ({error})") from None
     if not intact:
         raise ValueError("its content does not match its id")
     if not complete:
-        raise ValueError("it has other fields than a ledger has")
+        raise ValueError("it has other fields than a handoff has")
     if (
-        records.timestamp(ledger.time) != ledger.created_at
-        or ledger.marked().mark is not ledger.mark
+        records.timestamp(handoff.time) != handoff.created_at
+        or handoff.marked().mark is not handoff.mark
     ):
         raise ValueError("its time or its mark is wrong")
-    unbound_ref = ledger.mark is not Mark.UNCHECKED and not all(r.sources for r in ledger.refs)
-    malformed = not all(source.is_sound for item in ledger.items() for source in item.sources)
-    if unbound_ref or malformed or len(ledger.source_paths) > MAX_SOURCES:
+    unbound_ref = handoff.mark is not Mark.UNCHECKED and not all(r.sources for r in handoff.refs)
+    malformed = not all(source.is_sound for item in handoff.items() for source in item.sources)
+    if unbound_ref or malformed or len(handoff.source_paths) > MAX_SOURCES:
         raise ValueError("its bindings are not valid")
-    return Stored(id, ledger)
+    return Stored(id, handoff)
 
 
 def parsed(data: bytes, path: str) -> dict[str, Any]:
-    """A ledger's record, if its version is known."""
+    """A handoff's record, if its version is known."""
     return records.parse_record(data, path, newest=records.EXTENDED_VERSION)
 
 
@@ -223,7 +223,7 @@ def tools_digest(snapshot: Snapshot) -> str | None:
 
 
 def capped(lists: Mapping[str, Sequence[T]]) -> tuple[dict[str, tuple[T, ...]], dict[str, int]]:
-    """What a ledger keeps of each list, and how many it drops of those that it cuts."""
+    """What a handoff keeps of each list, and how many it drops of those that it cuts."""
     kept = {
         name: tuple(items[-CAPS[name] :] if name in KEEPS_LAST else items[: CAPS[name]])
         for name, items in lists.items()

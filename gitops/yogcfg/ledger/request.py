@@ -60,7 +60,7 @@ def read_request(given: Given | None, *more: Mapping[str, Any], allow_secret: bo
             for name, value in _spelt_out(document).items():
                 extends = isinstance(value, list) and name in request
                 request[name] = request[name] + value if extends else value
-    # A failed step before this one leaves such a file, and its ledger would hide the last good one.
+    # A failed earlier step leaves such a file, and its handoff would hide the last good one.
     if isinstance(given, edit.Document) and given.value is None and is_empty(request):
         raise InvalidInputError("invalid-handoff", "the file is empty", path=given.path)
     key = request.get("request_id")

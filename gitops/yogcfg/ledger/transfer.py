@@ -1,4 +1,4 @@
-"""Take in a ledger from a file: an export of ours, or lean-ctx's, which is adopted unchecked.
+"""Take in a handoff from a file: an export of ours, or lean-ctx's, which is adopted unchecked.
 
 An export keeps its id in a project of the same identity. In any other it becomes a new record that
 names the old one, with the same bindings: no source is read, so nothing is refreshed.
@@ -17,10 +17,10 @@ from yogcfg.base.secrets import redacted, refuse_secret_fields
 from yogcfg.claims.record import Confidence, Fact
 from yogcfg.errors import InvalidInputError
 from yogcfg.ledger.record import (
-    MAX_LEDGER_BYTES,
+    MAX_HANDOFF_BYTES,
     Count,
     Excerpt,
-    Ledger,
+    Handoff,
     Mark,
     Note,
     Provenance,
@@ -35,7 +35,7 @@ from yogcfg.ledger.request import load_input
 from yogcfg.snapshot import records
 
 # An export is the stored record, indented once more and with all but ASCII escaped.
-MAX_IMPORT_BYTES = 4 * MAX_LEDGER_BYTES
+MAX_IMPORT_BYTES = 4 * MAX_HANDOFF_BYTES
 _LEAN_VERSION = 1
 _LEAN_SIGNS = (
     "schema_version",
@@ -104,7 +104,7 @@ class _LeanLedger:
 def load_export(data: bytes, path: str) -> edit.Document:
     """A file to import, as JSON whatever its name: YAML of that size would be slow to refuse."""
     try:
-        return replace(load_input(data, "ledger.json", MAX_IMPORT_BYTES), path=path)
+        return replace(load_input(data, "handoff.json", MAX_IMPORT_BYTES), path=path)
     except InvalidInputError as error:
         error.path = path
         raise
@@ -113,7 +113,7 @@ def load_export(data: bytes, path: str) -> edit.Document:
 def take_in(
     value: Any, path: str, project_id: str, workspace: str, now: datetime, *, allow_secret: bool
 ) -> Stored:
-    """The ledger that a parsed file holds, as a ledger of `project_id`."""
+    """The handoff that a parsed file holds, as a handoff of `project_id`."""
     inner = value.get("ledger", value) if isinstance(value, dict) else None
     try:
         if isinstance(inner, dict) and any(sign in inner for sign in _LEAN_SIGNS):
@@ -122,16 +122,16 @@ def take_in(
                 refuse_secret_fields(msgspec.to_builtins(lean), path)
             return sealed(_adopted(lean, project_id, workspace, now))
         if not isinstance(inner, dict) or not isinstance(value.get("id"), str) or inner is value:
-            raise ValueError("it holds no ledger")
+            raise ValueError("it holds no handoff")
     except (ValueError, OverflowError) as error:
         raise InvalidInputError("invalid-ledger", redacted(str(error)), _HINT, path=path) from None
     stored = _exported(inner, value["id"], path)
     if not allow_secret:
         refuse_secret_fields(inner, path)
-    if stored.ledger.project == project_id:
+    if stored.handoff.project == project_id:
         return stored
-    origin = Provenance("yogcfg", stored.id, stored.ledger.project)
-    return sealed(replace(stored.ledger, project=project_id, request=None, imported_from=origin))
+    origin = Provenance("yogcfg", stored.id, stored.handoff.project)
+    return sealed(replace(stored.handoff, project=project_id, request=None, imported_from=origin))
 
 
 def _exported(record: Mapping[str, Any], id: str, path: str) -> Stored:
@@ -154,14 +154,14 @@ def _lean(value: Mapping[str, Any], path: str) -> _LeanLedger:
         cause = f"is a lean-ctx ledger of version {version}, and only version 1 can be adopted"
         raise InvalidInputError("unknown-version", cause, path=path)
     lean = msgspec.convert(value, _LeanLedger)
-    # Many formats have a version, a date or a session, and an empty ledger would hide a good one.
+    # Many formats have a version, a date or a session, and an empty handoff would hide a good one.
     work = lean.session not in (None, _LeanSession()) or (lean.knowledge and lean.knowledge.facts)
     if not (work or lean.curated_refs or lean.session_snapshot or lean.content_md5):
-        raise ValueError("it holds no ledger")
+        raise ValueError("it holds no handoff")
     return lean
 
 
-def _adopted(lean: _LeanLedger, project_id: str, workspace: str, now: datetime) -> Ledger:
+def _adopted(lean: _LeanLedger, project_id: str, workspace: str, now: datetime) -> Handoff:
     session, calls = lean.session or _LeanSession(), lean.tool_calls or _LeanCalls()
     facts = (lean.knowledge and lean.knowledge.facts) or ()
     lists: dict[str, list[Any]] = {
@@ -173,7 +173,7 @@ def _adopted(lean: _LeanLedger, project_id: str, workspace: str, now: datetime) 
     }
     kept, dropped = capped(lists)
     fields: dict[str, Any] = dict(kept)
-    return Ledger(
+    return Handoff(
         project=project_id,
         workspace=str(workspace),
         created_at=records.timestamp(_time(lean.created_at) if lean.created_at else now),

@@ -1,4 +1,4 @@
-"""What may be shown of a ledger now. Every output but `handoff export` is made from these views.
+"""What may be shown of a handoff now. Every output but `handoff export` is made from these views.
 
 An item is withheld as soon as one of its sources has changed or vanished. Its view then keeps the
 paths and the reason, and none of its text, so no renderer can leak it. A fact is also withheld
@@ -87,10 +87,10 @@ class ServedRef(ServedItem):
 
 
 @dataclass(frozen=True)
-class LedgerSummary:
+class HandoffSummary:
     """`withheld` counts the stale items, and `unverified` those whose project is not at hand.
 
-    `withheld_whole` is set in a list where strictness withholds the ledger. `task` is then null.
+    `withheld_whole` is set in a list where strictness withholds the handoff. `task` is then null.
     `bound` counts the items that cite a file, and `branch` is the project's when it was made.
     """
 
@@ -111,8 +111,8 @@ class LedgerSummary:
 
 
 @dataclass(frozen=True)
-class ServedLedger(LedgerSummary):
-    """A verified ledger, with each item checked against its sources."""
+class ServedLedger(HandoffSummary):
+    """A verified handoff, with each item checked against its sources."""
 
     config_commit: str | None
     tools_digest: str | None
@@ -136,8 +136,8 @@ class ServedLedger(LedgerSummary):
 def serve(
     stored: Stored, project: Project | None, *, strict: bool = False, claims: Claims | None = None
 ) -> ServedLedger:
-    """The view of a ledger from `project`. Without its own project, bound items are unverified."""
-    id, ledger = stored
+    """The view of a handoff from `project`. Without its own project, bound items are unverified."""
+    id, handoff = stored
     if strict and (why := objection(stored, project, claims)):
         hint = (
             "--strict, or ledger.strict in the policy, shows a handoff only if none of it is stale"
@@ -145,32 +145,32 @@ def serve(
         raise RefusedError("ledger-withheld", f"the handoff {id[:12]} is withheld: {why}", hint)
 
     def notes(items: tuple[Note, ...]) -> tuple[ServedNote, ...]:
-        return tuple(serve_note(note, ledger.project, project) for note in items)
+        return tuple(serve_note(note, handoff.project, project) for note in items)
 
     def ref(excerpt: Excerpt) -> ServedRef:
-        item = _check(excerpt, ledger.project, project)
+        item = _check(excerpt, handoff.project, project)
         path = item.sources[0].path if item.sources else excerpt.path
         return ServedRef(*_head(item), path, *_unless(item, excerpt.text))
 
     return ServedLedger(
         **vars(summarise(stored, project, claims=claims)),
-        config_commit=ledger.config_commit,
-        tools_digest=ledger.tools_digest,
-        decisions=notes(ledger.decisions),
-        findings=notes(ledger.findings),
-        facts=tuple(serve_fact(fact, ledger.project, project, claims) for fact in ledger.facts),
-        next_steps=notes(ledger.next_steps),
-        refs=tuple(map(ref, ledger.refs)),
-        tool_calls=ledger.tool_calls,
-        snapshot=ledger.snapshot,
-        evidence_keys=ledger.evidence_keys,
-        workflow=ledger.workflow,
-        overlays=ledger.overlays,
-        intent=ledger.intent,
-        context=ledger.context,
-        dropped=ledger.dropped,
-        merged_from=ledger.merged_from,
-        imported_from=ledger.imported_from,
+        config_commit=handoff.config_commit,
+        tools_digest=handoff.tools_digest,
+        decisions=notes(handoff.decisions),
+        findings=notes(handoff.findings),
+        facts=tuple(serve_fact(fact, handoff.project, project, claims) for fact in handoff.facts),
+        next_steps=notes(handoff.next_steps),
+        refs=tuple(map(ref, handoff.refs)),
+        tool_calls=handoff.tool_calls,
+        snapshot=handoff.snapshot,
+        evidence_keys=handoff.evidence_keys,
+        workflow=handoff.workflow,
+        overlays=handoff.overlays,
+        intent=handoff.intent,
+        context=handoff.context,
+        dropped=handoff.dropped,
+        merged_from=handoff.merged_from,
+        imported_from=handoff.imported_from,
     )
 
 
@@ -187,7 +187,7 @@ def serve_fact(
     *,
     withhold: bool = False,
 ) -> ServedFact:
-    """One fact's view. `withhold` is for a fact of a ledger that is withheld whole."""
+    """One fact's view. `withhold` is for a fact of a handoff that is withheld whole."""
     item, claim, trust = _check(fact, project_id, project), None, None
     said = fact.claim()
     standing = claims(said.subject, said.predicate) if claims else None
@@ -207,49 +207,49 @@ def serve_fact(
 
 def summarise(
     stored: Stored, project: Project | None, *, strict: bool = False, claims: Claims | None = None
-) -> LedgerSummary:
-    id, ledger = stored
+) -> HandoffSummary:
+    id, handoff = stored
     items = _items(stored, project, claims)
     whole = bool(strict and objection(stored, project, claims))
-    return LedgerSummary(
+    return HandoffSummary(
         id=id,
-        project=ledger.project,
-        workspace=ledger.workspace,
-        created_at=ledger.created_at,
-        agent=ledger.agent,
-        client=ledger.client,
-        mark=ledger.mark,
-        task=None if whole else ledger.task,
+        project=handoff.project,
+        workspace=handoff.workspace,
+        created_at=handoff.created_at,
+        agent=handoff.agent,
+        client=handoff.client,
+        mark=handoff.mark,
+        task=None if whole else handoff.task,
         items=len(items),
         withheld=sum(item.is_withheld for item in items),
         unverified=sum(item.standing == "unverified" for item in items),
         withheld_whole=whole,
-        bound=sum(bool(item.sources) for item in ledger.items()),
-        branch=ledger.branch,
+        bound=sum(bool(item.sources) for item in handoff.items()),
+        branch=handoff.branch,
     )
 
 
 def objection(stored: Stored, project: Project | None, claims: Claims | None = None) -> str | None:
-    """Why strictness withholds the whole ledger, if it does."""
-    ledger, items = stored.ledger, _items(stored, project, claims)
+    """Why strictness withholds the whole handoff, if it does."""
+    handoff, items = stored.handoff, _items(stored, project, claims)
     if failed := {f"{source.place}: {source.state}" for item in items for source in item.failed}:
         return ", ".join(sorted(failed))
-    if ledger.mark is Mark.UNCHECKED and (ledger.findings or ledger.facts):
+    if handoff.mark is Mark.UNCHECKED and (handoff.findings or handoff.facts):
         return "it is unchecked, and has findings or facts"
     return None
 
 
 def is_stale(item: Item, project: Project) -> bool:
-    """For an item of one of the project's own ledgers."""
+    """For an item of one of the project's own handoffs."""
     return bool(_check(item, project.id, project).failed)
 
 
 def _items(stored: Stored, project: Project | None, claims: Claims | None) -> list[ServedItem]:
     return [
-        serve_fact(item, stored.ledger.project, project, claims)
+        serve_fact(item, stored.handoff.project, project, claims)
         if isinstance(item, Fact)
-        else _check(item, stored.ledger.project, project)
-        for item in stored.ledger.items()
+        else _check(item, stored.handoff.project, project)
+        for item in stored.handoff.items()
     ]
 
 

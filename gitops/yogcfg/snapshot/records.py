@@ -16,7 +16,7 @@ from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob, Changes, Snapshot
 
 VERSION = 1
-# Claims and ledgers have a second version. It is written only where one of its fields is needed,
+# Claims and handoffs have a second version. It is written only where one of its fields is needed,
 # so that every other record keeps its id, and the first release can read it.
 EXTENDED_VERSION = 2
 
@@ -101,7 +101,7 @@ def bury(workspace: str, paths: Iterable[str]) -> Changes:
 
 
 def tombstones(snapshot: Snapshot, workspace: str) -> Iterator[tuple[str, list[str]]]:
-    """The path of each of a workspace's tombstones, and the paths that it buried."""
+    """The path of each of a workspace's tombstones, and the paths that it deleted."""
     for path, entry in snapshot.walk(layout.owned_by(layout.TOMBSTONES, workspace)):
         record = parse_record(snapshot.data(entry), path, id_in(path))
         paths = record.get("paths")
@@ -109,7 +109,7 @@ def tombstones(snapshot: Snapshot, workspace: str) -> Iterator[tuple[str, list[s
             raise damaged(path, "it is not a tombstone of this workspace")
         yield (
             path,
-            [buried for buried in map(str, paths) if layout.is_under(buried, layout.LEDGERS)],
+            [gone for gone in map(str, paths) if layout.is_under(gone, layout.LEDGERS)],
         )
 
 

@@ -1,6 +1,6 @@
 """Verify the records of many workspaces, at a cost that follows how much they differ.
 
-Ledgers, decisions and tombstones are each right or wrong on their own, so only the files that the
+Handoffs, decisions and tombstones are each right or wrong on their own, so only the files that the
 last tree lacked are read. Claims refer to each other, so a tree of them is read whole unless it
 only adds sound claims to a tree that is known to be sound.
 """
@@ -11,7 +11,7 @@ from yogcfg.claims.audit import claim_faults
 from yogcfg.claims.index import ClaimIndex, claim_files, claim_id_in
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.ledger.audit import Pairing
-from yogcfg.ledger.lookup import all_ledgers
+from yogcfg.ledger.lookup import all_handoffs
 from yogcfg.snapshot import layout, records
 from yogcfg.snapshot.tree import Entry, RawObject, Snapshot
 from yogcfg.store.repository import Store
@@ -36,7 +36,7 @@ class RecordAudit:
         if fork and not self._claims(fork):
             self._last_fork = fork
         found = [
-            *self._each_file(snapshot, layout.LEDGERS, all_ledgers),
+            *self._each_file(snapshot, layout.LEDGERS, all_handoffs),
             *self._claims(snapshot),
             *self._each_file(snapshot, layout.DECISIONS, claim_faults),
             *self._each_file(snapshot, layout.TOMBSTONES, self._tombstone_faults),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.standing import Review, Trust
-from yogcfg.claims.views import CitedClaim, Held, cited
+from yogcfg.claims.views import CitedClaim, ClaimInContext, cited
 from yogcfg.errors import YogcfgError
 
 
@@ -24,7 +24,7 @@ def recall(knowledge: Knowledge, limit: int, about: str) -> Recalled:
         if topic not in standings and not knowledge.is_derived(*topic):
             standings[topic] = knowledge.stored(*topic)
     claims = [
-        cited(Held(claim, standing), knowledge.staleness)
+        cited(ClaimInContext(claim, standing), knowledge.staleness)
         for standing in standings.values()
         for claim in standing.statements()
     ]

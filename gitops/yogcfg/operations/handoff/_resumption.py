@@ -22,7 +22,7 @@ from yogcfg.ledger.views import ServedItem, ServedLedger
 
 @dataclass(frozen=True)
 class Lookback:
-    """The most ledgers and claims that are read, and whether the workspace has more."""
+    """The most handoffs and claims that are read, and whether the workspace has more."""
 
     ledgers: int
     claims: int
@@ -35,9 +35,9 @@ class Resumption:
     """`briefing` fits the budget, and `cut` counts its lines that were left out or shortened.
 
     The other fields are whole. `grant_changes` is null if there is no config to compare with, and
-    `newer` is a later ledger than the one served. `branch` is the project's now. `claims` has one
+    `newer` is a later handoff than the one served. `branch` is the project's now. `claims` has one
     for each live value, newest first, and `canon` the approved. `withheld` counts the stale
-    items and the other stale claims, and `earlier_withheld` the notes of earlier ledgers.
+    items and the other stale claims, and `earlier_withheld` the notes of earlier handoffs.
     `unverified` says that something could not be checked, since its project is not at hand.
     """
 
@@ -56,11 +56,11 @@ class Resumption:
     earlier_findings: tuple[EarlierNote, ...]
     earlier_withheld: int
     claims: tuple[CitedClaim, ...]
-    other_projects: bool  # whether their ledgers or claims were passed over
+    other_projects: bool  # whether their handoffs or claims were passed over
     withheld: int
     unverified: bool
     lookback: Lookback
-    errors: tuple[Failure, ...]  # earlier ledgers and claims that could not be read
+    errors: tuple[Failure, ...]  # earlier handoffs and claims that could not be read
 
 
 class About(NamedTuple):
@@ -78,12 +78,12 @@ class _Line(NamedTuple):
 
 
 def sections(result: Resumption, stale_claims: list[CitedClaim], about: About | None) -> Sections:
-    ledger = result.ledger
-    found: dict[str, list[str]] = {"stale": stale_lines(_withheld(ledger, stale_claims))}
+    handoff = result.ledger
+    found: dict[str, list[str]] = {"stale": stale_lines(_withheld(handoff, stale_claims))}
     found |= {"left_out": list(_left_out(result)), "about": []}
-    if ledger:
-        found |= {"task": [ledger.task] if ledger.task else [], "context": context_lines(ledger)}
-        found |= {"grant": _grant_lines(result), "branch": _branch_lines(ledger, result.branch)}
+    if handoff:
+        found |= {"task": [handoff.task] if handoff.task else [], "context": context_lines(handoff)}
+        found |= {"grant": _grant_lines(result), "branch": _branch_lines(handoff, result.branch)}
         found["newer"] = [suggest("handoff show", result.newer[:12])] if result.newer else []
     lines = list(dict.fromkeys(_lines(result)))
     scores = _scores(lines, about) if about else dict.fromkeys(lines, 0)
@@ -99,7 +99,7 @@ def sections(result: Resumption, stale_claims: list[CitedClaim], about: About | 
 
 
 def _lines(result: Resumption) -> Iterator[_Line]:
-    """A statement appears once: as approved, else as the ledger's fact, else as a claim."""
+    """A statement appears once: as approved, else as the handoff's fact, else as a claim."""
     told = {_statement(claim) for claim in result.canon}
     for name in CAPS:
         for item in getattr(result.ledger, name, ()):
@@ -159,11 +159,11 @@ def _scores(lines: list[_Line], about: About) -> dict[_Line, int]:
 
 
 def _withheld(
-    ledger: ServedLedger | None, claims: list[CitedClaim]
+    handoff: ServedLedger | None, claims: list[CitedClaim]
 ) -> Iterator[tuple[str, ServedItem]]:
     """An approved term is named, so that it does not vanish unnoticed."""
     for name in CAPS:
-        yield from ((noun(name), item) for item in getattr(ledger, name, ()))
+        yield from ((noun(name), item) for item in getattr(handoff, name, ()))
     for claim in sorted(claims, key=lambda claim: claim.decision is None):
         what = "claim"
         if claim.decision is Review.APPROVED:
@@ -191,10 +191,10 @@ def _left_out(result: Resumption) -> Iterator[str]:
         yield f"{counted(len(result.errors), 'record')} that could not be read: {suggest('doctor')}"
 
 
-def _branch_lines(ledger: ServedLedger, now: str | None) -> list[str]:
-    if ledger.branch in (None, now):
+def _branch_lines(handoff: ServedLedger, now: str | None) -> list[str]:
+    if handoff.branch in (None, now):
         return []
-    return [f"this was written on {ledger.branch}, and the project is on {now or 'no branch'}"]
+    return [f"this was written on {handoff.branch}, and the project is on {now or 'no branch'}"]
 
 
 def _grant_lines(result: Resumption) -> list[str]:

@@ -1,6 +1,6 @@
-"""What the operations that store a ledger share.
+"""What the operations that store a handoff share.
 
-A commit's message holds none of a ledger's text: `git log` cannot withhold what has gone stale.
+A commit's message holds none of a handoff's text: `git log` cannot withhold what has gone stale.
 """
 
 from collections.abc import Sequence
@@ -18,27 +18,27 @@ from yogcfg.write.writer import Planner, Writer
 
 
 def described(stored: Stored) -> str:
-    """A ledger's id and what it holds, for a commit's subject."""
-    sizes = {name: len(getattr(stored.ledger, name)) for name in CAPS}
-    held = ", ".join(counted(size, noun(name)) for name, size in sizes.items() if size)
-    return f"ledger {stored.id[:12]}" + (f" with {held}" if held else "")
+    """A handoff's id and what it holds, for a commit's subject."""
+    sizes = {name: len(getattr(stored.handoff, name)) for name in CAPS}
+    contents = ", ".join(counted(size, noun(name)) for name, size in sizes.items() if size)
+    return f"handoff {stored.id[:12]}" + (f" with {contents}" if contents else "")
 
 
 def claims_of(
     session: Session, workspace: str, snapshot: Snapshot, stored: Stored, project: Project
 ) -> Changes:
-    """The claims that a ledger's facts add to a workspace."""
-    ledger = stored.ledger
-    if not ledger.facts:
+    """The claims that a handoff's facts add to a workspace."""
+    handoff = stored.handoff
+    if not handoff.facts:
         return {}
     return fact_changes(
         snapshot,
-        ledger.facts,
+        handoff.facts,
         workspace=workspace,
-        project_id=ledger.project,
+        project_id=handoff.project,
         project=project,
-        agent=ledger.agent,
-        time=ledger.created_at,
+        agent=handoff.agent,
+        time=handoff.created_at,
         policy=policy_in_force(session, workspace, snapshot),
     )
 
@@ -49,7 +49,7 @@ def land(
     planner: Planner[Stored],
     warnings: Sequence[str] = (),
 ) -> tuple[Stored, dict[str, Any]]:
-    """Commit a ledger. Returns it, and the fields of a `WriteResult`."""
+    """Commit a handoff. Returns it, and the fields of a `WriteResult`."""
     written = writer.transact(workspace, planner)
     return written.value, written.fields() | {
         "warnings": (*dict.fromkeys(warnings), *written.warnings)

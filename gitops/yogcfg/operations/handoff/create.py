@@ -40,7 +40,7 @@ Items = str | Sequence[str | Mapping[str, Any]]
 
 @dataclass(frozen=True, kw_only=True)
 class HandoffCreated(WriteResult):
-    """`replayed` means that the request key had made this ledger before.
+    """`replayed` means that the request key had made this handoff before.
 
     `bound` counts those of its `items` that cite a file.
     """
@@ -56,7 +56,7 @@ class HandoffCreated(WriteResult):
 
 @dataclass(frozen=True, kw_only=True)
 class HandoffsCleared(WriteResult):
-    """How many of the project's ledgers left the workspace's tree, and how many stay."""
+    """How many of the project's handoffs left the workspace's tree, and how many stay."""
 
     project: str
     cleared: int
@@ -82,7 +82,7 @@ def handoff_create(
     dry_run: bool = False,
     allow: Collection[str] = (),
 ) -> HandoffCreated:
-    """Store a ledger, and its facts as claims, in one commit.
+    """Store a handoff, and its facts as claims, in one commit.
 
     `handoff` is a mapping in the format of `yogcfg schema handoff-input`, and `note` the text of a
     Markdown note. The other keywords add to them, and take items in the same format.
@@ -110,7 +110,7 @@ def handoff_create(
                 request, here, name, snapshot, now, allow_secret=allow_secret, warn=warnings.append
             )
             files = index.files_of(stored, name, lookup.next_time(snapshot, here.id, now))
-            topics = [(plain(each.subject), plain(each.predicate)) for each in stored.ledger.facts]
+            topics = [(plain(each.subject), plain(each.predicate)) for each in stored.handoff.facts]
             warnings.extend(twins(ClaimIndex(snapshot), topics))
             claims = claims_of(session, name, snapshot, stored, here)
             return Plan("handoff-create", described(stored), {**files, **claims}), stored
@@ -120,18 +120,18 @@ def handoff_create(
         if not dry_run and error.code != "secret":
             allowed = [f"--allow={guard}" for guard in sorted(writer.allow)]
             saved = _save(request, found, allowed, session.store.root, workspace_name(workspace))
-            mend = error.hint and error.hint + ("" if error.hint.endswith("?") else ";")
-            error.hint = f"{mend} {saved}" if mend else saved
+            fix = error.hint and error.hint + ("" if error.hint.endswith("?") else ";")
+            error.hint = f"{fix} {saved}" if fix else saved
         raise
     return HandoffCreated(
         **written,
         id=stored.id,
         project=here.id,
-        mark=stored.ledger.mark,
+        mark=stored.handoff.mark,
         replayed=not written["changed"],
-        dropped=stored.ledger.dropped,
-        items=len(list(stored.ledger.items())),
-        bound=sum(bool(item.sources) for item in stored.ledger.items()),
+        dropped=stored.handoff.dropped,
+        items=len(list(stored.handoff.items())),
+        bound=sum(bool(item.sources) for item in stored.handoff.items()),
     )
 
 
@@ -145,7 +145,7 @@ def handoff_clear(
     dry_run: bool = False,
     allow: Collection[str] = (),
 ) -> HandoffsCleared:
-    """Drop all but the newest `keep` of the project's ledgers from one workspace.
+    """Drop all but the newest `keep` of the project's handoffs from one workspace.
 
     History retains them, and no merge brings them back. None is read, so a damaged one goes too.
     """
@@ -159,7 +159,7 @@ def handoff_clear(
         kept = {index.short_id(filed.path) for filed in newest}
         paths = [path for path, _ in snapshot.walk(folder) if index.short_id(path) not in kept]
         counts = sum(layout.is_under(path, f"{folder}/ids") for path in paths), len(kept)
-        summary = f"drop {counted(counts[0], 'ledger')}, keep {len(kept)}"
+        summary = f"drop {counted(counts[0], 'handoff')}, keep {len(kept)}"
         return Plan("handoff-clear", summary, records.bury(name, paths)) if paths else None, counts
 
     written = Writer(session, allow=allow, dry_run=dry_run).transact(name, plan)
@@ -190,7 +190,7 @@ def _replay(snapshot: Snapshot, request: Request, project_id: str, workspace: st
     key, digest = request["request_id"], request_digest(request)
     earlier = lookup.keyed(snapshot, project_id, workspace, request.get("agent"), key)
     for stored in earlier:
-        if stored.ledger.request and stored.ledger.request.digest == digest:
+        if stored.handoff.request and stored.handoff.request.digest == digest:
             return stored
     if earlier:
         cause = f"this request id made the handoff {earlier[0].id[:12]} from a different request"

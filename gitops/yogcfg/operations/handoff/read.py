@@ -1,4 +1,4 @@
-"""List, show and export a workspace's ledgers. Each read verifies, and checks the sources again."""
+"""List, show and export a workspace's handoffs. Each read verifies them and their sources."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +9,7 @@ from yogcfg.claims.staleness import Staleness
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.ledger import lookup
 from yogcfg.ledger.record import Stored
-from yogcfg.ledger.views import Claims, LedgerSummary, ServedLedger, serve, summarise
+from yogcfg.ledger.views import Claims, HandoffSummary, ServedLedger, serve, summarise
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.projects import find_project
@@ -21,14 +21,14 @@ DEFAULT_LIMIT = 20
 
 @dataclass(frozen=True)
 class HandoffList:
-    """Newest first. `errors` are the ledgers in that range that could not be verified.
+    """Newest first. `errors` are the handoffs in that range that could not be verified.
 
-    `only_elsewhere` says that the workspace has ledgers, and all are of other projects.
+    `only_elsewhere` says that the workspace has handoffs, and all are of other projects.
     """
 
     workspace: str
     project: str | None
-    ledgers: tuple[LedgerSummary, ...]
+    ledgers: tuple[HandoffSummary, ...]
     truncated: bool
     errors: tuple[Failure, ...]
     only_elsewhere: bool
@@ -52,7 +52,7 @@ def handoff_list(
     project: StrPath | None = None,
     project_id: str | None = None,
 ) -> HandoffList:
-    """The project's ledgers in a workspace, newest first."""
+    """The project's handoffs in a workspace, newest first."""
     if limit < 1:
         raise InvalidInputError("usage", "--limit must be at least 1")
     name, snapshot = session.read(workspace)
@@ -64,14 +64,14 @@ def handoff_list(
         elsewhere = scope is not None and lookup.is_only_elsewhere(snapshot, scope)
     except YogcfgError as error:
         raise error.within(name) from None
-    ledgers, errors = [], []
+    handoffs, errors = [], []
     for filed in newest[:limit]:
         try:
             stored = lookup.read(snapshot, filed.path)
-            ledgers.append(summarise(stored, here, strict=strict, claims=claims))
+            handoffs.append(summarise(stored, here, strict=strict, claims=claims))
         except YogcfgError as error:
             errors.append(Failure.of(error.within(name)))
-    return HandoffList(name, scope, tuple(ledgers), len(newest) > limit, tuple(errors), elsewhere)
+    return HandoffList(name, scope, tuple(handoffs), len(newest) > limit, tuple(errors), elsewhere)
 
 
 def handoff_show(
@@ -83,10 +83,10 @@ def handoff_show(
     project: StrPath | None = None,
     project_id: str | None = None,
 ) -> ServedLedger:
-    """One ledger, by a unique prefix of its id or `latest`, without what has gone stale."""
+    """One handoff, by a unique prefix of its id or `latest`, without what has gone stale."""
     name, snapshot = session.read(workspace)
     here = find_project(project, project_id)
-    stored = held_by(name, snapshot, here, id)
+    stored = find_handoff(name, snapshot, here, id)
     strict = strict or is_strict(session, name, snapshot)
     return serve(stored, here, strict=strict, claims=claims_in(session, name, snapshot, here))
 
@@ -99,12 +99,12 @@ def handoff_export(
     project: StrPath | None = None,
     project_id: str | None = None,
 ) -> HandoffExport:
-    """A ledger for `handoff_import`. Nothing is withheld, or its id could not be verified."""
-    stored = held_by(*session.read(workspace), find_project(project, project_id), id)
-    return HandoffExport(stored.id, stored.ledger.record())
+    """A handoff for `handoff_import`. Nothing is withheld, or its id could not be verified."""
+    stored = find_handoff(*session.read(workspace), find_project(project, project_id), id)
+    return HandoffExport(stored.id, stored.handoff.record())
 
 
-def held_by(workspace: str, snapshot: Snapshot, project: Project, id: str) -> Stored:
+def find_handoff(workspace: str, snapshot: Snapshot, project: Project, id: str) -> Stored:
     try:
         return lookup.find(snapshot, project.id, id)
     except YogcfgError as error:

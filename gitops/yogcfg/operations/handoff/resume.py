@@ -1,4 +1,4 @@
-"""Brief the next agent from the newest ledger, what earlier ones settled, and the live claims.
+"""Brief the next agent from the newest handoff, what earlier ones settled, and the live claims.
 
 This runs at every start. So it reads a bounded number of records, and opens the policy and the
 grants only where the outcome turns on them.
@@ -30,7 +30,7 @@ from yogcfg.store.projects import find_project
 from yogcfg.workspace.knowledge import is_strict, knowledge_of
 from yogcfg.workspace.session import Session, StrPath
 
-LEDGERS, CLAIMS = 50, 100
+HANDOFFS, CLAIMS = 50, 100
 FURTHER = 10  # times as far, for a briefing about something
 
 
@@ -45,16 +45,16 @@ def resume(
     project: StrPath | None = None,
     project_id: str | None = None,
 ) -> Resumption:
-    """A briefing of at most `budget` characters. Having no ledger is not an error.
+    """A briefing of at most `budget` characters. Having no handoff is not an error.
 
-    It starts from the newest ledger of `agent`, else the workspace's own, else any that it holds.
+    It starts from the newest handoff of `agent`, else the workspace's own, else any that it holds.
     `about` is a path in the project, or words. What bears on it comes first.
     """
     require_budget(budget)
     name, snapshot = session.read(workspace)
     here = find_project(project, project_id)
     topic = None if about is None else _about(about, here)
-    ledgers, limit = (LEDGERS * FURTHER, CLAIMS * FURTHER) if topic else (LEDGERS, CLAIMS)
+    handoffs, limit = (HANDOFFS * FURTHER, CLAIMS * FURTHER) if topic else (HANDOFFS, CLAIMS)
     try:
         is_whole_only = strict or is_strict(session, name, snapshot)
         knowledge = knowledge_of(session, name, snapshot, Staleness(lambda: here))
@@ -64,36 +64,36 @@ def resume(
 
         chosen = lookup.to_resume(snapshot, here.id, name, agent)
         start = chosen.stored if chosen else None
-        ledger = (
+        handoff = (
             serve(start, here, strict=is_refused(start), claims=knowledge.stored) if start else None
         )
-        newest = lookup.first(ledgers + 1, lookup.newest_first(snapshot, here.id))
-        others = [filed for filed in newest[:ledgers] if not start or filed.id != start.id]
+        newest = lookup.first(handoffs + 1, lookup.newest_first(snapshot, here.id))
+        others = [filed for filed in newest[:handoffs] if not start or filed.id != start.id]
         earlier, refused, errors = _read(snapshot, others, is_refused)
         recalled = recall(knowledge, limit, about or "")
         only_elsewhere = not newest and lookup.is_only_elsewhere(snapshot, here.id)
     except YogcfgError as error:
         raise error.within(name) from None
 
-    # Where the project has a ledger it is at hand, and the claims of others are beside the point.
+    # Where the project has a handoff it is at hand, and the claims of others are beside the point.
     claims = [
         c for c in recalled.claims if c.trust is not Trust.UNVERIFIED or c.decision or not newest
     ]
-    stale = _stale_besides(claims, ledger)
-    decisions, stale_decisions = carried("decisions", start and start.ledger, earlier, here)
-    findings, stale_findings = carried("findings", start and start.ledger, earlier, here)
+    stale = _stale_besides(claims, handoff)
+    decisions, stale_decisions = carried("decisions", start and start.handoff, earlier, here)
+    findings, stale_findings = carried("findings", start and start.handoff, earlier, here)
     result = Resumption(
         workspace=name,
         project=here.id,
         briefing="",
         cut={},
-        ledger=ledger,
+        ledger=handoff,
         inherited=bool(chosen and chosen.inherited),
         newer=chosen.newer if chosen else None,
         canon=canon(claims),
-        grant_changes=_grant_changes(session, ledger, snapshot) if ledger else None,
+        grant_changes=_grant_changes(session, handoff, snapshot) if handoff else None,
         descriptions_changed=bool(
-            ledger and ledger.tools_digest not in (None, tools_digest(snapshot))
+            handoff and handoff.tools_digest not in (None, tools_digest(snapshot))
         ),
         branch=here.branch(),
         earlier_decisions=decisions,
@@ -101,12 +101,12 @@ def resume(
         earlier_withheld=stale_decisions + stale_findings + refused,
         claims=tuple(claims),
         other_projects=only_elsewhere or len(claims) < len(recalled.claims),
-        withheld=len(stale) + (ledger.withheld if ledger else 0),
+        withheld=len(stale) + (handoff.withheld if handoff else 0),
         unverified=only_elsewhere or any(claim.trust is Trust.UNVERIFIED for claim in claims),
-        lookback=Lookback(ledgers, limit, len(newest) > ledgers, not recalled.is_all),
+        lookback=Lookback(handoffs, limit, len(newest) > handoffs, not recalled.is_all),
         errors=tuple(Failure.of(error.within(name)) for error in (*errors, *recalled.errors)),
     )
-    text, cut = brief(heading_of(ledger, name, agent), sections(result, stale, topic), budget)
+    text, cut = brief(heading_of(handoff, name, agent), sections(result, stale, topic), budget)
     return replace(result, briefing=text, cut=cut)
 
 
@@ -121,14 +121,14 @@ def _about(text: str, project: Project) -> About:
 
 
 def _read(
-    snapshot: Snapshot, ledgers: list[lookup.Filed], is_refused: Callable[[Stored], bool]
+    snapshot: Snapshot, handoffs: list[lookup.Filed], is_refused: Callable[[Stored], bool]
 ) -> tuple[list[Stored], int, list[YogcfgError]]:
-    """The ledgers to carry notes from, how many notes strictness withholds, and what is damaged."""
+    """The handoffs to carry notes from, how many notes strictness withholds, and the errors."""
     kept, refused, errors = [], 0, []
-    for filed in ledgers:
+    for filed in handoffs:
         try:
             stored = lookup.read(snapshot, filed.path)
-            notes = len(stored.ledger.decisions) + len(stored.ledger.findings)
+            notes = len(stored.handoff.decisions) + len(stored.handoff.findings)
             if notes and is_refused(stored):
                 refused += notes
             else:
@@ -138,19 +138,19 @@ def _read(
     return kept, refused, errors
 
 
-def _stale_besides(claims: list[CitedClaim], ledger: ServedLedger | None) -> list[CitedClaim]:
-    """The stale claims, but for the unapproved ones that the ledger counts among its facts."""
-    counted = {fact.claim for fact in ledger.facts} if ledger else set()
+def _stale_besides(claims: list[CitedClaim], handoff: ServedLedger | None) -> list[CitedClaim]:
+    """The stale claims, but for the unapproved ones that the handoff counts among its facts."""
+    counted = {fact.claim for fact in handoff.facts} if handoff else set()
     return [c for c in claims if c.trust is Trust.STALE and (c.decision or c.id not in counted)]
 
 
 def _grant_changes(
-    session: Session, ledger: ServedLedger, now: Snapshot
+    session: Session, handoff: ServedLedger, now: Snapshot
 ) -> tuple[GrantChange, ...] | None:
-    """None for an imported ledger, in a shallow clone, or if `providers.yaml` does not parse."""
-    if ledger.config_commit is None or not session.store.has(ledger.config_commit):
+    """None for an imported handoff, in a shallow clone, or if `providers.yaml` does not parse."""
+    if handoff.config_commit is None or not session.store.has(handoff.config_commit):
         return None
     try:
-        return grant_changes(session.store.snapshot(ledger.config_commit), now)
+        return grant_changes(session.store.snapshot(handoff.config_commit), now)
     except YogcfgError:
         return None

@@ -1,4 +1,4 @@
-"""Combine ledgers, and move them between workspaces and repositories.
+"""Combine handoffs, and move them between workspaces and repositories.
 
 None of these binds anything anew, so what was stale before is stale afterwards.
 """
@@ -18,7 +18,7 @@ from yogcfg.ledger.request import Given, as_document
 from yogcfg.ledger.transfer import MAX_IMPORT_BYTES, take_in
 from yogcfg.ledger.views import ServedFact, is_stale, objection, serve_fact, summarise
 from yogcfg.operations.handoff._storing import claims_of, described, land
-from yogcfg.operations.handoff.read import HandoffExport, claims_in, held_by
+from yogcfg.operations.handoff.read import HandoffExport, claims_in, find_handoff
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Allow, Plan
 from yogcfg.snapshot.tree import Changes, Snapshot
@@ -54,7 +54,7 @@ class HandoffsMerged(WriteResult):
 
 @dataclass(frozen=True, kw_only=True)
 class HandoffPulled(WriteResult):
-    """`source` is the workspace that the ledger was copied from."""
+    """`source` is the workspace that the handoff was copied from."""
 
     id: str
     source: str
@@ -80,7 +80,7 @@ def handoff_merge(
     dry_run: bool = False,
     allow: Collection[str] = (),
 ) -> HandoffsMerged:
-    """Store one ledger that holds what 2 to 8 others do. Their order does not matter."""
+    """Store one handoff that holds what 2 to 8 others do. Their order does not matter."""
     ids = one_or_many(ids)
     merging.require_inputs(len(set(ids)))
     here, (name, tip) = find_project(project, project_id), session.read(workspace)
@@ -88,17 +88,17 @@ def handoff_merge(
     several, inputs = multi_valued(policy), list[Stored]()
 
     def plan(snapshot: Snapshot) -> tuple[Plan, Stored]:
-        inputs[:] = (held_by(name, snapshot, here, id) for id in ids)
+        inputs[:] = (find_handoff(name, snapshot, here, id) for id in ids)
         stored = merging.merge(inputs, several, lambda item: is_stale(item, here))
         # It is dated by its inputs, and filed as of now, so that it is the one to resume from.
         time = lookup.next_time(snapshot, here.id, datetime.now(UTC))
-        reasons = [f"from {id}" for id in stored.ledger.merged_from]
-        files = _unless_held(snapshot, stored, name, time)
+        reasons = [f"from {id}" for id in stored.handoff.merged_from]
+        files = _unless_stored(snapshot, stored, name, time)
         return Plan("handoff-merge", described(stored), files, reasons), stored
 
     stored, written = land(Writer(session, allow=allow, dry_run=dry_run), name, plan)
-    ledger, strict, claims = (
-        stored.ledger,
+    handoff, strict, claims = (
+        stored.handoff,
         policy.strict_ledgers,
         claims_in(session, name, tip, here),
     )
@@ -108,16 +108,16 @@ def handoff_merge(
         FactConflict(
             tuple(serve_fact(fact, here.id, here, claims, withhold=whole) for fact in facts)
         )
-        for facts in merging.disagreements(ledger.facts, several)
+        for facts in merging.disagreements(handoff.facts, several)
     )
     return HandoffsMerged(
         **written,
         id=stored.id,
-        mark=ledger.mark,
-        merged_from=ledger.merged_from,
+        mark=handoff.mark,
+        merged_from=handoff.merged_from,
         conflicts=conflicts,
-        dropped_tasks=() if ledger.task else tuple(dict.fromkeys(filter(None, tasks))),
-        dropped=ledger.dropped,
+        dropped_tasks=() if handoff.task else tuple(dict.fromkeys(filter(None, tasks))),
+        dropped=handoff.dropped,
     )
 
 
@@ -132,7 +132,7 @@ def handoff_pull(
     dry_run: bool = False,
     allow: Collection[str] = (),
 ) -> HandoffPulled:
-    """Copy a ledger from the workspace `source`, with its facts as claims.
+    """Copy a handoff from the workspace `source`, with its facts as claims.
 
     Work goes down or sideways freely, and upward only from a direct child.
     """
@@ -148,13 +148,13 @@ def handoff_pull(
                 "handoff pull", id, "--from", as_argument(source), workspace=as_argument(above[0])
             ),
         ).within(name)
-    stored = held_by(source, theirs, here, id)
+    stored = find_handoff(source, theirs, here, id)
     # As claims, these facts would lose the mark that the policy withholds them by.
-    unchecked = stored.ledger.mark is Mark.UNCHECKED and stored.ledger.facts
+    unchecked = stored.handoff.mark is Mark.UNCHECKED and stored.handoff.facts
     unclaimed = bool(unchecked) and is_strict(session, name, tip)
 
     def plan(snapshot: Snapshot) -> tuple[Plan, Stored]:
-        files = _unless_held(snapshot, stored, stored.ledger.workspace, _dated(stored))
+        files = _unless_stored(snapshot, stored, stored.handoff.workspace, _dated(stored))
         changes = (
             files if unclaimed else {**files, **claims_of(session, name, snapshot, stored, here)}
         )
@@ -176,7 +176,7 @@ def handoff_import(
     dry_run: bool = False,
     allow: Collection[str] = (),
 ) -> HandoffImported:
-    """Store an exported ledger, verified, in this project, or adopt a lean-ctx v1 ledger."""
+    """Store an exported handoff, verified, in this project, or adopt a lean-ctx v1 ledger."""
     writer = Writer(session, allow=allow, dry_run=dry_run)
     here, (name, _) = find_project(project, project_id), session.read(workspace)
     if isinstance(exported, HandoffExport):
@@ -186,20 +186,22 @@ def handoff_import(
     stored = take_in(document.value, document.path, here.id, name, now, allow_secret=secret)
 
     def plan(snapshot: Snapshot) -> tuple[Plan, Stored]:
-        files = _unless_held(snapshot, stored, name, _dated(stored))
+        files = _unless_stored(snapshot, stored, name, _dated(stored))
         return Plan("handoff-import", described(stored), files), stored
 
     _, written = land(writer, name, plan)
-    ledger = stored.ledger
+    handoff = stored.handoff
     return HandoffImported(
-        **written, id=stored.id, project=here.id, mark=ledger.mark, dropped=ledger.dropped
+        **written, id=stored.id, project=here.id, mark=handoff.mark, dropped=handoff.dropped
     )
 
 
-def _unless_held(snapshot: Snapshot, stored: Stored, owner: str | None, time: datetime) -> Changes:
+def _unless_stored(
+    snapshot: Snapshot, stored: Stored, owner: str | None, time: datetime
+) -> Changes:
     return {} if lookup.holds(snapshot, stored) else index.files_of(stored, owner, time)
 
 
 def _dated(stored: Stored) -> datetime:
-    """When to file another's ledger. A date in the future would keep it the newest for ever."""
-    return min(stored.ledger.time, datetime.now(UTC))
+    """When to file another's handoff. A date in the future would keep it the newest for ever."""
+    return min(stored.handoff.time, datetime.now(UTC))

@@ -9,7 +9,7 @@ from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.record import plain
 from yogcfg.claims.rows import read_rows
 from yogcfg.claims.sentences import MAX_SENTENCE, NotUnderstoodError, read_sentence
-from yogcfg.claims.views import Held, cited, detailed, searchable_lines
+from yogcfg.claims.views import ClaimInContext, cited, detailed, searchable_lines
 from yogcfg.claims.words import search_stems, stems_found
 from yogcfg.errors import InvalidInputError
 from yogcfg.workspace.knowledge import knowledge_at, staleness_in
@@ -100,12 +100,12 @@ def _with_closest(knowledge: Knowledge, answer: Answer, approved: bool) -> Answe
     for standing in knowledge.recent(CLOSEST_AMONG, text).standings:
         for claim in standing.counting:
             if claim.id not in shown and (not approved or standing.is_canon(claim)):
-                held = Held(claim, standing)
-                lines = searchable_lines(detailed(held, staleness))
+                entry = ClaimInContext(claim, standing)
+                lines = searchable_lines(detailed(entry, staleness))
                 if score := len(stems_found(wanted, "\n".join(lines))):
-                    ranked.append(((score, claim.time or "", claim.id), held))
+                    ranked.append(((score, claim.time or "", claim.id), entry))
     best = heapq.nlargest(CLOSEST, ranked, key=lambda pair: pair[0])
-    return replace(answer, closest=tuple(cited(held, staleness) for _, held in best))
+    return replace(answer, closest=tuple(cited(entry, staleness) for _, entry in best))
 
 
 def _inquire(

@@ -20,7 +20,7 @@ from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.record import Claim, plain
 from yogcfg.claims.staleness import Staleness
 from yogcfg.claims.standing import Trust
-from yogcfg.claims.views import ClaimDetail, Held, detailed
+from yogcfg.claims.views import ClaimDetail, ClaimInContext, detailed
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.operations.know.claim_reads import one_of
 from yogcfg.snapshot.plan import Plan
@@ -199,7 +199,11 @@ def _reviewed(term: Term, staleness: Staleness) -> ReviewedTerm:
     signed = {id for approval in term.approvals if approval.value for id in approval.claims}
     live = {claim.id for claim in (*term.counting, *term.withdrawals)}
     approved, others = (
-        tuple(detailed(Held(c, term.standing), staleness) for c in term.claims if c.id in ids)
+        tuple(
+            detailed(ClaimInContext(c, term.standing), staleness)
+            for c in term.claims
+            if c.id in ids
+        )
         for ids in (signed, live - signed)
     )
     return ReviewedTerm(**vars(listed_term(term, staleness)), approved=approved, claims=others)

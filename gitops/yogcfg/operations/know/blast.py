@@ -11,7 +11,7 @@ from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.record import fold, plain
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.providers import Grants, grants_of
-from yogcfg.ledger.lookup import ledgers_bound_to
+from yogcfg.ledger.lookup import handoffs_bound_to
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Entry
 from yogcfg.store.projects import find_project
@@ -120,13 +120,13 @@ def _granted(session: Session, tool: str) -> Iterator[Affected]:
 
 
 def _bound(knowledge: Knowledge, project: Project, path: str) -> Iterator[Affected]:
-    """The live claims and the ledgers that cite a file."""
+    """The live claims and the handoffs that cite a file."""
     claims = (claim for standing in knowledge.everything() for claim in standing.live)
     ours = (claim for claim in claims if claim.project == project.id)
     citing = (c for c in ours if any(project.present_name(b.path) == path for b in c.sources))
     for claim in sorted(citing, key=lambda claim: (claim.subject, claim.predicate)):
         yield Affected(claim.id, "claim", (path, f"{claim.subject} {claim.predicate}", claim.id))
-    for id in ledgers_bound_to(knowledge.index.snapshot, project, path):
+    for id in handoffs_bound_to(knowledge.index.snapshot, project, path):
         yield Affected(id, "ledger", (path, id))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from yogcfg.claims.derived import OF_ROLES
 from yogcfg.claims.record import fold, plain
 from yogcfg.claims.standing import Lifecycle, Trust
-from yogcfg.claims.views import ClaimDetail, Held, detailed, held_in
+from yogcfg.claims.views import ClaimDetail, ClaimInContext, detailed, in_context
 from yogcfg.claims.words import spelling_key
 from yogcfg.errors import InvalidInputError
 from yogcfg.workspace.knowledge import knowledge_at, staleness_in
@@ -63,24 +63,24 @@ def claim_list(
         if subject is not None:
             raise InvalidInputError("usage", "give a subject or a term, and not both")
         like = knowledge.index.find_term(term)
-        found = held_in([knowledge.stored(like.subject, like.predicate)])
-        found = [held for held in found if held.claim.window == like.window]
+        found = in_context([knowledge.stored(like.subject, like.predicate)])
+        found = [entry for entry in found if entry.claim.window == like.window]
     elif subject is not None:
         found = [
-            held
+            entry
             for entity in knowledge.entities(plain(subject))
-            for held in held_in(knowledge.about(entity))
-            if held.claim.subject == entity
+            for entry in in_context(knowledge.about(entity))
+            if entry.claim.subject == entity
         ]
     else:
-        found = held_in(knowledge.everything())
+        found = in_context(knowledge.everything())
     claims = [
-        detailed(held, staleness)
-        for held in found
-        if predicate is None or _is_spelt(held.claim.predicate, plain(predicate))
-        if wanted in (None, held.standing.state(held.claim))
+        detailed(entry, staleness)
+        for entry in found
+        if predicate is None or _is_spelt(entry.claim.predicate, plain(predicate))
+        if wanted in (None, entry.standing.state(entry.claim))
         if not stale
-        or (held.standing.trust(held.claim) is Trust.STALE and held.standing.counts(held.claim))
+        or (entry.standing.trust(entry.claim) is Trust.STALE and entry.standing.counts(entry.claim))
     ]
     claims.sort(key=lambda claim: (claim.subject, claim.predicate))
     return ClaimListing(knowledge.workspace, tuple(claims))
@@ -102,7 +102,9 @@ def claim_show(
     claim = knowledge.index.find(id)
     standing = knowledge.stored(claim.subject, claim.predicate)
     later = tuple(each.id for each in standing.successors(claim))
-    return ShownClaim(knowledge.workspace, detailed(Held(claim, standing), staleness), later)
+    return ShownClaim(
+        knowledge.workspace, detailed(ClaimInContext(claim, standing), staleness), later
+    )
 
 
 def timeline(
@@ -123,7 +125,7 @@ def timeline(
     found = [s for entity in knowledge.entities(subject) for s in knowledge.on(entity, predicate)]
     if not found and fold(predicate) in OF_ROLES:
         found = knowledge.from_config(subject, predicate)
-    claims = tuple(detailed(held, staleness) for held in held_in(found))
+    claims = tuple(detailed(entry, staleness) for entry in in_context(found))
     return Timeline(knowledge.workspace, subject, predicate, claims)
 
 

@@ -1,4 +1,4 @@
-"""Find claims and ledgers by their words, and fetch one by its id.
+"""Find claims and handoffs by their words, and fetch one by its id.
 
 Words are matched against the served views, and never against the records. So withheld text is not
 shown, and cannot be guessed from what is found either.
@@ -16,7 +16,7 @@ from yogcfg.base.suggestions import suggest
 from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.staleness import Staleness
 from yogcfg.claims.standing import Lifecycle
-from yogcfg.claims.views import ClaimDetail, detailed, held_in, searchable_lines
+from yogcfg.claims.views import ClaimDetail, detailed, in_context, searchable_lines
 from yogcfg.claims.words import MAX_QUERY, search_stems, stems_found
 from yogcfg.errors import InvalidInputError, NotFoundError, YogcfgError
 from yogcfg.ledger import lookup
@@ -39,9 +39,9 @@ class RecordKind(enum.StrEnum):
 
 @dataclass(frozen=True)
 class Hit:
-    """`text` is an excerpt of the line that matches best. `state` is null for a ledger.
+    """`text` is an excerpt of the line that matches best. `state` is null for a handoff.
 
-    `stale` says that the claim's value, or some of the ledger, is withheld.
+    `stale` says that the claim's value, or some of the handoff, is withheld.
     """
 
     id: str
@@ -89,7 +89,7 @@ def search(
     project: StrPath | None = None,
     project_id: str | None = None,
 ) -> SearchResults:
-    """The stored claims and the project's ledgers that have the most of the query's words.
+    """The stored claims and the project's handoffs that have the most of the query's words.
 
     Among equals, what is superseded comes last, and the newest first.
     """
@@ -101,7 +101,7 @@ def search(
     knowledge = knowledge_of(session, name, snapshot, Staleness(lambda: here))
     strict = is_strict(session, name, snapshot)
     ranked, errors = [], []
-    for records in (_claims(knowledge), _ledgers(knowledge, here, strict)):
+    for records in (_claims(knowledge), _handoffs(knowledge, here, strict)):
         for record in records:
             if isinstance(record, YogcfgError):
                 errors.append(Failure.of(record.within(name)))
@@ -121,7 +121,7 @@ def fetch(
     project: StrPath | None = None,
     project_id: str | None = None,
 ) -> Fetched:
-    """The claim, or the project's ledger, that has this id or the one id that starts so."""
+    """The claim, or the project's handoff, that has this id or the one id that starts so."""
     found = []
     for kind in RecordKind:
         try:
@@ -131,10 +131,10 @@ def fetch(
                 )
                 found.append(Fetched(shown.claim.id, kind, shown.claim, shown.superseded_by, None))
             else:
-                ledger = handoff_show(
+                handoff = handoff_show(
                     session, id.strip(), workspace=workspace, project=project, project_id=project_id
                 )
-                found.append(Fetched(ledger.id, kind, None, (), ledger))
+                found.append(Fetched(handoff.id, kind, None, (), handoff))
         except NotFoundError as error:
             if error.code != f"unknown-{kind}":
                 raise
@@ -150,30 +150,30 @@ def fetch(
 def _claims(knowledge: Knowledge) -> Iterator[_Searchable | YogcfgError]:
     for folder in knowledge.index.folders():
         try:
-            for held in held_in(knowledge.grouped(knowledge.index.claims_in(folder))):
-                claim = detailed(held, knowledge.staleness)
+            for entry in in_context(knowledge.grouped(knowledge.index.claims_in(folder))):
+                claim = detailed(entry, knowledge.staleness)
                 title = f"{claim.subject} {claim.predicate}"
                 yield _Searchable(claim, title, searchable_lines(claim))
         except YogcfgError as error:
             yield error
 
 
-def _ledgers(
+def _handoffs(
     knowledge: Knowledge, project: Project, strict: bool
 ) -> Iterator[_Searchable | YogcfgError]:
-    for stored in lookup.all_ledgers(knowledge.index.snapshot, project.id):
+    for stored in lookup.all_handoffs(knowledge.index.snapshot, project.id):
         if isinstance(stored, YogcfgError):
             yield stored
             continue
         try:
-            ledger = serve(stored, project, strict=strict, claims=knowledge.stored)
+            handoff = serve(stored, project, strict=strict, claims=knowledge.stored)
         except YogcfgError:
             continue  # it is withheld whole, or rests on a damaged claim, which is reported
-        notes = [note.text for note in (*ledger.decisions, *ledger.findings, *ledger.next_steps)]
-        facts = [fact.text for fact in ledger.facts if not fact.is_withheld]
-        refs = [f"{ref.path}: {ref.text}" if ref.text else ref.path for ref in ledger.refs]
-        lines = [*filter(None, (ledger.task, *notes, *facts, *refs, ledger.agent))]
-        yield _Searchable(ledger, ledger.task or "", lines)
+        notes = [note.text for note in (*handoff.decisions, *handoff.findings, *handoff.next_steps)]
+        facts = [fact.text for fact in handoff.facts if not fact.is_withheld]
+        refs = [f"{ref.path}: {ref.text}" if ref.text else ref.path for ref in handoff.refs]
+        lines = [*filter(None, (handoff.task, *notes, *facts, *refs, handoff.agent))]
+        yield _Searchable(handoff, handoff.task or "", lines)
 
 
 def _hit(record: _Searchable, wanted: set[str]) -> Hit:

@@ -1,6 +1,6 @@
 """The handoffs on the page: the one that each workspace resumes from, and some earlier ones.
 
-The same ledger may stand differently in two workspaces, since their claims judge its facts. It is
+The same handoff may stand differently in two workspaces, since their claims judge its facts. It is
 then shown once for each way.
 """
 
@@ -12,7 +12,7 @@ from yogcfg.errors import RefusedError
 from yogcfg.ledger import lookup
 from yogcfg.ledger.record import CAPS, Stored
 from yogcfg.ledger.views import (
-    LedgerSummary,
+    HandoffSummary,
     ServedFact,
     ServedLedger,
     ServedNote,
@@ -41,7 +41,7 @@ class Handoff:
     """`view` is no more than a summary if a strict policy withholds it, and `refusal` says why."""
 
     link: str
-    view: LedgerSummary
+    view: HandoffSummary
     refusal: str | None
     among: Among = 0
     resumed: Among = 0  # those whose status shows this one
@@ -83,8 +83,8 @@ class Handoffs:
                     continue
                 if entry not in read:
                     newest = lookup.first(EACH + 1, lookup.newest_first(snapshot, None))
-                    ledgers = [lookup.read(snapshot, filed.path) for filed in newest[:EACH]]
-                    read[entry] = ledgers, len(newest) > EACH
+                    handoffs = [lookup.read(snapshot, filed.path) for filed in newest[:EACH]]
+                    read[entry] = handoffs, len(newest) > EACH
                 self.with_older += read[entry][1]
                 for stored in read[entry][0]:
                     self._handoff(statuses, name, stored).among |= bits[name]
@@ -99,7 +99,7 @@ class Handoffs:
     def _handoff(self, statuses: Statuses, name: str, stored: Stored) -> Handoff:
         knowledge = statuses.knowledge(name)
         project = knowledge.staleness.project()
-        view: LedgerSummary
+        view: HandoffSummary
         try:
             view = serve(stored, project, strict=statuses.is_strict(name), claims=knowledge.stored)
             refusal, facts = None, [(fact.sources, fact.trust) for fact in view.facts]

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from yogcfg.claims.views import ClaimDetail, Held, detailed
+from yogcfg.claims.views import ClaimDetail, ClaimInContext, detailed
 from yogcfg.errors import YogcfgError
 from yogcfg.operations.know.bank import ListedTerm, listed_term
 from yogcfg.operations.report.sharing import fingerprint, union
@@ -91,7 +91,7 @@ class Timelines:
             room -= kept
             dropped = set(replaced[: len(replaced) - kept])
             claims = [
-                detailed(Held(claim, standing), standing.staleness)
+                detailed(ClaimInContext(claim, standing), standing.staleness)
                 for claim in standing.ordered
                 if claim.id not in dropped
             ]

@@ -46,7 +46,7 @@ class LogEntry:
 
 @dataclass(frozen=True)
 class WorkspaceLog:
-    """`omitted` counts the entries past the limit, and `hidden` the ledger and claim commits."""
+    """`omitted` counts the entries past the limit, and `hidden` the handoff and claim commits."""
 
     workspace: str
     entries: tuple[LogEntry, ...]
@@ -68,7 +68,7 @@ def log(
     """A workspace's commits, newest first, each with the grants and servers that it changed.
 
     A commit must pass every filter that is given. One whose grants are unknown passes `tools` and
-    `roles`. Ledger and claim commits need `all`, or to be named in `operations`.
+    `roles`. Handoff and claim commits need `all`, or to be named in `operations`.
     """
     if limit is not None and limit < 0:
         raise InvalidInputError("usage", f"the limit cannot be negative, and is {limit}")
@@ -111,7 +111,7 @@ class _History:
         return any(self._store.commit(id).parents for id, at in self.own.items() if not at.parents)
 
     def only_knowledge(self, ids: Iterable[str], notable: set[str]) -> set[str]:
-        """Those of the commits that wrote ledgers and claims, and nothing else.
+        """Those of the commits that wrote handoffs and claims, and nothing else.
 
         `notable` answers for the line of first parents. What a sync brought is asked about here.
         """
