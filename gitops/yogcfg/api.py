@@ -102,6 +102,7 @@ from yogcfg.operations.know.search import Fetched, SearchResults, fetch, search
 from yogcfg.operations.lineage.fork import Adopted, Forked, fork, lineage_adopt
 from yogcfg.operations.lineage.inherit import Inherited, inherit
 from yogcfg.operations.lineage.join import Joined, join
+from yogcfg.operations.lineage.repair import lineage_repair
 from yogcfg.operations.lineage.retire import Retired, retire
 from yogcfg.operations.lineage.show import Ancestors, LineageTree, lineage_ancestors, lineage_show
 from yogcfg.operations.lineage.sync import Synced, sync
@@ -261,6 +262,7 @@ class Repository(Session):
     # Lineage
     fork = fork
     lineage_adopt = lineage_adopt
+    lineage_repair = lineage_repair
     join = join
     inherit = inherit
     retire = retire

@@ -6,7 +6,8 @@ import re
 from tests.repositories import PROVIDERS
 from yogcfg.snapshot import layout, records
 
-LINEAGE = ".yogcfg/lineage.json"
+LINEAGE = ".yogcfg/lineage.json"  # the path that earlier releases share among all workspaces
+lineage = layout.lineage_path
 LEDGER = ".yogcfg/ledgers/aa/one.json"
 CLAIM = ".yogcfg/claims/aa/one.json"
 
@@ -35,7 +36,7 @@ def decision(owner):
 
 def record(workspace, parent, fork_commit, **more):
     fields = {"version": 1, "workspace": workspace, "parent": parent, "fork_commit": fork_commit}
-    return {LINEAGE: json.dumps(fields | more)}
+    return {lineage(workspace): json.dumps(fields | more)}
 
 
 def parents(repo, workspace="default"):

@@ -1,8 +1,10 @@
+import json
+
 import jsonschema
 import pytest
 
 from tests.commands import finish, spawn
-from tests.lineage.families import LINEAGE, parents, record, write
+from tests.lineage.families import lineage, parents, record, write
 from tests.repositories import config
 from yogcfg.edit.validation import published_schema
 from yogcfg.workspace.ancestry import ancestor_names, believed_parent
@@ -13,8 +15,8 @@ def test_a_fork_is_one_commit_on_the_fork_point(repo, ok):
     result = ok("fork", "config/default", "config/kid", "--request-id", "job")
 
     assert (parents(repo, "kid"), repo.tip(), result["commit"]) == ([point], point, repo.tip("kid"))
-    assert repo.git("diff", "--name-only", point, "config/kid") == LINEAGE
-    stored = repo.record(LINEAGE, "kid")
+    assert repo.git("diff", "--name-only", point, "config/kid") == lineage("kid")
+    stored = repo.record(lineage("kid"), "kid")
     assert stored == {
         "version": 1,
         "workspace": "kid",
@@ -79,7 +81,7 @@ def test_a_dry_run_forks_nothing(repo, ok):
 def test_an_edited_record_gives_no_authority(kid, ok, refused, session, edit):
     ok("fork", "kid", "leaf")
     ok("join", "kid")
-    write(kid, "leaf", record(**(kid.record(LINEAGE, "leaf") | edit)))
+    write(kid, "leaf", {lineage("leaf"): json.dumps(kid.record(lineage("leaf"), "leaf") | edit)})
 
     refused("unauthorized-join", "join", "leaf")
     refused("no-parent", "inherit", "leaf")
@@ -117,14 +119,14 @@ def test_a_branch_made_with_git_is_a_root_until_it_is_adopted(kid, ok, refused):
 
     assert ok("lineage", "adopt", "plain", "--parent", "kid")["fork_commit"] == point
 
-    jsonschema.validate(kid.record(LINEAGE, "plain"), published_schema("lineage-record"))
+    jsonschema.validate(kid.record(lineage("plain"), "plain"), published_schema("lineage-record"))
     assert not ok("lineage", "adopt", "plain", "--parent", "kid")["changed"]
     refused("lineage-conflict", "lineage", "adopt", "plain", "--parent", "default")
     assert ok("join", "plain")["workspace"] == "kid"
 
 
 def test_adopting_mends_an_edited_record(kid, ok):
-    write(kid, "kid", record(**kid.record(LINEAGE, "kid"), note="edited"))
+    write(kid, "kid", record(**kid.record(lineage("kid"), "kid"), note="edited"))
     ok("lineage", "adopt", "kid", "--parent", "default")
     assert ok("join", "kid")["changed"]
 
@@ -145,7 +147,7 @@ def test_sixteen_processes_forking_one_name_give_one_child(repo):
     ]
     runs = list(map(finish, racers))
 
-    won = int(repo.record(LINEAGE, "kid")["request_id"][-1])
+    won = int(repo.record(lineage("kid"), "kid")["request_id"][-1])
     assert sorted(ran.json["replayed"] for ran in runs[won::2]) == [False] + [True] * 7
     assert {ran.error for ran in runs[1 - won :: 2]} == {"lineage-conflict"}
     assert repo.count("kid") == 2

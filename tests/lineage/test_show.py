@@ -1,6 +1,6 @@
 from itertools import pairwise
 
-from tests.lineage.families import LINEAGE, contains, record, write
+from tests.lineage.families import contains, lineage, record, write
 
 
 def import_forks(repo, pairs):
@@ -9,10 +9,10 @@ def import_forks(repo, pairs):
     for parent, children in pairs:
         stream = ""
         for child in children:
-            text = record(child, parent, tips[parent])[LINEAGE]
+            text = record(child, parent, tips[parent])[lineage(child)]
             stream += (
                 f"commit refs/heads/config/{child}\ncommitter O <o@example.com> 1 +0000\ndata 0\n"
-                f"from {tips[parent]}\nM 100644 inline {LINEAGE}\ndata {len(text)}\n{text}\n"
+                f"from {tips[parent]}\nM 100644 inline {lineage(child)}\ndata {len(text)}\n{text}\n"
             )
         repo.git("fast-import", "--quiet", input=stream)
         tips[children[0]] = repo.tip(children[0])
@@ -90,7 +90,7 @@ def test_a_chain_200_deep_works(repo, ok, refused):
     change = write(repo, "default", {"b": "1"})
     ok("inherit", "default", "--recursive")
     assert contains(repo, "config/last", change)
-    assert repo.record(LINEAGE, "last")["parent"] == "w198"
+    assert repo.record(lineage("last"), "last")["parent"] == "w198"
 
 
 def test_a_parent_with_1000_children_works(repo, ok):

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from yogcfg.operations.lineage.fork import Adopted, lineage_adopt
+from yogcfg.operations.lineage.repair import Repaired, lineage_repair
 from yogcfg.operations.lineage.show import Ancestors, LineageTree, lineage_ancestors, lineage_show
 from yogcfg.workspace.ancestry import MAX_ANCESTORS
 from yogcfg.workspace.session import Session
@@ -14,7 +15,12 @@ from yogcfg_cli import options, terminal
 from yogcfg_cli.render.lineage import mermaid_lines, tree_lines
 from yogcfg_cli.terminal import Line
 
-OUTPUTS = {"lineage-show": LineageTree, "lineage-ancestors": Ancestors, "lineage-adopt": Adopted}
+OUTPUTS = {
+    "lineage-show": LineageTree,
+    "lineage-ancestors": Ancestors,
+    "lineage-adopt": Adopted,
+    "lineage-repair": Repaired,
+}
 
 command = typer.Typer(
     help="See where workspaces came from, or record it.\n\nExample: yogcfg lineage show",
@@ -89,6 +95,34 @@ def adopt(
     session = Session.open(repo)
     result = lineage_adopt(session, child, parent=parent, dry_run=dry_run, allow=allow or ())
     terminal.emit(result, _adopted_lines, as_json)
+
+
+@command.command()
+def repair(
+    dry_run: options.DryRun = False,
+    allow: options.Allowed = None,
+    repo: options.Repo = None,
+    as_json: options.Json = False,
+) -> None:
+    """Put back the lineage records that Git merges overwrote.
+
+    Example: yogcfg lineage repair
+    """
+    result = lineage_repair(Session.open(repo), dry_run=dry_run, allow=allow or ())
+    terminal.emit(result, _repaired_lines, as_json)
+    for row in result.workspaces:
+        if row.error:
+            terminal.show_failure(row.error)
+    if result.error:
+        raise typer.Exit(2)
+
+
+def _repaired_lines(result: Repaired) -> Iterator[Line]:
+    if not result.workspaces:
+        yield "no lineage record was overwritten"
+    for row in result.workspaces:
+        if row.error is None:
+            yield [f"config/{row.name}: lineage repaired", terminal.outcome(row.commit, True)]
 
 
 def _ancestor_lines(result: Ancestors) -> Iterator[Line]:

@@ -60,7 +60,7 @@ def _remarks(node: LineageNode) -> Iterator[str | Styled]:
         yield f"  {_counts(node)}"
         if not node.depth:
             yield f" (parent: {node.parent}{', retired' if node.parent_retired else ''})"
-    elif node.registration is not Registration.ROOT:
+    if node.registration not in (Registration.ROOT, Registration.BELIEVED):
         yield Styled(f"  {node.registration}: {node.reason}", "yellow")
 
 

@@ -6,7 +6,6 @@ Only what a change touches is judged, so a broken workspace can be mended one fi
 from collections.abc import Sequence
 
 from yogcfg import edit
-from yogcfg.base.suggestions import suggest
 from yogcfg.edit.formats import is_strict
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.grants.catalog import Catalog
@@ -26,20 +25,12 @@ _MALFORMED = ("invalid-json", "invalid-yaml", "not-utf8")
 _CHECKED = (".yaml", ".yml", ".json", ".jsonc")
 
 
-def refuse_protected(workspace: str, path: str) -> None:
-    """Refuse a path under `.yogcfg/`, however it is spelt, but for the policy of `default`."""
-    if folded_name(path.partition("/")[0]) != layout.OURS:
-        return
-    if path == layout.POLICY and workspace == layout.DEFAULT:
-        return
-    if path == layout.POLICY:
-        hint = "only one policy counts: " + suggest(
-            "file edit", layout.POLICY, workspace=layout.DEFAULT
-        )
-    else:
+def refuse_protected(path: str) -> None:
+    """Refuse a path under `.yogcfg/`, however it is spelt, but for the policy."""
+    if folded_name(path.partition("/")[0]) == layout.OURS and path != layout.POLICY:
+        cause = f"nothing under {layout.OURS}/ can be changed this way but the policy"
         hint = f"keep your own files outside {layout.OURS}/; records have their own commands"
-    cause = f"nothing under {layout.OURS}/ can be changed this way but the policy of default"
-    raise RefusedError("protected-path", cause, hint, path=path)
+        raise RefusedError("protected-path", cause, hint, path=path)
 
 
 def check_files(
@@ -48,7 +39,7 @@ def check_files(
     """Refuse a change that leaves a file of its own unusable, or return its warnings."""
     warnings = []
     for path, _, new in differences:
-        refuse_protected(workspace, path)
+        refuse_protected(path)
         if new and new.mode == SYMLINK and folded_name(path.rpartition("/")[2]) == ".gitmodules":
             raise InvalidInputError("invalid-path", "Git forbids a symlink of this name", path=path)
         if new:
@@ -59,8 +50,11 @@ def check_files(
         read_servers(after)
     if before.entry(layout.CAPABILITY) != after.entry(layout.CAPABILITY):
         Catalog(EMPTY_POLICY, lambda: after).vouchers  # noqa: B018
-    if differences and workspace == layout.DEFAULT:
-        _check_policy(before, after)
+    touched = before.entry(layout.POLICY) != after.entry(layout.POLICY)
+    if touched or (differences and workspace == layout.DEFAULT):
+        _check_policy(before, after, touched=touched)
+    if touched and workspace != layout.DEFAULT:
+        warnings.append(f"config/{workspace}: this policy takes effect when it reaches default")
     return warnings
 
 
@@ -84,10 +78,9 @@ def _check_file(snapshot: Snapshot, path: str) -> list[str]:
     return []
 
 
-def _check_policy(before: Snapshot, after: Snapshot) -> None:
+def _check_policy(before: Snapshot, after: Snapshot, *, touched: bool) -> None:
     """A change to a source, or to a file that a rule edits, can break the policy too."""
     fault = _policy_fault(after)
-    touched = before.entry(layout.POLICY) != after.entry(layout.POLICY)
     if fault and (touched or not _policy_fault(before)):
         raise fault
 

@@ -19,7 +19,7 @@ from yogcfg.lineage.server_merge import OURS, THEIRS, merge_servers, revoke_unpi
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob, Change, Entry, Snapshot
 
-UNMERGED = (*layout.RECORDS, layout.LINEAGE)
+UNMERGED = (*layout.RECORDS, layout.LINEAGES, layout.SHARED_LINEAGE)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ one merge leaves out is judged afresh by the next. A path that both sides hold k
 
 from collections.abc import Iterator, Sequence
 
+from yogcfg.lineage.record import own_entry, own_record
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.records import tombstones
 from yogcfg.snapshot.tree import Change, Entry, Snapshot
@@ -49,6 +50,21 @@ def synced_records(
             if ours.entry(path):
                 changes[path] = None
     return changes
+
+
+def lineage_records(
+    workspace: str, ours: Snapshot, source: str, theirs: Snapshot
+) -> dict[str, Change]:
+    """The other workspaces' lineage records that a merge of `source` brings.
+
+    They say nothing here. But Git would read one that was left out as deleted, and a later
+    `git merge` the other way would take it from its workspace.
+    """
+    changes: dict[str, Change] = {**new_records(ours, theirs, [layout.LINEAGES])}
+    if own_record(theirs, source):
+        changes[layout.lineage_path(source)] = own_entry(theirs, source)
+    changes.pop(layout.lineage_path(workspace), None)
+    return {path: entry for path, entry in changes.items() if entry != ours.entry(path)}
 
 
 def owner_folder(path: str) -> str | None:

@@ -17,7 +17,8 @@ SOULS = "souls"
 
 OURS = ".yogcfg"
 POLICY = ".yogcfg/policy.yaml"
-LINEAGE = ".yogcfg/lineage.json"
+LINEAGES = ".yogcfg/lineage"
+SHARED_LINEAGE = ".yogcfg/lineage.json"  # where releases before 0.3 kept every workspace's record
 LEDGERS = ".yogcfg/ledgers"
 CLAIMS = ".yogcfg/claims"
 DECISIONS = ".yogcfg/decisions"
@@ -74,3 +75,7 @@ def owned_by(folder: str, workspace: str) -> str:
     """Where in DECISIONS or TOMBSTONES the records that speak for one workspace lie."""
     name = key(workspace)
     return f"{folder}/{name[:2]}/{name[2:32]}"
+
+
+def lineage_path(workspace: str) -> str:
+    return owned_by(LINEAGES, workspace) + ".json"

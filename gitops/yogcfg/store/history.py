@@ -70,6 +70,12 @@ def commits(store: Store, tip: str, *paths: str, first_parent: bool = True) -> I
     yield from store.git("--literal-pathspecs", "rev-list", order, tip, "--", *paths).text.split()
 
 
+def changing(store: Store, tips: Iterable[str], path: str) -> list[str]:
+    """The commits on any side of the tips' merges that changed a path, newest first."""
+    walk = ("rev-list", "--full-history", "--no-merges", "--date-order", "--stdin", "--", path)
+    return store.git(*walk, input="".join(f"{tip}\n" for tip in tips).encode()).text.split()
+
+
 def adds_only_merges(store: Store, tip: str, other: str) -> bool:
     """Whether each commit that `tip` has and `other` lacks is a merge."""
     return not store.git("rev-list", "--no-merges", "--max-count=1", tip, f"^{other}", "--").text

@@ -2,21 +2,23 @@
 
 A record is believed if the workspace's history holds the commit that wrote these very bytes on
 the commit that the record names, and the parent's history holds the fork point. Nothing else
-gives one workspace authority over another.
+gives one workspace authority over another. A rebase moves that commit to a later one of the
+parent's, which is then the fork point.
 """
 
 import enum
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from yogcfg.base.suggestions import as_argument, suggest, suggest_git
 from yogcfg.errors import ConflictError, InvalidInputError, RefusedError, StoreError, YogcfgError
-from yogcfg.lineage.record import LineageRecord, own_record, read_record
+from yogcfg.lineage.record import LineageRecord, own_entry, own_record, read_record, shared_record
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import OPERATION_TRAILER
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import graph
+from yogcfg.store.history import changing, commits
 from yogcfg.store.names import exact_name
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
@@ -36,6 +38,7 @@ class Parentage:
 class Registration(enum.StrEnum):
     ROOT = "root"  # `default`, without a record
     BELIEVED = "believed"
+    OVERWRITTEN = "overwritten"  # a Git merge put another's record at the shared path
     UNREGISTERED = "unregistered"  # made with plain git
     DISBELIEVED = "disbelieved"
     UNPROVEN = "unproven"  # a shallow clone cannot tell
@@ -45,7 +48,7 @@ class Registration(enum.StrEnum):
 class Verdict:
     registration: Registration
     parentage: Parentage | None = None
-    reason: str | None = None  # why there is no parentage
+    reason: str | None = None  # why there is no parentage, or what overwrote the record
 
 
 class Lineages:
@@ -61,6 +64,7 @@ class Lineages:
         self._branches = Branches(store)
         self._contains = history.contains if history else functools.partial(graph.contains, store)
         self._tips = tips
+        self._shared_writes: dict[str, list[str]] | None = None
 
     def last_tip(self, name: str) -> str | None:
         """The tip of a workspace, living or retired."""
@@ -71,18 +75,33 @@ class Lineages:
 
     def judge(self, name: str, snapshot: Snapshot) -> Verdict:
         try:
-            record = read_record(snapshot)
+            record = read_record(snapshot, name)
         except InvalidInputError as error:
             return Verdict(Registration.DISBELIEVED, reason=f"{error.path}: {error.cause}")
         if record is None:
             kind = Registration.ROOT if name == layout.DEFAULT else Registration.UNREGISTERED
             return Verdict(kind, reason="it has no lineage record")
         if record.workspace != name:
-            reason = f"its lineage record is that of {record.workspace}"
-            return Verdict(Registration.UNREGISTERED, reason=reason)
+            return self._with_foreign_record(name, snapshot, record.workspace)
         if record.parent == name:
             return Verdict(Registration.DISBELIEVED, reason="its lineage record points to itself")
         return self._borne_out(record, snapshot)
+
+    def recorded(self, name: str, snapshot: Snapshot) -> Snapshot:
+        """`snapshot`, or the commit with the workspace's record if a merge has overwritten that."""
+        tip, store = snapshot.commit, self._store
+        if not tip or name == layout.DEFAULT or own_entry(snapshot, name):
+            return snapshot
+        if shared_record(snapshot) is None:
+            return snapshot
+        if self._tips is None or self._tips.get(name) != tip:
+            writes = _shared_writes(store, [tip])
+        else:
+            if self._shared_writes is None:
+                self._shared_writes = _shared_writes(store, self._tips.values())
+            writes = self._shared_writes
+        held = (commit for commit in writes.get(name, ()) if graph.contains(store, tip, commit))
+        return next(map(store.snapshot, held), snapshot)
 
     def parentage(self, name: str, snapshot: Snapshot | None = None) -> Parentage | None:
         """What is believed of a workspace, living or retired."""
@@ -129,21 +148,35 @@ class Lineages:
     def _claimants(self) -> dict[str, list[str]]:
         by_parent: dict[str, list[str]] = {}
         branches = Branches(self._store)  # a listing would freeze the tips of `self._branches`
-        for name in branches.names():
-            if record := own_record(self._store.snapshot(branches.tip(name).commit), name):
+        tips = {name: branches.tip(name).commit for name in branches.names()}
+        fleet = Lineages(self._store, tips=tips)
+        for name, tip in tips.items():
+            if record := own_record(fleet.recorded(name, self._store.snapshot(tip)), name):
                 by_parent.setdefault(record.parent, []).append(name)
         return by_parent
 
+    def _with_foreign_record(self, name: str, snapshot: Snapshot, other: str) -> Verdict:
+        reason = f"a Git merge gave it the lineage record of {other}"
+        if name == layout.DEFAULT and own_entry(snapshot, name) is None:
+            return Verdict(Registration.OVERWRITTEN, reason=reason)
+        if (earlier := self.recorded(name, snapshot)) is not snapshot:
+            verdict = self.judge(name, earlier)
+            if verdict.parentage:
+                return Verdict(Registration.OVERWRITTEN, verdict.parentage, reason)
+            return verdict
+        return Verdict(Registration.UNREGISTERED, reason=f"its lineage record is that of {other}")
+
     def _borne_out(self, record: LineageRecord, snapshot: Snapshot) -> Verdict:
         store, fork = self._store, record.fork_commit
-        commit, parent_tip = writing_commit(store, record, snapshot), self.last_tip(record.parent)
+        written, parent_tip = _writing(store, record, snapshot), self.last_tip(record.parent)
         sure = not store.is_shallow
-        if commit is None:
+        if written is None:
             reason = "its lineage record was edited, or is not borne out by its history"
             sure = sure or any(graph.made_on(store, snapshot.commit or fork, fork))
         elif parent_tip is None:
             reason = f"its parent {record.parent} is not in this repository"
         else:
+            commit, fork = written
             answers = [self._contains(parent_tip, fork)]
             if record.adopted_at:
                 answers.append(graph.contains(store, commit, fork))
@@ -157,22 +190,75 @@ class Lineages:
         return Verdict(Registration.UNPROVEN, reason="this shallow clone cannot prove its ancestry")
 
 
-def writing_commit(store: Store, record: LineageRecord, snapshot: Snapshot) -> str | None:
-    """The commit in a snapshot's history that wrote its record, unless that was an edit."""
-    entry, base = snapshot.entry(layout.LINEAGE), record.written_on
-    for commit in graph.made_on(store, snapshot.commit, base) if snapshot.commit else ():
-        if store.snapshot(commit).entry(layout.LINEAGE) != entry:
-            continue
-        replaces = store.has(base) and own_record(store.snapshot(base), record.workspace)
-        if not replaces or store.commit(commit).trailers.get(OPERATION_TRAILER) == ADOPT:
-            return commit
-    return None
+def _shared_writes(store: Store, tips: Iterable[str]) -> dict[str, list[str]]:
+    """For each workspace, the commits that put its record at the shared path, newest first."""
+    writes: dict[str, list[str]] = {}
+    for commit in changing(store, tips, layout.SHARED_LINEAGE):
+        if record := shared_record(store.snapshot(commit)):
+            writes.setdefault(record.workspace, []).append(commit)
+    return writes
+
+
+def _writing(store: Store, record: LineageRecord, snapshot: Snapshot) -> tuple[str, str] | None:
+    """The commit that wrote a snapshot's record, unless that was an edit, and the fork point."""
+    if snapshot.commit is None:
+        return None
+    name = record.workspace
+    entry = own_entry(snapshot, name)
+
+    def holds(commit: str) -> bool:
+        return store.has(commit) and own_entry(store.snapshot(commit), name) == entry
+
+    def is_adoption(commit: str) -> bool:
+        return store.commit(commit).trailers.get(OPERATION_TRAILER) == ADOPT
+
+    base = record.written_on
+    for commit in filter(holds, graph.made_on(store, snapshot.commit, base)):
+        replaces = store.has(base) and own_record(store.snapshot(base), name)
+        if not replaces or is_adoption(commit):
+            return commit, record.fork_commit
+
+    commit = snapshot.commit  # it may have been rebased
+    while earlier := next(filter(holds, parents := store.commit(commit).parents), None):
+        commit = earlier
+    if len(parents) != 1 or not store.has(base := parents[0]):
+        return None
+    if not graph.contains(store, base, record.fork_commit):
+        return None
+    if record.adopted_at:
+        return (commit, record.fork_commit) if is_adoption(commit) else None
+    return None if own_entry(store.snapshot(base), name) else (commit, base)
 
 
 def intact_record(store: Store, name: str, snapshot: Snapshot) -> LineageRecord | None:
     """A workspace's record if its own history bears it out, whatever has become of its parent."""
+    snapshot = Lineages(store).recorded(name, snapshot)
     record = own_record(snapshot, name)
-    return record if record and writing_commit(store, record, snapshot) else None
+    return record if record and _writing(store, record, snapshot) else None
+
+
+def made_in(store: Store, commit: str, tips: Mapping[str, str]) -> str | None:
+    """Of these workspaces, the one from whose own line of commits `commit` is least far.
+
+    A tree holds the records of its ancestors and of the forks that it took in, so it cannot tell.
+    """
+    snapshot = store.snapshot(commit)
+    records = {name: record for name in tips if (record := own_record(snapshot, name))}
+    if not records:
+        return None
+    steps = {id: number for number, id in enumerate(commits(store, commit))}
+    far = {}
+    for name in tips.keys() & {*records, *(record.parent for record in records.values())}:
+        at: str | None = tips[name]
+        while at and at not in steps:
+            at = next(filter(store.has, store.commit(at).parents[:1]), None)
+            if at and name in records and not own_entry(store.snapshot(at), name):
+                at = None
+        if at:
+            far[name] = steps[at]
+    nearest = sorted(name for name in far if far[name] == min(far.values()))
+    # After a fast-forward, a fork's line is its parent's too.
+    return next((n for n in nearest if n not in records or records[n].parent not in nearest), None)
 
 
 def believed_parent(
@@ -181,7 +267,7 @@ def believed_parent(
     """A workspace's direct parent, at its tip or as of a committed `snapshot` of it."""
     if snapshot is None:
         workspace, snapshot = session.read(workspace)
-    if snapshot.entry(layout.LINEAGE) is None:
+    if not _has_records(snapshot):
         return None
     return Lineages(session.store).parentage(workspace, snapshot)
 
@@ -190,9 +276,13 @@ def ancestor_names(session: Session, workspace: str, snapshot: Snapshot | None =
     """A workspace's believed ancestors, nearest first, at its tip or as of `snapshot`."""
     if snapshot is None:
         workspace, snapshot = session.read(workspace)
-    if snapshot.entry(layout.LINEAGE) is None:
+    if not _has_records(snapshot):
         return []
     return [step.parent for step in Lineages(session.store).ancestors(workspace, snapshot)]
+
+
+def _has_records(snapshot: Snapshot) -> bool:
+    return bool(snapshot.entry(layout.LINEAGES) or snapshot.entry(layout.SHARED_LINEAGE))
 
 
 def too_shallow(to: str) -> StoreError:
@@ -211,5 +301,5 @@ def cycle(through: str) -> RefusedError:
     return RefusedError(
         "traversal-limit",
         f"the lineage records form a cycle through {through}",
-        f"with git, remove {layout.LINEAGE} from the workspace that should be the root",
+        "in the workspace that should be the root, git rm the lineage record that names it",
     )

@@ -14,7 +14,7 @@ from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import compare_grants
 from yogcfg.grants.findings import Finding, problem
 from yogcfg.grants.providers import grants_of
-from yogcfg.lineage.record import legible_record, own_record
+from yogcfg.lineage.record import own_record
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.graph import Graph
@@ -118,9 +118,10 @@ def held_agents(
 
 def _owners(store: Store, commit: str, tips: Mapping[str, str]) -> list[str]:
     """The workspace that a commit was made in, or else the topmost of those that contain it."""
-    record = legible_record(store.snapshot(commit))
-    if record and record.workspace in tips:
-        return [record.workspace]
+    from yogcfg.workspace.ancestry import made_in  # few checks meet a held agent
+
+    if owner := made_in(store, commit, tips):
+        return [owner]
     records = {name: own_record(store.snapshot(tip), name) for name, tip in tips.items()}
     return [name for name, own in records.items() if not own or own.parent not in tips] or [*tips]
 

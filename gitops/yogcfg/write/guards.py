@@ -111,7 +111,9 @@ class Guards:
     def _refuse_own_powers(self, step: Step) -> None:
         plan = step.plan
         if step.creates:
-            harmless = set(plan.changes) == {layout.LINEAGE} and self._forks_at_tip(step)
+            # A fork touches the grants only to leave out what is denied.
+            own = {layout.lineage_path(step.workspace), layout.PROVIDERS}
+            harmless = plan.changes.keys() <= own and self._forks_at_tip(step)
         else:
             knowledge = (layout.LEDGERS, layout.CLAIMS, layout.TOMBSTONES)
             harmless = all(layout.is_under(path, *knowledge) for path in plan.changes)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.results import DriftReport, WorkspaceDrift, overall
-from yogcfg.lineage.record import legible_record
+from yogcfg.lineage.record import shared_record
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import history, worktrees
@@ -173,11 +173,14 @@ def _holder(checker: Checker, commit: str) -> str:
     for name in checker.branches.names():
         if history.is_ancestor(checker.store, commit, checker.branches.tip(name).commit):
             return name
+    from yogcfg.workspace.ancestry import made_in  # few checks need it
+
     # As `default`, a child's commit would be judged by the child's old copy of the policy.
-    record = legible_record(checker.store.snapshot(commit))
-    default = checker.branches.find(layout.DEFAULT)
-    if record is None or (
-        default and record == legible_record(checker.store.snapshot(default.commit))
-    ):
+    tips = {name: checker.branches.tip(name).commit for name in checker.branches.names()}
+    if name := made_in(checker.store, commit, tips):
+        return name
+    record = shared_record(checker.store.snapshot(commit))
+    default = tips.get(layout.DEFAULT)
+    if record is None or (default and record == shared_record(checker.store.snapshot(default))):
         return layout.DEFAULT
     return record.workspace

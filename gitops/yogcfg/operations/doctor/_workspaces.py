@@ -90,11 +90,14 @@ class WorkspaceChecks:
             self._parentages[name] = verdict.parentage
         if verdict.registration is Registration.UNPROVEN:
             return too_shallow("prove its ancestry")
+        if verdict.registration is Registration.OVERWRITTEN:
+            hint = f"put the records back: {suggest('lineage repair')}"
+            return InvalidInputError("damaged-lineage", verdict.reason or "", hint)
         if verdict.registration is not Registration.DISBELIEVED:
             return None
         parent = "PARENT"
         try:
-            record = read_record(snapshot)
+            record = read_record(self._lineages.recorded(name, snapshot), name)
             if record and record.parent in self._tips and record.parent != name:
                 parent = record.parent
                 if self._waits_for_parent(name, record):
@@ -106,7 +109,8 @@ class WorkspaceChecks:
         adopt = suggest("lineage adopt", as_argument(name), "--parent", as_argument(parent))
         hint = f"record its parent again: {adopt}"
         if name == layout.DEFAULT:
-            hint = _by_hand("rm", layout.LINEAGE)
+            own = layout.lineage_path(name)
+            hint = _by_hand("rm", own if snapshot.entry(own) else layout.SHARED_LINEAGE)
         return InvalidInputError("damaged-lineage", verdict.reason or "", hint)
 
     def _waits_for_parent(self, name: str, record: LineageRecord) -> bool:

@@ -126,7 +126,7 @@ def file_edit(
     writer = Writer(session, allow=allow, dry_run=dry_run)
     path = checked_path(path)
     name, opened = session.read(workspace)
-    refuse_protected(name, path)
+    refuse_protected(path)
     entry, original = opened.entry(path), opened.read(path, folders.MAX_FILE_BYTES) or b""
     draft = Path(tempfile.mkdtemp(prefix="yogcfg-edit-"), posixpath.basename(path))
     draft.write_bytes(original)

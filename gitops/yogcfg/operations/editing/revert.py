@@ -16,6 +16,7 @@ from yogcfg.grants.changes import change_warnings, grant_changes
 from yogcfg.grants.file_checks import check_files
 from yogcfg.grants.granting import plan_revoke
 from yogcfg.lineage.file_merge import Choices, merge_files
+from yogcfg.lineage.record import own_entry
 from yogcfg.operations.editing.file_writes import FileWrite, file_fields
 from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.servers.wording import commit_reasons, server_lines
@@ -123,7 +124,7 @@ def _undo(session: Session, target: Commit, tip: Snapshot, name: str) -> tuple[C
         f"see what it did ({suggest('diff', short + '~', short, '--diff')}), "
         f"and undo that with {suggest('file edit', 'PATH')}"
     )
-    if done.entry(layout.LINEAGE) != parent.entry(layout.LINEAGE):
+    if own_entry(done, name) not in (None, own_entry(parent, name)):
         cause = f"{short} wrote the lineage record, which must agree with the Git history"
         raise RefusedError(
             "irreversible", cause, "to be rid of a fork: " + suggest("retire", as_argument(name))

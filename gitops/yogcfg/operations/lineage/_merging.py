@@ -17,6 +17,7 @@ from yogcfg.grants.policy import Policy
 from yogcfg.grants.providers import grants_of
 from yogcfg.lineage.file_merge import Choices, merge_files, virtual_base
 from yogcfg.lineage.grant_merge import with_grants
+from yogcfg.lineage.record_merge import lineage_records
 from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.servers.names import grant_name
 from yogcfg.servers.wording import commit_reasons
@@ -120,7 +121,8 @@ def merge(
         first = shlex.quote(min(files.conflicts))
         hint = f"settle each: --ours {first} keeps {workspace}'s, --theirs takes {source}'s"
         raise ConflictError("merge-conflict", f"it conflicts with {source}:{rows}", hint)
-    changes = {**files.changes, **records}
+    lineage = lineage_records(workspace, ours, source if is_relative else workspace, theirs)
+    changes = {**files.changes, **lineage, **records}
     merged = ours.changed(changes)
     catalog = policies.of(workspace, merged)
     converged = plan_convergence(merged, catalog)

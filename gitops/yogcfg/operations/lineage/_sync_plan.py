@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import ConflictError
 from yogcfg.lineage.file_merge import Choices
-from yogcfg.lineage.record import own_record
+from yogcfg.lineage.record import own_entry, own_record
 from yogcfg.lineage.record_merge import synced_records
 from yogcfg.operations.lineage import _merging
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
-from yogcfg.snapshot.tree import Snapshot
+from yogcfg.snapshot.tree import Entry, Snapshot
 from yogcfg.store import history
 from yogcfg.store.repository import Store
-from yogcfg.workspace.ancestry import intact_record, unrelated
+from yogcfg.workspace.ancestry import Lineages, intact_record, unrelated
 from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session
 
@@ -68,8 +68,10 @@ def plan_take(
     if bases == [ours.commit]:
         return Plan("sync", "", forward=commit), Taking(Took.FAST_FORWARD)
     records = synced_records(name, ours, theirs, snapshots)
-    if recorded is theirs:
-        records[layout.LINEAGE] = theirs.entry(layout.LINEAGE)
+    for path in (layout.SHARED_LINEAGE, layout.lineage_path(name)):
+        is_untouched = all(base.entry(path) == ours.entry(path) for base in snapshots)
+        if ours.entry(path) != theirs.entry(path) and (is_untouched or recorded is theirs):
+            records[path] = theirs.entry(path)
     merged = _merging.merge(
         session,
         name,
@@ -115,10 +117,14 @@ def _side_with_the_record(
 
     Records may differ only where one side was adopted or mended, and the other has not heard yet.
     """
-    if ours.entry(layout.LINEAGE) == theirs.entry(layout.LINEAGE):
+
+    def entry(side: Snapshot) -> Entry | None:
+        return own_entry(Lineages(store).recorded(name, side), name)
+
+    if entry(ours) == entry(theirs):
         return ours
     for old, new in ((ours, theirs), (theirs, ours)):
-        unchanged = any(base.entry(layout.LINEAGE) == old.entry(layout.LINEAGE) for base in bases)
+        unchanged = any(entry(base) == entry(old) for base in bases)
         if not unchanged or intact_record(store, name, old):
             continue
         record = intact_record(store, name, new)

@@ -16,7 +16,7 @@ from yogcfg.store import graph
 from yogcfg.store.names import exact_name
 from yogcfg.store.repository import Store
 from yogcfg.store.transport import RemoteRefs
-from yogcfg.workspace.ancestry import intact_record
+from yogcfg.workspace.ancestry import Lineages, intact_record
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,8 @@ class Retirements:
 
         if not is_kept(each.branch):
             sides = [store.snapshot(tip) for tip in (each.branch or "", each.tips[-1])]
-            if own_record(sides[0], name) != own_record(sides[1], name):
+            ours, kept = (own_record(Lineages(store).recorded(name, s), name) for s in sides)
+            if ours != kept:
                 raise different_lineage(store, name, remote)
             cause = "it was retired, but the local branch has commits that the retired tip lacks"
             hint = (

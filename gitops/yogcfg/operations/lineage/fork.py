@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import as_argument, suggest
-from yogcfg.errors import ConflictError, InvalidInputError, RefusedError, YogcfgError
+from yogcfg.errors import ConflictError, InvalidInputError, NotFoundError, RefusedError, YogcfgError
+from yogcfg.grants.providers import grants_of
+from yogcfg.lineage.grant_merge import with_grants
 from yogcfg.lineage.names import checked_name, rival
 from yogcfg.lineage.record import LineageRecord, own_record, read_record
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
-from yogcfg.snapshot.tree import Snapshot
+from yogcfg.snapshot.tree import Blob, Change, Snapshot
 from yogcfg.store import graph, history
 from yogcfg.store.names import workspace_name
 from yogcfg.store.repository import Store
@@ -53,6 +55,7 @@ def fork(
 ) -> Forked:
     """Create the workspace `child` from the tip of `parent`, or from its commit `at`.
 
+    What the policy denies to the child is left out of its grants.
     A retry with the same `request_id` returns the same child, and writes nothing.
     """
     store, name = session.store, checked_name(workspace_name(child))
@@ -63,7 +66,7 @@ def fork(
     tip = Branches(store).tip(parent)
     point = tip.commit if at is None else history.resolve(store, at)
     wanted = LineageRecord(name, tip.name, point, request_id, at)
-    start = store.snapshot(point)
+    start, left_out = store.snapshot(point), list[str]()
 
     def plan(snapshot: Snapshot) -> tuple[Plan | None, str]:
         if snapshot is not start:
@@ -71,9 +74,14 @@ def fork(
         _refuse_taken(store, name)
         _refuse_foreign_point(store, wanted, start)
         summary = f"start from {tip.name} at {point[:7]}"
-        return Plan("fork", summary, {layout.LINEAGE: wanted.blob()}), point
+        files, left_out[:] = _without_denied(session, name, start)
+        files[layout.lineage_path(name)] = wanted.blob()
+        return Plan("fork", summary, files, left_out), point
 
     written = writer.transact(name, plan, start=start)
+    if written.changed:
+        told = (f"config/{name}: {line}" for line in left_out)
+        written = replace(written, warnings=(*told, *written.warnings))
     if written.changed and point == tip.commit and _is_run_by_litany(session, tip.name, start):
         warning = (
             f"config/{tip.name}: litany will hold any agent that starts before its next commit, "
@@ -106,7 +114,7 @@ def lineage_adopt(
             raise ConflictError(
                 "lineage-conflict", cause, suggest("fork", as_argument(parent), "NEW")
             )
-        _refuse_newer_record(snapshot)
+        _refuse_newer_record(snapshot, name)
         if name == layout.DEFAULT:
             raise RefusedError("lineage-conflict", "it holds the policy, and is always a root")
         if name in (parent, *(step.parent for step in lineages.ancestors(parent))):
@@ -117,10 +125,32 @@ def lineage_adopt(
             raise unrelated(store, parent)
         record = LineageRecord(name, parent, bases[0], adopted_at=tip)
         summary = f"record the parent {parent}, forked at {bases[0][:7]}"
-        return Plan(ADOPT, summary, {layout.LINEAGE: record.blob()}), bases[0]
+        return Plan(ADOPT, summary, {layout.lineage_path(name): record.blob()}), bases[0]
 
     written = Writer(session, allow=allow, dry_run=dry_run).transact(name, plan)
     return Adopted(**written.fields(), parent=parent, fork_commit=written.value)
+
+
+def _without_denied(
+    session: Session, name: str, start: Snapshot
+) -> tuple[dict[str, Change], list[str]]:
+    """The change that leaves out what the policy denies to the new workspace, and its reasons."""
+    try:
+        policy, grants = policy_in_force(session, name, start), grants_of(start)
+    except (InvalidInputError, NotFoundError):  # a fork may be where that gets fixed
+        return {}, []
+    kept, reasons = {}, []
+    for role, tools in grants.items():
+        denied = {tool: denial for tool in tools if (denial := policy.denial(role, tool))}
+        if denied:
+            kept[role] = [tool for tool in tools if tool not in denied]
+        for tool, denial in denied.items():
+            why = f": {denial.reason}" if denial.reason else ""
+            reasons.append(f"{role} starts without {tool}, which is denied{why}")
+    if not kept:
+        return {}, []
+    data = with_grants(start.read(layout.PROVIDERS) or b"", kept)
+    return {layout.PROVIDERS: Blob(data)}, reasons
 
 
 def _is_run_by_litany(session: Session, name: str, snapshot: Snapshot) -> bool:
@@ -147,7 +177,7 @@ def _is_key(text: str) -> bool:
 
 def _replay(store: Store, wanted: LineageRecord, snapshot: Snapshot) -> str:
     """The fork point of the child that is there, if this very request made it."""
-    found = own_record(snapshot, wanted.workspace)
+    found = own_record(Lineages(store).recorded(wanted.workspace, snapshot), wanted.workspace)
     cause = "the name is taken"
     if found and wanted.request_id and found.request_id == wanted.request_id:
         same_point = found.at == wanted.at or found.fork_commit == wanted.fork_commit
@@ -186,9 +216,9 @@ def _refuse_foreign_point(store: Store, wanted: LineageRecord, start: Snapshot) 
         raise ConflictError("lineage-conflict", cause, "choose another name")
 
 
-def _refuse_newer_record(snapshot: Snapshot) -> None:
+def _refuse_newer_record(snapshot: Snapshot, name: str) -> None:
     try:
-        read_record(snapshot)
+        read_record(snapshot, name)
     except InvalidInputError as error:
         if error.code == "unknown-version":
             raise

@@ -20,7 +20,7 @@ class LineageNode:
     tip: str
     depth: int
     registration: Registration
-    reason: str | None  # why it has no parent
+    reason: str | None  # why it has no parent, or what overwrote its record
     parent: str | None
     parent_retired: bool
     fork_commit: str | None

@@ -94,7 +94,8 @@ class Origins:
         root = self._store.snapshot(id).list()
         ours = root.get(layout.OURS)
         records = self._store.tree(ours.id) if ours and ours.is_folder else {}
-        return root.get(layout.PROVIDERS), records.get(layout.LINEAGE.rpartition("/")[2])
+        lineage = (path.rpartition("/")[2] for path in (layout.LINEAGES, layout.SHARED_LINEAGE))
+        return root.get(layout.PROVIDERS), *map(records.get, lineage)
 
     def _grants(self, id: str) -> frozenset[Grant] | None:
         found = readable_grants(self._store.snapshot(id))
@@ -104,7 +105,10 @@ class Origins:
 
     def _forks(self, commit: Commit, workspace: str) -> bool:
         record = own_record(self._store.snapshot(commit.id), workspace)
-        return record is not None and commit.parents == (record.fork_commit,)
+        if record is None or commit.parents == (record.fork_commit,):
+            return record is not None
+        is_rebased = len(commit.parents) == 1 and not (record.adopted_at or self._is_cut(commit))
+        return is_rebased and not own_record(self._store.snapshot(commit.parents[0]), workspace)
 
     def _is_cut(self, commit: Commit) -> bool:
         return any(map(self._is_absent, commit.parents))

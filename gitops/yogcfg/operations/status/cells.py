@@ -16,7 +16,7 @@ _HAVING = {
     Concern.PROBLEM: "with problems",
     Concern.DRIFT: "drifting",
     Concern.HELD: "holding agents",
-    Concern.LINEAGE: "with an unconfirmed parent",
+    Concern.LINEAGE: "with damaged lineage",
     Concern.CONTRADICTION: "with contradictions",
     Concern.STALE: "with stale notes or claims",
     Concern.AWAITING: "with terms to review",
@@ -49,6 +49,8 @@ def drift_cell(row: WorkspaceStatus) -> str:
 
 
 def distance_cell(row: WorkspaceStatus) -> str:
+    if row.registration is Registration.OVERWRITTEN:
+        return "damaged"
     if row.parent:
         return "?" if row.ahead is None else f"+{row.ahead} -{row.behind}"
     doubts = {Registration.DISBELIEVED: "doubted", Registration.UNPROVEN: "?", None: "?"}

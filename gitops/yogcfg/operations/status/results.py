@@ -93,7 +93,7 @@ def concerns_of(row: WorkspaceStatus) -> tuple[Concern, ...]:
         Concern.PROBLEM: row.problems,
         Concern.DRIFT: row.changes,
         Concern.HELD: row.held_agents,
-        Concern.LINEAGE: row.registration is Registration.DISBELIEVED,
+        Concern.LINEAGE: row.registration in (Registration.DISBELIEVED, Registration.OVERWRITTEN),
         Concern.CONTRADICTION: row.contradictions,
         Concern.STALE: row.stale,
         Concern.AWAITING: row.awaiting,
@@ -144,6 +144,8 @@ def _remedy(concern: Concern, rows: Sequence[WorkspaceStatus], asked: Asked) -> 
             return on_each("converge"), "fix the drift"
         case Concern.HELD:
             return suggest("lineage show"), "see the held agents"
+        case Concern.LINEAGE if all(row.registration is Registration.OVERWRITTEN for row in rows):
+            return suggest("lineage repair"), "put back the lineage record that a merge overwrote"
         case Concern.LINEAGE:
             return suggest("doctor"), "see why Git history does not confirm the parent"
         case Concern.STALE if not (first.handoff and first.handoff.stale):
