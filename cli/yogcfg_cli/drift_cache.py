@@ -11,7 +11,7 @@ import sys
 import zlib
 from _blake2 import blake2b  # `hashlib` loads OpenSSL, which takes milliseconds
 
-from yogcfg.base.disk import Disk, look
+from yogcfg.base.disk import Disk, is_unchanged
 from yogcfg.version import __version__
 
 # What `drift` printed, or how `proxy` started its server.
@@ -50,7 +50,7 @@ def recall(key: str) -> Verdict | None:
         if not is_ours or checksum != _checksum(payload):
             return None
         stored_key, seen, verdict = marshal.loads(payload)
-        if stored_key == key and all(look(probe) == sight for probe, sight in seen.items()):
+        if stored_key == key and is_unchanged(seen):
             return verdict  # type: ignore[no-any-return]
     except (OSError, ValueError, EOFError, TypeError):
         pass

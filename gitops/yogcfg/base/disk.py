@@ -55,10 +55,25 @@ _LOOKS = {
 }
 
 
-def look(probe: Probe) -> Sight:
+def _look(probe: Probe) -> Sight:
     """What a probe shows now."""
     kind, path = probe
     return _LOOKS[kind](path)  # type: ignore[operator, no-any-return]
+
+
+def is_unchanged(seen: dict[Probe, Sight] | None) -> bool:
+    """Whether every probe still shows the same.
+
+    `git pack-refs` writes `packed-refs`, and then removes the loose files. So that file is read
+    last: any earlier, a ref could move and be packed unseen before its own file is looked for.
+    """
+    if seen is None:
+        return False
+    probes = sorted(seen, key=lambda probe: probe[1].endswith("/packed-refs"))
+    try:
+        return all(_look(probe) == seen[probe] for probe in probes)
+    except OSError:
+        return False
 
 
 class Disk:
@@ -100,7 +115,7 @@ class Disk:
 
     def _look(self, probe: Probe) -> Sight:
         try:
-            sight = look(probe)
+            sight = _look(probe)
         except OSError:
             self.forget()
             raise

@@ -18,6 +18,8 @@ from yogcfg.snapshot import layout
 from yogcfg.store.git import run_git
 from yogcfg.store.repository import Store, open_repository
 
+_REF_STORAGE = "extensions.refstorage"
+
 
 def open_store(path: str | os.PathLike[str] | None, disk: Disk) -> Store:
     """The repository at `path`, or else the one that git would find from the current directory."""
@@ -97,7 +99,9 @@ def _open(root: str, git_dir: str, disk: Disk) -> Store:
     config = disk.read(f"{store.git_dir}/config") or b""
     if b"objectformat = sha256" in config.lower():
         raise _unopenable(root, git_dir, "sha256")
-    if disk.exists(f"{store.git_dir}/reftable"):
+    settings = repository.config if b"refstorage" in config.lower() else {}
+    is_files = _REF_STORAGE not in settings or settings[_REF_STORAGE] == "files"
+    if not is_files or disk.exists(f"{store.git_dir}/reftable"):
         raise _unopenable(root, git_dir, "refstorage")
     return store
 

@@ -21,8 +21,10 @@ from yogcfg.store.refs import Refs
 _TRAILER = re.compile(r"^([\w-]+): (.*)$", re.MULTILINE)
 _OPENING = threading.Lock()
 
-# Older gits mark a partial clone with this extension. The store fetches what such a clone lacks.
-pygit2.option(Option.SET_EXTENSIONS, ["partialclone"], 1)
+# Older gits mark a partial clone with an extension. The store fetches what such a clone lacks.
+# Opening checks that `refstorage` is `files`, and no submodule is ever read.
+_EXTENSIONS = ["partialclone", "refstorage", "submodulepathconfig"]
+pygit2.option(Option.SET_EXTENSIONS, _EXTENSIONS, len(_EXTENSIONS))
 # libgit2 ignores `core.fsync`, and takes this setting when it opens a repository's refs.
 pygit2.option(Option.ENABLE_FSYNC_GITDIR, True)
 

@@ -94,10 +94,11 @@ def test_only_the_engines_files_must_be_one_document(repo, put):
     assert put("workflow.yaml", "a: 1\n---\nb: 2\n").error == "multiple-documents"
 
 
-def test_only_default_has_a_policy_to_change(repo, put):
+def test_a_policy_outside_default_is_checked_and_only_proposed(repo, put):
     repo.branch("config/other")
-    assert put(POLICY, "version: 1", "-w", "other").error == "protected-path"
-    assert put(POLICY, "version: 1").code == 0
+    assert put(POLICY, "version: 1\nrole: {}", "-w", "other").error == "invalid-policy"
+    assert "when it reaches default" in put(POLICY, "version: 1", "-w", "other").err
+    assert put(POLICY, "version: 1").json["warnings"] == []
 
 
 def test_a_change_to_a_source_may_not_break_the_policy(repo, cli, put):

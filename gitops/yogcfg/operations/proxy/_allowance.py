@@ -5,18 +5,18 @@ config, a policy on disk. It is used again only if they all read the same, so no
 timestamp can delay a revocation.
 """
 
-import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from yogcfg.base.disk import Disk, Probe, Sight, look
+from yogcfg.base.disk import Disk, Probe, Sight, is_unchanged
 from yogcfg.errors import YogcfgError
-from yogcfg.grants.usable import usable_tools, why_unusable
+from yogcfg.grants.toolbox import banned
 from yogcfg.servers.entries import server_named
 from yogcfg.servers.names import grant_name
-from yogcfg.servers.pins import Definition, Pins
-from yogcfg.workspace.policies import policy_in_force
+from yogcfg.servers.pins import Definition, PinnedTools, Pins
+from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session
+from yogcfg.workspace.withheld import RoleTools, role_tools
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Follower:
 
     def now(self) -> Allowance:
         """The same object for as long as nothing has changed."""
-        if not _holds(self._seen):
+        if not is_unchanged(self._seen):
             try:
                 self._allowance = self._read()
             except (YogcfgError, OSError) as error:
@@ -51,7 +51,7 @@ class Follower:
 
     def _read(self) -> Allowance:
         self._seen = None  # and stays so after a failure, which may lie in an object
-        if not _holds(self._opened):
+        if not is_unchanged(self._opened):
             self._opened = None
             self._session = Session.open(self._path, self._policy, Disk(remember=True))
             self._opened = self._session.store.disk.seen
@@ -59,31 +59,27 @@ class Follower:
         disk.seen = None if self._opened is None else dict(self._opened)
         name, snapshot = self._session.read(self._workspace)
         try:
-            policy = policy_in_force(self._session, name, snapshot)
+            held = role_tools(self._session, Policies(self._session), name, snapshot, self._role)
             expose = server_named(snapshot, self._server).expose
-            usable = set(usable_tools(snapshot, policy, self._role))
+            usable = set(held.usable)
             pins = Pins(snapshot, self._server)
             tools = {
                 t: pins.definition(t) for grant, t in pins.grantable.items() if grant in usable
             }
-            why_not = functools.partial(why_unusable, snapshot, policy, self._role)
-            allowance = Allowance(tools, pins.instructions, expose, _explainer(pins, why_not))
+            why_not = _explainer(pins, PinnedTools(snapshot), held)
+            allowance = Allowance(tools, pins.instructions, expose, why_not)
         except YogcfgError as error:
             raise error.within(name) from None
         self._seen = disk.seen
         return allowance
 
 
-def _explainer(pins: Pins, why_not: Callable[[str], str | None]) -> Callable[[str], str]:
+def _explainer(pins: Pins, pinned: PinnedTools, held: RoleTools) -> Callable[[str], str]:
     def explain(tool: str) -> str:
-        reason = why_not(grant_name(pins.server, tool)) if tool in pins.paths else None
+        name, reason = grant_name(pins.server, tool), None
+        if tool in pins.paths:  # a ban says more than that the tool is not granted
+            ban = banned(held.policy, pinned, held.role, name)
+            reason = ban.why if ban else held.why_not(name)
         return reason or "the workspace has no pin for it"
 
     return explain
-
-
-def _holds(seen: Mapping[Probe, Sight] | None) -> bool:
-    try:
-        return seen is not None and all(look(probe) == sight for probe, sight in seen.items())
-    except OSError:
-        return False

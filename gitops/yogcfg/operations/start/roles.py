@@ -6,28 +6,29 @@ No server is started here, and no `${VAR}` is expanded: each proxy does that for
 from yogcfg.base.suggestions import as_argument
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.engines.interface import RoleSetup
-from yogcfg.grants.policy import Policy
 from yogcfg.grants.providers import missing_role, read_providers
-from yogcfg.grants.usable import usable_tools
 from yogcfg.operations.servers.config import ServerConfig, lasting_policy, proxies
 from yogcfg.servers.entries import Server, read_servers
 from yogcfg.servers.names import server_of
 from yogcfg.snapshot.tree import Snapshot
+from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session
+from yogcfg.workspace.withheld import role_tools
 
 
 class StartedRole:
-    """One role of one commit, less what the policy bans."""
+    """One role of one commit, less what is withheld from it."""
 
     def __init__(
-        self, session: Session, workspace: str, snapshot: Snapshot, policy: Policy, role: str
+        self, session: Session, workspace: str, snapshot: Snapshot, policies: Policies, role: str
     ) -> None:
         providers = read_providers(snapshot)
         if providers is None or role not in providers.roles:
             raise missing_role(snapshot, role)
         self._session, self._workspace, self._snapshot = session, workspace, snapshot
         self._role = providers.roles[role]
-        self.tools = usable_tools(snapshot, policy, role)
+        tools = role_tools(session, policies, workspace, snapshot, role)
+        self.tools, self.withheld = tools.usable, tools.withheld
         used = set(map(server_of, self.tools))
         self.servers: list[Server] = [s for s in read_servers(snapshot).values() if s.name in used]
 

@@ -111,7 +111,8 @@ def _started(
         if program == kind.program != engine.program and not env_only:
             why = f"the policy does not say `engine: {kind.name}`"
             warnings.append(f"{program} is not held to the role's tools, since {why}")
-    started = StartedRole(session, name, snapshot, policy, role)
+    started = StartedRole(session, name, snapshot, checker.policies, role)
+    warnings += [f"{role} starts without {tool}: {why}" for tool, why in started.withheld.items()]
     for server in started.servers:  # a host would start without the server, and say little
         require_variables(server, session.store.disk.is_set)
     flags = [] if env_only else engine.flags(started.setup(), words)

@@ -1,0 +1,104 @@
+"""Which of its granted tools a role may use now, and why it may not use the others.
+
+The policy's bans hold before any converge. What was fetched takes away too, before it is merged,
+and never gives. Every ref is read through the store's `Disk`, so an answer can be kept with it.
+"""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from yogcfg.base.suggestions import suggest
+from yogcfg.errors import InvalidInputError
+from yogcfg.grants.policy import Policy
+from yogcfg.grants.providers import grants_of
+from yogcfg.grants.toolbox import banned
+from yogcfg.grants.usable import granted_tools
+from yogcfg.servers.pins import PinnedTools
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import Snapshot
+from yogcfg.store import graph, history
+from yogcfg.store.repository import Store
+from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.policies import Policies
+from yogcfg.workspace.session import Session
+
+# Of the tools in question, those that a tree would not let the role have, each with why.
+_Objections = Callable[[Snapshot], dict[str, str]]
+
+
+@dataclass(frozen=True)
+class RoleTools:
+    """A role's grant, in its order and with each alias as its target, in two parts."""
+
+    role: str
+    policy: Policy
+    usable: tuple[str, ...]
+    withheld: dict[str, str]  # each with why
+
+    def why_not(self, tool: str) -> str | None:
+        """Why the role may not use a tool, or None if it may."""
+        target = self.policy.engine.canonical(tool)
+        if target in self.usable:
+            return None
+        return self.withheld.get(target, f"it is not granted to {self.role}")
+
+
+def role_tools(
+    session: Session, policies: Policies, workspace: str, snapshot: Snapshot, role: str
+) -> RoleTools:
+    """What a role of `snapshot` may use. That is the workspace's tip, or a change planned on it."""
+    policy, pinned = policies.of(workspace, snapshot).policy, PinnedTools(snapshot)
+    granted = granted_tools(snapshot, policy, role)
+
+    def bans(policy: Policy) -> dict[str, str]:
+        return {tool: ban.why for tool in granted if (ban := banned(policy, pinned, role, tool))}
+
+    def revocations(tree: Snapshot) -> dict[str, str]:
+        kept = set(map(policy.engine.canonical, grants_of(tree).get(role, ())))
+        return {tool: "it was revoked" for tool in granted if tool not in kept}
+
+    def denials(default: Snapshot) -> dict[str, str]:
+        return bans(Policies(session, default=default).of(workspace, default).policy)
+
+    store = session.store
+    tip = snapshot if snapshot.commit else session.read(workspace)[1]
+    found = [*bans(policy).items()]
+    found += _fetched(store, workspace, tip, layout.PROVIDERS, revocations)
+    if not session.policy_choice:
+        default = tip if workspace == layout.DEFAULT else policies.pinned.default()
+        found += _fetched(store, layout.DEFAULT, default, layout.POLICY, denials)
+    why = dict(reversed(found))  # the first reason is the one that a sync will not change
+    usable = tuple(tool for tool in granted if tool not in why)
+    return RoleTools(role, policy, usable, {tool: why[tool] for tool in granted if tool in why})
+
+
+def _fetched(
+    store: Store, name: str, ours: Snapshot, path: str, objections: _Objections
+) -> Iterator[tuple[str, str]]:
+    """The objections that a remote's `path` has gained since it parted from ours."""
+    tip = ours.commit or ""
+    for remote, commit in Branches(store).tracked(name).items():
+        if commit == tip:
+            continue
+        theirs, where = store.snapshot(commit), f"{remote}/config/{name}"
+        if theirs.entry(path) == ours.entry(path) or graph.contains(store, tip, commit):
+            continue
+        try:
+            found = objections(theirs)
+        except InvalidInputError as error:
+            cause = f"{where} may take tools away, and cannot be read: {error.message}"
+            hint = f"take it, and fix it: {suggest('sync', remote)}"
+            raise InvalidInputError(error.code, cause, error.hint or hint) from None
+        known = _in_every_base(store, tip, commit, objections) if found else set()
+        for tool in found.keys() - known:
+            yield tool, f"{found[tool]} (on {where}, which is fetched but not merged)"
+
+
+def _in_every_base(store: Store, one: str, other: str, objections: _Objections) -> set[str]:
+    """What the local side has since overruled. Without a readable base, nothing counts as that."""
+    with contextlib.suppress(InvalidInputError):
+        bases = history.merge_bases(store, one, other)
+        if found := [set(objections(store.snapshot(base))) for base in bases]:
+            return set.intersection(*found)
+    return set()
