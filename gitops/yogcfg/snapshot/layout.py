@@ -13,6 +13,7 @@ CAPABILITY = "capability.yaml"
 SERVERS = "mcp-servers.yaml"
 DESCRIPTIONS = "descriptions/tools"
 PINS = "descriptions/servers"
+RENAMES = "descriptions/renames"
 SOULS = "souls"
 
 OURS = ".yogcfg"

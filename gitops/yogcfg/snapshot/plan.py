@@ -9,7 +9,13 @@ from yogcfg.snapshot.tree import Changes
 
 OPERATION_TRAILER = "Yogcfg-Operation"
 POLICY_TRAILER = "Yogcfg-Policy"
+REVERTS_TRAILER = "Yogcfg-Reverts"
 _SUBJECT_WIDTH = 100
+
+
+def is_subject_of(subject: str, operation: str, workspace: str) -> bool:
+    """Whether a commit's subject is that of an operation in a workspace."""
+    return subject.startswith(one_line(f"{operation} {workspace}: ")[: _SUBJECT_WIDTH - 3])
 
 
 class Allow(enum.StrEnum):

@@ -76,6 +76,19 @@ def changing(store: Store, tips: Iterable[str], path: str) -> list[str]:
     return store.git(*walk, input="".join(f"{tip}\n" for tip in tips).encode()).text.split()
 
 
+def parents_since(
+    store: Store, tips: Iterable[str], since: Iterable[str], *, first_parent: bool = False
+) -> dict[str, tuple[str, ...]]:
+    """Each commit that a tip has and `since` lacks, with its parents, which come before it."""
+    wanted = [*tips, *(f"^{commit}" for commit in since)]
+    run = store.git(
+        *("rev-list", "--parents", "--topo-order", "--reverse", "--stdin"),
+        *(["--first-parent"] if first_parent else []),
+        input="".join(f"{each}\n" for each in wanted).encode(),
+    )
+    return {row[0]: tuple(row[1:]) for row in map(str.split, run.text.splitlines())}
+
+
 def adds_only_merges(store: Store, tip: str, other: str) -> bool:
     """Whether each commit that `tip` has and `other` lacks is a merge."""
     return not store.git("rev-list", "--no-merges", "--max-count=1", tip, f"^{other}", "--").text
