@@ -97,7 +97,10 @@ def _error(code, text):
 
 def _page(script, cursor):
     if script.get("fault") == "endless-list":
-        return {"tools": [], "nextCursor": f"{cursor}."[-3:]}
+        return {
+            "tools": [{"name": f"{cursor}{n}"} for n in range(4000)],
+            "nextCursor": f"{cursor}.",
+        }
     size = script.get("page") or len(script["tools"])
     start = 0 if cursor is None else int(cursor or size)
     page = {"tools": script["tools"][start : start + size]}

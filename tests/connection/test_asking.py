@@ -40,7 +40,7 @@ def test_a_banner_on_stdout_is_passed_over():
         ({"fault": "exit"}, "server-failed", "exited with status 3"),
         ({"fault": "huge"}, "server-failed", "over the limit of 32 MiB"),
         ({"fault": "refuse-list"}, "server-failed", "the list is broken"),
-        ({"fault": "endless-list"}, "server-failed", "the same cursor twice"),
+        ({"fault": "endless-list"}, "server-failed", "more than 10,000 tools"),
         ({"replies": {"tools/list": {"tools": [7]}}}, "server-failed", "no list of named tools"),
         ({"instructions": ["a"]}, "server-failed", "instructions that are not text"),
         ({"tools": []}, "no-tools", "lists no tools"),

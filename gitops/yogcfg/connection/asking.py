@@ -5,22 +5,31 @@ only declines it. We declare every capability of a client, because a server may 
 need one, and a tool that was never pinned can never be granted.
 """
 
+import contextlib
 import itertools
 import os
+import re
 import time
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.connection import messages, pipes
+from yogcfg.connection.handshake import plainer
 from yogcfg.connection.listing import Listing, ListingError
+from yogcfg.connection.logins import LOGIN_REQUIRED
 from yogcfg.connection.messages import BadMessageError, Message
 from yogcfg.connection.process import ServerProcess
+from yogcfg.errors import YogcfgError
 from yogcfg.servers.entries import Server
 from yogcfg.servers.pins import Definition
 from yogcfg.version import __version__
 
 TIMEOUT = 60.0  # long enough for npx or uvx to download a server
+# Seconds to wait for word of more tools, from a server that says that its list can change.
+_FOR_FIRST_TOOLS, _FOR_MORE_TOOLS = 5.0, 1.0
+_LISTINGS = 5
 
 _CLIENT = {"name": "yogcfg", "version": __version__}
 _CAPABILITIES: Message = {
@@ -29,7 +38,7 @@ _CAPABILITIES: Message = {
     "elicitation": {"form": {}, "url": {}},
 }
 _TASKS: Message = {"requests": {"sampling": {"createMessage": {}}, "elicitation": {"create": {}}}}
-_HANDSHAKE = {
+_HANDSHAKE: Message = {
     "protocolVersion": "2025-11-25",
     "capabilities": {**_CAPABILITIES, "tasks": _TASKS},
     "clientInfo": _CLIENT,
@@ -55,7 +64,7 @@ def ask_server(
 ) -> Offer:
     """Start the server in the current folder, ask, and stop it. Safe to call from threads.
 
-    It fails with `server-failed`, `server-timeout` or, if no tool is listed, `no-tools`.
+    It fails with `server-failed`, `server-timeout`, `login-required` or `no-tools`.
     """
     with ServerProcess(server, environ) as process:
         try:
@@ -75,26 +84,47 @@ def ask_server(
     raise process.failure(what, code)
 
 
+def _login_required(name: str, said: str) -> YogcfgError:
+    status = re.search(r" \(HTTP \d{3}\)", said)
+    cause = f"the server {name} needs an OAuth login{status[0] if status else ''}"
+    return YogcfgError("login-required", cause, f"run {suggest('server login', name)}")
+
+
 class _Interview:
     def __init__(self, process: ServerProcess, timeout: float) -> None:
         self._process = process
         self._deadline = time.monotonic() + timeout
         self._ids = itertools.count(1)
         self._lines: deque[bytes] = deque()
+        self._has_changed = False
 
     def run(self) -> tuple[list[Definition], str | None]:
         meta, greeting = self._greet()
         instructions = greeting.get("instructions")
         if not isinstance(instructions, str | None):
             raise ListingError("gave instructions that are not text")
-        listing = Listing(meta)
-        while not listing.add(self._ask("tools/list", listing.params)):
-            pass
+        may_change = bool(messages.member(greeting, "capabilities", "tools").get("listChanged"))
+        if meta and may_change:
+            listen = {"_meta": meta, "notifications": {"toolsListChanged": True}}
+            self._send(messages.request("listen", "subscriptions/listen", listen))
+        for _ in range(_LISTINGS):
+            self._has_changed, listing = False, Listing(meta)
+            while not listing.add(self._ask("tools/list", listing.params)):
+                pass
+            if may_change:
+                self._await_change(_FOR_MORE_TOOLS if listing.tools else _FOR_FIRST_TOOLS)
+            elif not listing.tools:  # some announce a change without having said that they might
+                self._await_change(_FOR_MORE_TOOLS)
+            if not self._has_changed:
+                break
         masked = self._process.expanded.masked
         return masked(listing.tools), masked(instructions)
 
     def _greet(self) -> tuple[Message | None, Message]:
-        old = self._ask("initialize", _HANDSHAKE)
+        params: Message | None = _HANDSHAKE
+        while params:
+            old = self._ask("initialize", params)
+            params = plainer(params, old)
         if "result" in old:
             self._send(messages.notification("notifications/initialized"))
             return None, old["result"]
@@ -108,7 +138,7 @@ class _Interview:
         id = next(self._ids)
         self._send(messages.request(id, method, params))
         while True:
-            line = self._next_line()
+            line = self._next_line(self._deadline)
             try:
                 message = messages.parse(line)
             except BadMessageError as error:
@@ -116,24 +146,39 @@ class _Interview:
                     raise ListingError(f"gave a bad answer to {method}: {error}") from None
                 self._process.note(f"(on stdout) {line.decode(errors='replace')}")
                 continue
-            if "method" not in message:
-                if message.get("id") in (id, None):
-                    return message
-            elif message["method"] in _ANSWERS and "id" in message:
-                self._send(messages.success(message["id"], _ANSWERS[message["method"]]))
-            elif "id" in message:
-                why = "yogcfg only lists tools"
-                self._send(messages.failure(message["id"], messages.METHOD_NOT_FOUND, why))
+            if "method" in message:
+                self._hear(message)
+            elif messages.member(message, "error").get("code") == LOGIN_REQUIRED:
+                raise _login_required(self._process.name, messages.complaint(message))
+            elif message.get("id") in (id, None):
+                return message
+
+    def _await_change(self, seconds: float) -> None:
+        until = min(self._deadline, time.monotonic() + seconds)
+        with contextlib.suppress(TimeoutError, EOFError):
+            while not self._has_changed:
+                with contextlib.suppress(BadMessageError):
+                    self._hear(messages.parse(self._next_line(until)))
+
+    def _hear(self, message: Message) -> None:
+        method = message.get("method")
+        if method == messages.TOOLS_CHANGED:
+            self._has_changed = True
+        elif method in _ANSWERS and "id" in message:
+            self._send(messages.success(message["id"], _ANSWERS[method]))
+        elif method and "id" in message:
+            why = "yogcfg only lists tools"
+            self._send(messages.failure(message["id"], messages.METHOD_NOT_FOUND, why))
 
     def _send(self, message: Message) -> None:
         self._process.input.write(messages.encode(message))
 
-    def _next_line(self) -> bytes:
+    def _next_line(self, deadline: float) -> bytes:
         process = self._process
         while not self._lines:
             if process.output.ended:
                 raise EOFError
-            if time.monotonic() > self._deadline:
+            if time.monotonic() > deadline:
                 raise TimeoutError
             was_gone = process.has_exited  # a child of the server may keep the pipe open
             ready = pipes.wait([process.output, process.stderr], [process.input], 0.1)

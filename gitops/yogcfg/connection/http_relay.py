@@ -1,8 +1,8 @@
 """A program that makes a server at a URL look like one on standard input and output.
 
 As a process of its own, the SDK's transport gets the same limits and clean-up as any server, and
-its second of imports holds up nobody else. It is run by its path, and imports nothing of ours.
-The URL and headers come in a variable, since other users can see arguments.
+its second of imports holds up nobody else. The URL and headers come in a variable, since other
+users can see arguments.
 """
 
 import asyncio
@@ -10,78 +10,57 @@ import json
 import logging
 import os
 import sys
+from collections import deque
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import httpx2
+from mcp.client.oauth import AuthorizationRequiredError, OAuthError
+from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.shared import inbound
 from mcp.shared.exceptions import SessionNotFoundError
 from mcp.shared.jsonrpc_dispatcher import cancelled_request_id_from_params
 from mcp.shared.message import ClientMessageMetadata, SessionMessage
-from mcp_types import INVALID_REQUEST, PROTOCOL_VERSION_META_KEY, jsonrpc_message_adapter
+from mcp_types import jsonrpc_message_adapter
 
-Message = dict[str, Any]
+from yogcfg.connection import messages
+from yogcfg.connection.http_client import Watch, WatchingClient
+from yogcfg.connection.http_headers import RoutingHeaders
+from yogcfg.connection.logins import LOGIN_REQUIRED
+from yogcfg.connection.messages import MAX_MESSAGE, Message
+from yogcfg.connection.oauth import SavedLogin
+
+_CONNECT = 15  # seconds in which an SSE stream has to say where messages go
 
 
-class _Stamps:
-    """The HTTP headers that repeat parts of a message, which the SDK leaves to its sessions."""
+@dataclass(frozen=True)
+class _Target:
+    url: str
+    headers: dict[str, str]
+    is_sse: bool
+    uses_oauth: bool
+    login_folder: str
+    login_command: str
 
-    def __init__(self) -> None:
-        self._version: str | None = None
-        self._mirrored: dict[str, dict[tuple[str, ...], str]] = {}
-
-    def headers(self, message: Message) -> dict[str, str]:
-        method, params = message.get("method", ""), message.get("params") or {}
-        meta = params.get("_meta")
-        version = meta.get(PROTOCOL_VERSION_META_KEY) if isinstance(meta, dict) else None
-        if not isinstance(version, str):
-            agreed = None if method == "initialize" else self._version
-            return {inbound.MCP_PROTOCOL_VERSION_HEADER: agreed} if agreed else {}
-        headers = {inbound.MCP_PROTOCOL_VERSION_HEADER: version, inbound.MCP_METHOD_HEADER: method}
-        name = params.get(inbound.NAME_BEARING_METHODS.get(method))
-        if isinstance(name, str):
-            headers[inbound.MCP_NAME_HEADER] = name
-        headers = {key: inbound.encode_header_value(value) for key, value in headers.items()}
-        arguments = params.get("arguments")
-        if method == "tools/call" and name in self._mirrored and isinstance(arguments, dict):
-            headers |= inbound.mcp_param_headers(self._mirrored[name], arguments)
-        return headers
-
-    def learn(self, method: str, result: Message) -> None:
-        if method == "initialize" and isinstance(result.get("protocolVersion"), str):
-            self._version = result["protocolVersion"]
-        elif method == "tools/list" and isinstance(result.get("tools"), list):
-            for tool in result["tools"]:
-                schema = tool.get("inputSchema") if isinstance(tool, dict) else None
-                if schema and inbound.find_invalid_x_mcp_header(schema) is None:
-                    self._mirrored[str(tool.get("name"))] = inbound.x_mcp_header_map(schema)
+    def login(self) -> SavedLogin | None:
+        """An entry that fills the Authorization header itself is left to do so."""
+        if "Authorization" in httpx2.Headers(self.headers) or httpx2.URL(self.url).userinfo:
+            return None
+        expects_oauth = self.uses_oauth or not self.headers  # else a 401 may be about a header
+        return SavedLogin(self.url, Path(self.login_folder), expects_oauth=expects_oauth)
 
 
 class _OneLine(logging.Formatter):
     """The SDK logs tracebacks, which would push the cause out of the lines that we show."""
 
+    def __init__(self, watch: Watch) -> None:
+        super().__init__()
+        self._watch = watch
+
     def format(self, record: logging.LogRecord) -> str:
-        return record.getMessage()
-
-
-async def _say_status(response: httpx2.Response) -> None:
-    """The transport's own error leaves the status out, and 401 is the one that users need."""
-    if response.is_error and response.request.method == "POST":
-        logging.warning("HTTP %s %s", response.status_code, response.reason_phrase)
-
-
-def _emit(message: Message) -> None:
-    sys.stdout.buffer.write(json.dumps(message).encode() + b"\n")
-    sys.stdout.buffer.flush()
-
-
-def _fail(request: Message, why: str) -> None:
-    error = {"code": INVALID_REQUEST, "message": why}
-    _emit({"jsonrpc": "2.0", "id": request["id"], "error": error})
-
-
-def _fields(arrived: SessionMessage) -> Message:
-    return arrived.message.model_dump(by_alias=True, exclude_unset=True)
+        return self._watch.mask(record.getMessage())
 
 
 class _Relay:
@@ -91,108 +70,205 @@ class _Relay:
     server that would get it is no longer the one that was checked.
     """
 
-    def __init__(self, stdin: asyncio.StreamReader) -> None:
-        self._stdin, self._stamps = stdin, _Stamps()
+    def __init__(self, target: _Target, stdin: asyncio.StreamReader, watch: Watch) -> None:
+        self._target, self._stdin, self._watch = target, stdin, watch
+        self._login, self._headers = target.login(), RoutingHeaders()
+        self._is_sse = target.is_sse
+        self._refusal: Message | None = None  # of the handshake, while SSE is tried instead
+        self._unsent: deque[Message] = deque()
         self._open: dict[object, Message] = {}
         self._handshake: Message | None = None
         self._has_served = True
 
-    async def serve(self, incoming: Any, outgoing: Any) -> bool:
-        """Run one session, and say whether another is needed."""
+    async def run(self) -> None:
+        """Connect only when there is something to send, so a server has time to come back."""
+        while await self._has_more():
+            if not self._has_served:
+                raise ConnectionError("the server forgets each session at once")
+            try:
+                async with AsyncExitStack() as stack:
+                    await self._serve(*await self._connect(stack))
+            except Exception as error:
+                self._fail_all(_first(error))
+
+    async def _has_more(self) -> bool:
+        if not self._unsent and (line := await self._stdin.readline()):
+            self._unsent.append(json.loads(line))
+        return bool(self._unsent)
+
+    async def _connect(self, stack: AsyncExitStack) -> Any:
+        url = self._target.url
+        client = WatchingClient(self._watch, self._target.headers, self._login)
+        if self._is_sse:
+            transport = sse_client(
+                url, httpx_client_factory=client.factory, max_sse_event_size=MAX_MESSAGE
+            )
+        else:
+            transport = streamable_http_client(
+                url,
+                http_client=await stack.enter_async_context(client),
+                max_sse_event_size=MAX_MESSAGE,
+                keep_open_on_network_error=True,
+            )
+        async with asyncio.timeout(_CONNECT):
+            streams = await stack.enter_async_context(transport)
+        self._refusal = None
+        self._watch.post_failed.clear()
+        return streams
+
+    async def _serve(self, incoming: Any, outgoing: Any) -> None:
+        """Run one session, until it is lost or our client hangs up."""
         self._outgoing = outgoing
         if self._handshake:
-            await self._reopen(self._handshake, incoming)
-        async with asyncio.TaskGroup() as tasks:
-            both = [tasks.create_task(self._receive(incoming)), tasks.create_task(self._forward())]
-            await asyncio.wait(both, return_when=asyncio.FIRST_COMPLETED)
-            for task in both:
+            async with asyncio.timeout(_CONNECT):
+                await self._reopen(self._handshake, incoming)
+        async with asyncio.TaskGroup() as group:
+            work: list[Any] = [self._forward(), self._receive(incoming)]
+            if self._is_sse:  # this transport stops sending after a failure, and tells nobody
+                work.append(self._watch.post_failed.wait())
+            tasks = [group.create_task(each) for each in work]
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            for task in tasks:
                 task.cancel()
-        return both[1].cancelled()
+        if tasks[0].cancelled():
+            self._lose_session()
 
     async def _reopen(self, handshake: Message, incoming: Any) -> None:
-        if not self._has_served:
-            raise ConnectionError("the server forgets each session at once")
-        self._has_served = False
-        lost, self._open = self._open, {}
-        await self._send(handshake)
+        await self._post(handshake)
         async for arrived in incoming:
             if isinstance(arrived, SessionMessage) and "method" not in (reply := _fields(arrived)):
-                self._open.clear()
                 if "error" in reply:
-                    raise ConnectionError(f"no new session: {reply['error']['message']}")
+                    why = f"no new session: {reply['error']['message']}"
+                    raise _cause(arrived) or ConnectionError(why)
                 break
-        await self._send({"jsonrpc": "2.0", "method": "notifications/initialized"})
-        _emit({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"})
+        await self._post(messages.notification("notifications/initialized"))
+        self._has_served = False
+
+    def _lose_session(self) -> None:
+        lost, self._open = self._open, {}
+        if self._handshake:
+            self._emit(messages.notification(messages.TOOLS_CHANGED))
         for request in lost.values():
-            if request["method"] == "tools/list":
-                await self._send(request)
+            if self._refusal or (self._handshake and request["method"] == "tools/list"):
+                self._unsent.append(request)
             else:
-                _fail(request, "the server ended its session, and a new one is now open")
+                self._fail(request, "the server ended its session; the next request opens another")
+
+    def _fail_all(self, error: BaseException) -> None:
+        lost = [*self._open.values(), *filter(_is_request, self._unsent)]
+        self._open, self._unsent, self._has_served = {}, deque(), True
+        failure = self._explained(error)
+        if self._refusal and not isinstance(error, OAuthError):
+            failure = self._refusal
+        if self._refusal:
+            self._refusal, self._is_sse = None, False
+        for request in lost:
+            self._emit({"jsonrpc": "2.0", "id": request["id"], "error": failure})
+
+    def _explained(self, error: BaseException) -> Message:
+        code, why = messages.INTERNAL_ERROR, f"{type(error).__name__}: {error}"
+        if isinstance(error, httpx2.HTTPStatusError):  # its own text quotes the URL
+            why = f"HTTP {error.response.status_code} {error.response.reason_phrase}"
+        elif isinstance(error, AuthorizationRequiredError) and self._login:
+            self._login.remember(error)
+            code, why = LOGIN_REQUIRED, _why_login(error)
+            why += f"; run {self._target.login_command}"
+        elif isinstance(error, OAuthError):
+            why = f"OAuth failed: {error}"
+        logging.warning("%s", why)
+        return {"code": code, "message": why}
 
     async def _receive(self, incoming: Any) -> None:
         """It returns when the session is lost."""
         async for arrived in incoming:
             if not isinstance(arrived, SessionMessage):
                 continue
-            if getattr(arrived.metadata, "error_type", None) is SessionNotFoundError:
+            cause = _cause(arrived)
+            kind = getattr(arrived.metadata, "error_type", None)
+            if kind is SessionNotFoundError or isinstance(cause, SessionNotFoundError):
                 return
             fields = _fields(arrived)
-            request = None if "method" in fields else self._open.pop(fields.get("id"), None)
+            request = None if "method" in fields else self._open.get(fields.get("id"))
             if request and "result" in fields:
-                self._has_served = True
-                self._stamps.learn(request["method"], fields["result"])
+                self._headers.learn(request, fields["result"])
                 if request["method"] == "initialize":
                     self._handshake = request
-            _emit(fields)
-        raise ConnectionError("the connection was closed")
+            elif isinstance(cause, OAuthError):
+                fields["error"] = self._explained(cause)
+            elif request and request["method"] == "initialize" and self._may_be_sse():
+                self._refusal, self._is_sse = fields["error"], True
+                return
+            if request:
+                self._has_served = True
+                del self._open[request["id"]]
+            self._emit(fields)
+
+    def _may_be_sse(self) -> bool:
+        return self._watch.may_be_sse and not (self._is_sse or self._handshake)
 
     async def _forward(self) -> None:
-        while line := await self._stdin.readline():
-            await self._send(json.loads(line))
+        while await self._has_more():
+            fields = self._unsent.popleft()
+            if _is_request(fields):
+                self._open[fields["id"]] = fields
+            elif fields.get("method") == "notifications/cancelled":
+                self._open.pop(cancelled_request_id_from_params(fields.get("params")), None)
+            try:
+                await self._post(fields)
+            except ValueError:
+                if _is_request(fields):
+                    self._fail(self._open.pop(fields["id"]), "it cannot be sent over HTTP")
 
-    async def _send(self, fields: Message) -> None:
-        is_request = "method" in fields and "id" in fields
-        try:
-            message = jsonrpc_message_adapter.validate_json(json.dumps(fields), by_name=False)
-        except ValueError:
-            if is_request:
-                _fail(fields, "it cannot be sent over HTTP")
-            return
-        if is_request:
-            self._open[fields["id"]] = fields
-        elif fields.get("method") == "notifications/cancelled":
-            self._open.pop(cancelled_request_id_from_params(fields.get("params")), None)
-        metadata = ClientMessageMetadata(headers=self._stamps.headers(fields))
+    async def _post(self, fields: Message) -> None:
+        message = jsonrpc_message_adapter.validate_json(json.dumps(fields), by_name=False)
+        metadata = ClientMessageMetadata(headers=self._headers.of(fields))
         await self._outgoing.send(SessionMessage(message, metadata))
 
+    def _fail(self, request: Message, why: str) -> None:
+        self._emit(messages.failure(request["id"], messages.INVALID_REQUEST, why))
 
-async def _relay(url: str, headers: dict[str, str], limit: int) -> None:
-    stdin = asyncio.StreamReader(limit=limit + 1)
+    def _emit(self, message: Message) -> None:
+        sys.stdout.buffer.write(self._watch.mask(json.dumps(message)).encode() + b"\n")
+        sys.stdout.buffer.flush()
+
+
+def _why_login(error: AuthorizationRequiredError) -> str:
+    if error.challenge is None:
+        return "the server needs a new OAuth login, since the last one has ended"
+    if error.challenge.insufficient_scope:
+        return "the server needs an OAuth login with more scopes (HTTP 403)"
+    return "the server needs an OAuth login (HTTP 401)"
+
+
+def _is_request(message: Message) -> bool:
+    return "method" in message and "id" in message
+
+
+def _fields(arrived: SessionMessage) -> Message:
+    return arrived.message.model_dump(by_alias=True, exclude_unset=True)
+
+
+def _cause(arrived: SessionMessage) -> Exception | None:
+    """What failed on our side, if the transport made this reply up."""
+    return getattr(arrived.metadata, "cause", None)
+
+
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
+async def _relay(target: _Target) -> None:
+    stdin, watch = asyncio.StreamReader(limit=MAX_MESSAGE + 1), Watch()
+    handler = logging.StreamHandler()
+    handler.setFormatter(_OneLine(watch))
+    logging.basicConfig(handlers=[handler])
     loop = asyncio.get_running_loop()
     await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(stdin), sys.stdin)
-    relay, is_needed = _Relay(stdin), True
-    # How long a call may take is for the client to say.
-    timeout = httpx2.Timeout(30, read=None, pool=None)
-    hooks = {"response": [_say_status]}
-    # Each open call holds a connection, so a cap on them could keep a cancellation waiting.
-    limits = httpx2.Limits(max_connections=None)
-    async with httpx2.AsyncClient(
-        headers=headers, timeout=timeout, limits=limits, event_hooks=hooks
-    ) as client:
-        while is_needed:
-            async with streamable_http_client(
-                url, http_client=client, max_sse_event_size=limit, keep_open_on_network_error=True
-            ) as streams:
-                is_needed = await relay.serve(*streams)
+    await _Relay(target, stdin, watch).run()
 
 
 if __name__ == "__main__":
-    _handler = logging.StreamHandler()
-    _handler.setFormatter(_OneLine())
-    logging.basicConfig(handlers=[_handler])
     try:
-        asyncio.run(_relay(**json.loads(os.environ["YOGCFG_RELAY"])))
+        asyncio.run(_relay(_Target(**json.loads(os.environ["YOGCFG_RELAY"]))))
     except Exception as _error:
-        while isinstance(_error, ExceptionGroup):
-            _error = _error.exceptions[0]
         sys.exit(f"{type(_error).__name__}: {_error}")

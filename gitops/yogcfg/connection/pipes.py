@@ -68,6 +68,16 @@ class Writer:
         self.unsent.clear()
 
 
+def has_hung_up(input: int, output: int) -> bool:
+    """Whether a peer has closed either end, even if what it wrote before is still unread."""
+    poll = select.poll()
+    poll.register(output, select.POLLOUT)
+    closed_for_writing = getattr(select, "POLLRDHUP", 0)  # of a socket, on Linux
+    poll.register(input, select.POLLIN | closed_for_writing)
+    gone = select.POLLHUP | select.POLLERR | closed_for_writing
+    return any(events & gone for _, events in poll.poll(0))
+
+
 def wait(readers: Iterable[Reader], writers: Iterable[Writer], seconds: float) -> list[Reader]:
     """The readers that have something, within `seconds`. Writers send what they can meanwhile."""
     reading = {reader.fd: reader for reader in readers if not reader.ended}

@@ -17,9 +17,9 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from typing import Self
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import one_line
 from yogcfg.connection import pipes
-from yogcfg.connection.messages import MAX_MESSAGE
 from yogcfg.errors import NotFoundError, YogcfgError
 from yogcfg.servers.entries import Command, Launch, Server
 from yogcfg.servers.locks import locked_arguments
@@ -46,7 +46,7 @@ class ServerProcess:
         self.expanded = expand(server, environ)
         self._on_stderr = on_stderr
         self._tail: deque[str] = deque(maxlen=_TAIL_LINES)
-        arguments, variables = _command(self.expanded.launch)
+        arguments, variables = _command(self.name, self.expanded.launch)
         self._guard = subprocess.Popen(
             ["/bin/sh", "-c", _GUARD],
             stdin=subprocess.PIPE,
@@ -150,12 +150,25 @@ class ServerProcess:
         self._guard.communicate()
 
 
-def _command(launch: Launch) -> tuple[list[str], dict[str, str]]:
+def _command(name: str, launch: Launch) -> tuple[list[str], dict[str, str]]:
     if isinstance(launch, Command):
         return locked_arguments(launch), dict(launch.env)
+    from yogcfg.connection.logins import login_folder
+
+    require_sdk()
+    target = {
+        "url": launch.url,
+        "headers": dict(launch.headers),
+        "is_sse": launch.is_sse,
+        "uses_oauth": launch.oauth is not None,
+        "login_folder": str(login_folder(launch.url)),
+        "login_command": suggest("server login", name),
+    }
+    relay = [sys.executable, "-P", "-m", "yogcfg.connection.http_relay"]
+    return relay, {"YOGCFG_RELAY": json.dumps(target)}
+
+
+def require_sdk() -> None:
     if importlib.util.find_spec("mcp") is None:
         hint = "install yogcfg again with that extra, as yogcfg[mcp]"
         raise NotFoundError("extra-missing", "a server at a url needs the mcp extra", hint)
-    relay = os.path.join(os.path.dirname(__file__), "http_relay.py")
-    target = {"url": launch.url, "headers": dict(launch.headers), "limit": MAX_MESSAGE}
-    return [sys.executable, "-P", relay], {"YOGCFG_RELAY": json.dumps(target)}

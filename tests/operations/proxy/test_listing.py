@@ -150,7 +150,7 @@ def test_a_list_that_the_server_slips_into_the_stream_is_dropped(connect, server
 
 
 @pytest.mark.parametrize(
-    ("fault", "why"), [("refuse-list", "list is broken"), ("endless-list", "same cursor twice")]
+    ("fault", "why"), [("refuse-list", "list is broken"), ("endless-list", "10,000 tools")]
 )
 def test_nothing_is_called_until_the_server_can_be_listed(connect, server, fault, why):
     server.change(fault=fault)

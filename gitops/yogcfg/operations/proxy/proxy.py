@@ -84,8 +84,10 @@ def stand_before(
 
 
 def _relay(gate: "Filter", server: ServerProcess, reader: pipes.Reader, out: pipes.Writer) -> None:
+    from yogcfg.connection.handshake import RelayedHandshake
+
     next_tick, leave_at = time.monotonic() + _TICK, float("inf")
-    is_gone = False
+    is_gone, handshake = False, RelayedHandshake()
     while not (is_gone or out.broken or (reader.ended and not gate.owes_replies)):
         # Whoever writes faster than the other side reads has to wait, so memory stays bounded.
         sources = [server.stderr]
@@ -98,9 +100,13 @@ def _relay(gate: "Filter", server: ServerProcess, reader: pipes.Reader, out: pip
             server.read_stderr()
         if server.output in ready:  # first, as it may say that a tool has changed
             for line in server.output.read():
-                gate.from_server(line)
+                if again := handshake.retry(line):
+                    server.input.write(again)
+                else:
+                    gate.from_server(line)
         if reader in ready:
             for line in reader.read():
+                handshake.from_client(line)
                 gate.from_client(line)
         is_gone = server.output.ended
         if (now := time.monotonic()) >= next_tick:
@@ -108,7 +114,8 @@ def _relay(gate: "Filter", server: ServerProcess, reader: pipes.Reader, out: pip
             gate.tick()
             # A child of the server may keep the pipe open.
             is_gone |= server.has_exited and not pipes.wait([server.output], (), 0)
-            if reader.ended and now >= (leave_at := min(leave_at, now + _LAST_REPLIES)):
+            has_left = reader.ended or pipes.has_hung_up(reader.fd, out.fd)
+            if has_left and now >= (leave_at := min(leave_at, now + _LAST_REPLIES)):
                 break
 
     has_failed = is_gone and (gate.owes_replies or not reader.ended)

@@ -1,0 +1,117 @@
+"""Sign in to a server with OAuth, and out. A login is one user's, so nothing is committed."""
+
+import os
+from dataclasses import dataclass
+
+from yogcfg.base.suggestions import addressing, as_argument, suggest
+from yogcfg.base.text import one_line
+from yogcfg.connection.asking import ask_server
+from yogcfg.connection.logins import LOGIN, login_folder, read_note
+from yogcfg.connection.process import require_sdk
+from yogcfg.errors import InvalidInputError, YogcfgError
+from yogcfg.servers.entries import Endpoint, Server, server_named
+from yogcfg.servers.variables import expand
+from yogcfg.snapshot import layout
+from yogcfg.workspace.session import Session
+from yogcfg.write.guards import inside_agent, is_inside_agent
+
+_CLIENT_SECRET = "YOGCFG_CLIENT_SECRET"
+
+
+@dataclass(frozen=True)
+class ServerLogin:
+    """`url` is as it is committed."""
+
+    server: str
+    url: str
+
+
+@dataclass(frozen=True)
+class ServerLogout:
+    """`revoked` says whether the authorization server, too, has ended the login."""
+
+    server: str
+    was_logged_in: bool
+    revoked: bool
+
+
+def server_login(session: Session, name: str, *, workspace: str = layout.DEFAULT) -> ServerLogin:
+    """Sign in through the browser. The address is also printed on stderr."""
+    if is_inside_agent():
+        raise inside_agent("server login")
+    server = _entry(session, name, workspace)
+    sign_in(server, again=True)
+    return ServerLogin(name, server.fields()["url"])
+
+
+def server_logout(session: Session, name: str, *, workspace: str = layout.DEFAULT) -> ServerLogout:
+    """Delete this user's tokens for a server, or for a URL that no entry has any more."""
+    import asyncio
+
+    url = name if "://" in name else _endpoint(_entry(session, name, workspace)).url
+    folder = login_folder(url)
+    was_logged_in, revoked = read_note(folder / LOGIN) is not None, False
+    if folder.exists():
+        require_sdk()
+        from yogcfg.connection import oauth
+
+        revoked = asyncio.run(oauth.sign_out(url, folder))
+    return ServerLogout(name, was_logged_in, revoked)
+
+
+def sign_in(server: Server, *, again: bool = False) -> None:
+    """The server is asked first: its refusal says where to sign in, and for which scopes."""
+    import asyncio
+
+    target = _endpoint(server)
+    if any(name.lower() == "authorization" for name, _ in target.headers):
+        cause = f"the server {server.name} has an Authorization header, so a login would be unused"
+        raise InvalidInputError("usage", cause, "remove that header", path=layout.SERVERS)
+    folder = login_folder(target.url)
+    require_sdk()
+    try:
+        ask_server(server)
+        if not again and read_note(folder / LOGIN):
+            return
+    except YogcfgError as error:
+        if error.code == "server-timeout":
+            raise
+    from mcp.client.oauth import OAuthError, PreRegistrationRequiredError
+
+    from yogcfg.connection import oauth
+
+    settings = dict(target.oauth or ())
+    client, port = settings.get("clientId"), settings.get("callbackPort")
+    secret = os.environ.get(_CLIENT_SECRET) or None
+    try:
+        asyncio.run(oauth.sign_in(target.url, folder, client, secret, port))
+    except OAuthError as error:
+        hint = None
+        if isinstance(error, PreRegistrationRequiredError):
+            why = "its authorization server takes only clients that were registered by hand"
+            hint = (
+                "register one that returns to http://localhost:PORT/callback, and give --client-id "
+                f"and --callback-port to server add or server update; a secret goes in "
+                f"{_CLIENT_SECRET}"
+            )
+        else:
+            why = ": ".join(filter(None, [str(error), error.description]))
+        why = expand(server, os.environ).mask(why.replace(secret, "***") if secret else why)
+        cause = f"the OAuth login to {server.name} failed: {one_line(why):.1000}"
+        raise YogcfgError("login-failed", cause, hint) from None
+
+
+def _entry(session: Session, name: str, workspace: str) -> Server:
+    workspace, snapshot = session.read(workspace)
+    with addressing(workspace=as_argument(workspace)):
+        return server_named(snapshot, name)
+
+
+def _endpoint(server: Server) -> Endpoint:
+    """With its variables expanded, since a login is bound to the URL that is really reached."""
+    if isinstance(server.launch, Endpoint):
+        launch = expand(server, os.environ).launch
+        assert isinstance(launch, Endpoint)
+        return launch
+    cause = f"the server {server.name} is a command, and only one at a URL has a login"
+    raise InvalidInputError("usage", cause, f"see the servers: {suggest('server list')}")
