@@ -127,9 +127,11 @@ class _Wanted:
             return Plan("init", summary, files), []
         engine, left_out = catalog.policy.engine, list[str]()
         if self._adoption is None:
-            summary, starter = "start from the starter", ROOT / "starters" / engine.starter
-            for path in filter(Path.is_file, sorted(starter.rglob("*"))):
-                files[path.relative_to(starter).as_posix()] = Blob(path.read_bytes())
+            summary = "start from the starter"
+            for name in (engine.starter, engine.name or engine.starter):  # its own files win
+                starter = ROOT / "starters" / name
+                for path in filter(Path.is_file, sorted(starter.rglob("*"))):
+                    files[path.relative_to(starter).as_posix()] = Blob(path.read_bytes())
         elif isinstance(engine, ClaudeCode):
             summary = "adopt a Claude Code project"
             adopted, left_out = self._adoption.files(start, catalog)

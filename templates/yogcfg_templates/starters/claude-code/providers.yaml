@@ -2,6 +2,15 @@
 # A role may also have a `model`, and instructions in souls/<role>.md.
 roles:
   main:
-    tools: [Read, Grep, Glob, Edit, Write, Bash]
+    tools:
+      - Read
+      - Grep
+      - Glob
+      - Edit
+      - Write
+      - Bash
   reviewer:
-    tools: [Read, Grep, Glob]
+    tools:
+      - Read
+      - Grep
+      - Glob

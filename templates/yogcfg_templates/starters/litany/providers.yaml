@@ -4,7 +4,9 @@ roles:
   worker:
     provider: anthropic
     model: claude-sonnet-5
-    tools: [bash, read_file]
+    tools:
+      - bash
+      - read_file
   # No grant: it only writes summaries.
   compactor:
     provider: anthropic
