@@ -5,12 +5,14 @@ A server is asked before the write begins, since asking is slow and a plan may b
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 from yogcfg.base.arguments import one_or_many
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import addressing, as_argument, suggest
 from yogcfg.connection.asking import Offer
+from yogcfg.connection.locking import locked, moment_of
 from yogcfg.errors import ConflictError, InvalidInputError, RefusedError, YogcfgError
 from yogcfg.grants.changes import GrantChange, grant_changes
 from yogcfg.grants.providers import grants_of
@@ -21,6 +23,7 @@ from yogcfg.operations.servers.asking import ask_servers, pinned
 from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.servers.credentials import refuse_literal_secrets
 from yogcfg.servers.entries import Server, entry_changes, parse_server, read_servers, server_named
+from yogcfg.servers.locks import package_run
 from yogcfg.servers.names import server_of
 from yogcfg.servers.pins import Pins, pin_folder
 from yogcfg.servers.wording import commit_reasons, server_lines
@@ -49,6 +52,7 @@ def server_add(
     url: str | None = None,
     env: Mapping[str, str] | None = None,
     headers: Mapping[str, str] | None = None,
+    as_of: str | None = None,
     workspace: str = layout.DEFAULT,
     message: str | None = None,
     dry_run: bool = False,
@@ -57,19 +61,20 @@ def server_add(
 ) -> ServerEdit:
     """Ask a server for its tools, and commit its entry and their pins. Nothing is granted.
 
-    `command` is the program and its arguments. A dry run asks the server too.
+    `command` is the program and its arguments. A dry run asks the server too. The package of an
+    npx or uvx command is locked as it is now, or at `as_of`: a date, or an age such as `14d`.
     """
     writer = Writer(session, allow=allow, dry_run=dry_run)
     server = parse_server(name, _fields({}, command, url, env, headers))
     workspace, opened = session.read(workspace)
     with addressing(workspace=as_argument(workspace)):
         _refuse_taken(opened, name)
-    offer = _ask("server add", writer, opened, [server], progress)[name]
+    [server], offers, unlocked = _ask("server add", writer, opened, [server], as_of, progress)
 
     def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
         _refuse_taken(snapshot, name)
-        changes = pinned(snapshot, server, offer)
-        warnings = [
+        changes = pinned(snapshot, server, offers[name])
+        warnings = unlocked + [
             f"{role} already lists {tool}, which now means a tool of this server"
             for role, tools in grants_of(snapshot).items()
             for tool in tools
@@ -90,6 +95,7 @@ def server_update(
     env: Mapping[str, str] | None = None,
     headers: Mapping[str, str] | None = None,
     rename: Mapping[str, str] | None = None,
+    as_of: str | None = None,
     workspace: str = layout.DEFAULT,
     message: str | None = None,
     dry_run: bool = False,
@@ -100,7 +106,7 @@ def server_update(
 
     One server may get a new `command` or `url`, and more `env` or `headers`. `rename` carries each
     old tool's grants over to a new tool. A changed entry, instructions or granted tool needs
-    `control` allowed.
+    `control` allowed. A lock moves to the newest version, or to `as_of`.
     """
     writer = Writer(session, allow=allow, dry_run=dry_run)
     workspace, opened = session.read(workspace)
@@ -112,7 +118,7 @@ def server_update(
         cause = "a new command, URL, variable or header is for one server"
         raise InvalidInputError("usage", cause, "name that server")
     new = [parse_server(n, _fields(old[n].fields(), command, url, env, headers)) for n in old]
-    offers = _ask("server update", writer, opened, new, progress)
+    new, offers, unlocked = _ask("server update", writer, opened, new, as_of, progress)
 
     def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
         changes: dict[str, Change] = {}
@@ -127,7 +133,8 @@ def server_update(
             _refuse_control(snapshot, after)
         changed = [each.server or "" for each in server_changes(snapshot, after)] or [*old]
         plan = _plan("server-update", " ".join(changed), snapshot, changes, message)
-        return plan, _collisions(after, [*old]) if old else ["this workspace has no servers"]
+        warnings = _collisions(after, [*old]) if old else ["this workspace has no servers"]
+        return plan, unlocked + warnings
 
     return _result(session, writer.transact(workspace, planner))
 
@@ -169,6 +176,8 @@ def _fields(
         cause = "a server has either a command or a URL"
         raise InvalidInputError("usage", cause, "give --url URL, or -- and then the command")
     fields = dict(old)
+    if words != [old.get("command"), *old.get("args", ())] and (words or url is not None):
+        fields["lock"] = None
     if words:
         fields |= {"command": words[0], "args": words[1:], "url": None, "headers": None}
         fields |= {"type": None, "oauth": None}
@@ -186,20 +195,35 @@ def _ask(
     writer: Writer,
     snapshot: Snapshot,
     servers: Sequence[Server],
+    as_of: str | None,
     progress: Progress | None,
-) -> dict[str, Offer]:
-    """What is sure to be refused is refused before anything is started."""
+) -> tuple[list[Server], dict[str, Offer], list[str]]:
+    """The servers with their locks, what each offers, and why some could not be locked.
+
+    What is sure to be refused is refused before anything is started.
+    """
     if is_inside_agent():
         raise inside_agent(operation)
     entered = snapshot.changed(entry_changes(snapshot, {each.name: each for each in servers}))
     if Allow.SECRET not in writer.allow:
         refuse_literal_secrets(snapshot, entered)
+    moment, unlocked = _moment(as_of, servers), list[str]()
+    servers = [locked(server, as_of=moment, warn=unlocked.append) for server in servers]
     answers, offers = ask_servers(servers, progress=progress), {}
     for server in servers:
         if isinstance(answer := answers[server.launch], YogcfgError):
             raise answer
         offers[server.name] = answer
-    return offers
+    return servers, offers, unlocked
+
+
+def _moment(as_of: str | None, servers: Sequence[Server]) -> datetime | None:
+    if as_of is None:
+        return None
+    if not any(package_run(server.launch) for server in servers):
+        cause = "--as-of is for a server whose package npx or uvx fetches from a registry"
+        raise InvalidInputError("usage", cause)
+    return moment_of(as_of)
 
 
 def _refuse_taken(snapshot: Snapshot, name: str) -> None:
