@@ -9,6 +9,7 @@ from yogcfg.errors import InvalidInputError
 from yogcfg.operations.servers.config import ServerConfig, server_config
 from yogcfg.operations.servers.reads import ServerListing, server_list
 from yogcfg.operations.servers.writes import ServerEdit, server_add, server_remove, server_update
+from yogcfg.servers.host_formats import FORMATS
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import editing, servers
@@ -36,6 +37,12 @@ Env = Annotated[
 Header = Annotated[
     list[str] | None,
     typer.Option(metavar="K=V", help="A header for the URL. Write a secret as '${VAR}'."),
+]
+AsOf = Annotated[
+    str | None,
+    typer.Option(
+        metavar="DATE", help="Lock an npx or uvx server as it was at a date, or an age such as 14d."
+    ),
 ]
 _COMMAND = "yogcfg.server-command"
 
@@ -66,6 +73,7 @@ def add(
     url: Url = None,
     env: Env = None,
     header: Header = None,
+    as_of: AsOf = None,
     workspace: options.Workspace = "default",
     message: editing.Message = None,
     dry_run: options.DryRun = False,
@@ -76,7 +84,7 @@ def add(
 ) -> None:
     """Ask a server for its tools, and commit it with their pins. Grants nothing.
 
-    Example: yogcfg server add git -- uvx mcp-server-git@2026.10.19
+    Example: yogcfg server add git --as-of 14d -- uvx mcp-server-git
     """
     with terminal.progress("Asking the server") as progress:
         result = server_add(
@@ -86,6 +94,7 @@ def add(
             url=url,
             env=_pairs("--env", env),
             headers=_pairs("--header", header),
+            as_of=as_of,
             workspace=workspace,
             message=message,
             dry_run=dry_run,
@@ -108,6 +117,7 @@ def update(
     url: Url = None,
     env: Env = None,
     header: Header = None,
+    as_of: AsOf = None,
     workspace: options.Workspace = "default",
     message: editing.Message = None,
     dry_run: options.DryRun = False,
@@ -118,11 +128,11 @@ def update(
 ) -> None:
     """Ask servers again, show what changed, and commit the new pins.
 
-    A removed tool leaves every role.
+    The lock of an npx or uvx server moves to its newest version. A removed tool leaves every role.
 
-    A changed command, instructions or granted tool needs --allow control.
+    A changed command, lock, instructions or granted tool needs --allow control.
 
-    Example: yogcfg server update git --allow control -- uvx mcp-server-git@2026.10.19
+    Example: yogcfg server update git --allow control
     """
     with terminal.progress("Asking the servers") as progress:
         result = server_update(
@@ -132,6 +142,7 @@ def update(
             url=url,
             env=_pairs("--env", env),
             headers=_pairs("--header", header),
+            as_of=as_of,
             rename=_pairs("--rename", rename),
             workspace=workspace,
             message=message,
@@ -160,17 +171,21 @@ def list_(
 @command.command()
 def config(
     role: Annotated[str, typer.Option("--role", metavar="NAME", help="A role in providers.yaml.")],
+    host: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help=f"Whose format to print: {', '.join(FORMATS)}."),
+    ] = None,
     workspace: options.Workspace = "default",
     repo: options.Repo = None,
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """Print the mcpServers JSON that gives any host just a role's server tools.
+    """Print the settings that give a host just a role's server tools.
 
-    Example: yogcfg server config --role reviewer > mcp.json
+    Example: yogcfg server config --role reviewer --host codex
     """
-    result = server_config(Session.open(repo, policy), role, workspace=workspace)
-    terminal.emit(result, lambda _: result.text(indent=2).split("\n"), as_json)
+    result = server_config(Session.open(repo, policy), role, host=host, workspace=workspace)
+    terminal.emit(result, lambda _: result.content.split("\n"), as_json)
 
 
 @command.command()

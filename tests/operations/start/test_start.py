@@ -53,7 +53,7 @@ def test_the_config_works_from_any_folder_with_no_variables(repo, cli, tmp_path,
     cli("fork", "default", "kid")
     words = ["--role", "reviewer", "-w", "kid", "-C", "store", "--policy", "p.yaml"]
     printed = cli("server", "config", *words).json
-    assert cli("server", "config", *words, "--json").json == {"version": 1, **printed}
+    assert cli("server", "config", *words, "--json").json["mcpServers"] == printed["mcpServers"]
     ((name, proxy),) = printed["mcpServers"].items()
     monkeypatch.chdir("/")
     with contextlib.closing(Client(["env", "-i", proxy["command"], *proxy["args"]])) as client:

@@ -25,8 +25,10 @@ class Start(NamedTuple):
     variables: dict[str, str]
 
     def run(self, log: Callable[[str], None] = to_stderr) -> ServerProcess:
+        # For a variable that is unset, some hosts hand on the reference that their settings have.
+        given = {k: v for k, v in os.environ.items() if v not in (f"${{{k}}}", f"${{env:{k}}}")}
         try:
-            return ServerProcess(self.server, {**os.environ, **self.variables}, log)
+            return ServerProcess(self.server, given | self.variables, log)
         except YogcfgError as error:
             raise error.within(self.workspace) from None
 

@@ -5,17 +5,19 @@ No server is started here, and no `${VAR}` is expanded: each proxy does that for
 
 import json
 import os
+import re
 import sys
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from yogcfg.base.suggestions import as_argument
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.policy_file import BUILT_IN
-from yogcfg.grants.providers import grants_of, missing_role
 from yogcfg.grants.usable import usable_tools
 from yogcfg.servers.entries import Server, read_servers
+from yogcfg.servers.host_formats import StdioServer, host_format
 from yogcfg.servers.names import server_of
+from yogcfg.servers.variables import VARIABLE
 from yogcfg.snapshot import layout
 from yogcfg.workspace.policies import policy_in_force
 from yogcfg.workspace.session import Session
@@ -29,27 +31,61 @@ class ProxyCommand:
 
 @dataclass(frozen=True)
 class ServerConfig:
-    """The usual `mcpServers` object, with a proxy for each server that the role uses."""
+    """The usual `mcpServers` object, with a proxy for each server that the role uses.
+
+    `variables` names what each proxy reads from its environment. `content` has both in one host's
+    format, and belongs in that host's `file`.
+    """
 
     mcpServers: dict[str, ProxyCommand]
+    variables: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    content: str = ""
+    file: str = ""
+    warnings: tuple[str, ...] = ()
 
     def text(self, indent: int | None = None) -> str:
-        """The JSON that hosts read."""
-        return json.dumps(asdict(self), indent=indent)
+        """`mcpServers` alone, for a host that hands its whole environment on."""
+        return json.dumps({"mcpServers": asdict(self)["mcpServers"]}, indent=indent)
 
 
-def server_config(session: Session, role: str, *, workspace: str = layout.DEFAULT) -> ServerConfig:
-    """The `mcpServers` JSON that gives any host just the role's server tools."""
+def server_config(
+    session: Session, role: str, *, host: str | None = None, workspace: str = layout.DEFAULT
+) -> ServerConfig:
+    """The settings that give a host just the role's server tools, in that host's own format.
+
+    With no `host`, they are the plain `mcpServers` object.
+    """
+    form = host_format(host)
     name, snapshot = session.read(workspace)
     try:
         policy = policy_in_force(session, name, snapshot)
-        if role not in grants_of(snapshot):
-            raise missing_role(snapshot, role)
         used = set(map(server_of, usable_tools(snapshot, policy, role)))
         servers = [each for each in read_servers(snapshot).values() if each.name in used]
-        return proxies(session, name, role, servers)
     except YogcfgError as error:
         raise error.within(name) from None
+    commands = proxies(session, name, role, servers).mcpServers
+    entries = {each.name: _entry(commands[each.name], each) for each in servers}
+    warnings = [
+        f"{form.title} must have {', '.join(entry.required)} set, and pass it on to {server}"
+        for server, entry in entries.items()
+        if entry.required
+    ]
+    warnings.append(f"{form.title}'s built-in tools and its other servers are not governed")
+    variables = {server: (*each.required, *each.optional) for server, each in entries.items()}
+    return ServerConfig(commands, variables, form.text(entries), form.file, tuple(warnings))
+
+
+def _entry(proxy: ProxyCommand, server: Server) -> StdioServer:
+    found: list[re.Match[str]] = []
+
+    def note(text: str) -> str:
+        found.extend(VARIABLE.finditer(text))
+        return text
+
+    server.launch.mapped(note)
+    required = {each[1] for each in found if each[2] is None}
+    optional = {each[1] for each in found} - required
+    return StdioServer(proxy.command, proxy.args, sorted(required), sorted(optional))
 
 
 def proxies(session: Session, workspace: str, role: str, servers: Iterable[Server]) -> ServerConfig:
