@@ -43,6 +43,9 @@ def command(
     rev: Annotated[
         str | None, typer.Option("--rev", metavar="REV", help="Check this commit, not the tip.")
     ] = None,
+    no_wider: Annotated[
+        bool, typer.Option("--no-wider", help="With --rev: exit 1 if it makes anything wider.")
+    ] = False,
     staged: Annotated[
         bool, typer.Option("--staged", help="Check the index of the checked-out config branch.")
     ] = False,
@@ -63,6 +66,11 @@ def command(
     """
     if as_json and form is not Format.TEXT:
         raise InvalidInputError("usage", "--json and --format are alternatives")
+    if no_wider and (rev is None or not workspaces):
+        # Left to a guess, a fork's commit would be compared with that fork, and always pass.
+        cause = "--no-wider needs a commit, and the workspace that it is proposed for"
+        hint = suggest("drift", "default", "--rev", rev or "COMMIT", "--no-wider")
+        raise InvalidInputError("usage", cause, hint)
     key = options.cache_key(context, no_cache)
     disk = Disk(remember=key is not None)
     run: Callable[..., DriftReport]
@@ -85,7 +93,7 @@ def command(
             progress=progress,
         )
 
-    code = exit_code(report, strict)
+    code = exit_code(report, strict) or int(no_wider and bool(report.wider))
     chosen = asked(source, workspaces or (), exclude or ())
     converge = suggest("converge", *chosen.selection, *chosen.fleet)
     if form in (Format.TEXT, Format.MARKDOWN):
@@ -94,9 +102,9 @@ def command(
     if rev is not None and form in (Format.GITHUB, Format.MARKDOWN) and isinstance(source, Session):
         proposal = _proposal(source, report.workspaces[0], remote)
     if form is Format.GITHUB:  # it also writes a file, so it cannot be replayed
-        drift_formats.github(report, converge, strict, proposal)
+        drift_formats.github(report, converge, strict, proposal, no_wider)
     else:
-        is_silent = quiet and not (code or as_json or proposal)
+        is_silent = quiet and not (code or as_json or proposal or report.wider)
         output = "" if is_silent else _output(report, converge, form, as_json, strict, proposal)
         terminal.write(output)
         is_of_tips = not (staged or rev or remote)

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
 
-from yogcfg.base.text import counted
+from yogcfg.base.text import counted, one_line
 from yogcfg.grants.findings import FindingKind
 from yogcfg.grants.results import ConvergeReport, DriftReport, DriftStatus, WorkspaceDrift
 from yogcfg_cli import terminal
@@ -52,7 +53,20 @@ def drift_lines(report: DriftReport) -> Iterator[Line]:
             for found in workspace.findings:
                 yield ["  ", _LABELS[found.kind], str(found)]
         yield from terminal.diff_lines(workspace.diff or "")
+    if report.wider:
+        yield [Styled(title(report.workspaces[0], fleet), "bold"), ": ", Styled("wider", "yellow")]
+        yield from (f"  {line}" for line in wider_lines(report))
     yield summary(report)
+
+
+def wider_lines(report: DriftReport) -> Iterator[str]:
+    """Each widening, and after those that reach the same roles, who they are."""
+    for gains, alike in groupby(report.wider or (), lambda each: each.gains):
+        yield from map(str, alike)
+        for gain in gains:
+            yield one_line(f"  reaches {', '.join(gain.roles)} in {', '.join(gain.workspaces)}")
+        if not gains:
+            yield "  reaches no role yet"
 
 
 def advice(report: DriftReport, converge: str) -> Iterator[Line]:
@@ -76,6 +90,9 @@ def summary(report: DriftReport) -> str:
     totals = ", ".join(f"{number:,} {name}" for name, number in sorted(states.items()))
     policies = sorted({each.policy for each in report.workspaces if each.policy})
     under = f" (policy: {'; '.join(policies)})" if policies else ""
+    if report.wider is not None:
+        ways = counted(len(report.wider), "way")
+        totals += f", and wider in {ways}" if report.wider else ", and nothing is wider"
     return f"{counted(len(report.workspaces), 'workspace')}: {totals}{under}"
 
 

@@ -16,7 +16,7 @@ from yogcfg.grants.findings import Finding, FindingKind
 from yogcfg.grants.results import DriftReport, DriftStatus, WorkspaceDrift
 from yogcfg_cli import terminal
 from yogcfg_cli.render.claude_hook import hook_output
-from yogcfg_cli.render.drift import is_fleet, summary, title
+from yogcfg_cli.render.drift import is_fleet, summary, title, wider_lines
 from yogcfg_cli.terminal import Line
 
 # GitHub drops a step's whole summary if it is past 1 MiB, and other commands may add to it.
@@ -34,10 +34,19 @@ class _Annotation(NamedTuple):
     line: int | None = None
 
 
-def github(report: DriftReport, converge: str, strict: bool, proposal: Proposal = None) -> None:
+def github(
+    report: DriftReport,
+    converge: str,
+    strict: bool,
+    proposal: Proposal = None,
+    no_wider: bool = False,
+) -> None:
     """Annotate the findings, print those that GitHub would hide, and add to the step's summary."""
     fleet = is_fleet(report)
-    levels: dict[str, list[_Annotation]] = {"error": [], "notice": []}
+    levels: dict[str, list[_Annotation]] = {"error": [], "warning": [], "notice": []}
+    if report.wider:
+        message = "\n".join([f"{title(report.workspaces[0], fleet)}: wider:", *wider_lines(report)])
+        levels["error" if no_wider else "warning"].append(_Annotation("wider", message))
     if proposal:
         message = "\n".join([f"{title(report.workspaces[0], fleet)}: {_PROPOSES}:", *proposal])
         levels["notice"].append(_Annotation("proposal", message))
@@ -88,7 +97,7 @@ def claude_hook(report: DriftReport, converge: str, strict: bool) -> str:
     else:
         verdict = "the agent configuration has drifted from its policy"
     message = f"yogcfg: {verdict}. {summary(report)}"
-    context = [message]
+    context = [message, *(f"- {line}" for line in wider_lines(report))]
     if any(each.changes for each in report.workspaces):
         context.append(f"The operator can commit the changes below with `{converge}`.")
     fleet = is_fleet(report)
@@ -136,11 +145,12 @@ def _escaped(text: str) -> str:
 
 
 def _markdown(report: DriftReport, converge: str, proposal: Proposal) -> Iterator[str]:
-    yield from (f"## yogcfg: {report.status}", "", _code(summary(report)))
+    verdict = f"{report.status}, and wider" if report.wider else report.status
+    yield from (f"## yogcfg: {verdict}", "", _code(summary(report)))
+    if report.wider:
+        yield from _section("What gets wider", [*wider_lines(report)])
     if proposal:
-        fence = _fence("".join(proposal), 3)
-        yield from ("", f"### {_PROPOSES.capitalize()}", "")
-        yield from (f"> {line}" for line in (fence, *proposal, fence))
+        yield from _section(_PROPOSES.capitalize(), proposal)
     elif proposal is not None:
         yield from ("", f"There are no {_PROPOSES}.")
     fleet = is_fleet(report)
@@ -158,6 +168,12 @@ def _markdown(report: DriftReport, converge: str, proposal: Proposal) -> Iterato
             yield from (f"> {line}" for line in (f"{fence}diff", *_patch_lines(workspace), fence))
     if any(each.changes for each in report.workspaces):
         yield from ("", f"{_code(converge)} commits these changes.")
+
+
+def _section(heading: str, lines: Sequence[str]) -> Iterator[str]:
+    fence = _fence("".join(lines), 3)
+    yield from ("", f"### {heading}", "")
+    yield from (f"> {line}" for line in (fence, *lines, fence))
 
 
 def _code(text: str) -> str:

@@ -81,6 +81,9 @@ def comparison_lines(found: Comparison) -> Iterator[Line]:
         for each in found.records:
             counts = {"added": each.added, "removed": each.removed, "modified": each.modified}
             yield f"  {each.folder}: " + ", ".join(f"{n:,} {how}" for how, n in counts.items() if n)
+    if found.wider:
+        yield Styled("wider", "bold")
+        yield from (f"  {each}" for each in found.wider)
     sections = (found.grants, found.servers, found.schemas, found.files, found.records)
     if not (found.unreadable or any(sections)):
         yield "no differences"

@@ -12,8 +12,9 @@ from yogcfg import edit
 from yogcfg.edit.formats import is_data
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import GrantChange, compare_grants, readable_grants
-from yogcfg.grants.descriptions import described_tool as described_tool
+from yogcfg.grants.descriptions import described_tool
 from yogcfg.grants.providers import read_document
+from yogcfg.grants.wider.results import Widening
 from yogcfg.servers.changes import ServerChange, ToolChange, is_pin, server_changes, tool_changes
 from yogcfg.servers.fields import ChangeKind as ChangeKind
 from yogcfg.servers.fields import FieldDifference, field_differences, in_order
@@ -71,6 +72,7 @@ class Comparison:
     records: tuple[RecordDifference, ...]
     diff: str | None = None
     servers: tuple[ServerChange, ...] = ()
+    wider: tuple[Widening, ...] = ()
 
 
 class _ToolList(NamedTuple):

@@ -9,9 +9,8 @@ from yogcfg import edit
 from yogcfg.edit.formats import is_strict
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.grants.catalog import Catalog
-from yogcfg.grants.comparison import described_tool
 from yogcfg.grants.convergence import plan_convergence
-from yogcfg.grants.descriptions import parse_schema
+from yogcfg.grants.descriptions import described_tool, parse_schema
 from yogcfg.grants.policy_file import EMPTY_POLICY, committed_policy
 from yogcfg.grants.providers import read_providers
 from yogcfg.servers.changes import is_pin

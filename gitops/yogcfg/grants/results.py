@@ -2,12 +2,13 @@
 
 import enum
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from yogcfg.base.results import Failure
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.findings import Finding, FindingKind
+from yogcfg.grants.wider.results import ProposedWidening
 
 
 class DriftStatus(enum.StrEnum):
@@ -87,9 +88,12 @@ class WorkspaceConvergence(WorkspaceDrift):
 
 @dataclass(frozen=True)
 class DriftReport:
+    """`wider` is null unless a commit was checked, and has no bearing on `status`."""
+
     status: DriftStatus
     policy: str | None  # null if the workspaces have no one policy
     workspaces: tuple[WorkspaceDrift, ...]
+    wider: tuple[ProposedWidening, ...] | None = field(default=None, kw_only=True)
 
     @property
     def clean(self) -> bool:

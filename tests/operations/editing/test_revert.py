@@ -13,11 +13,11 @@ def test_a_grant_is_undone_on_a_line_that_has_changed_since(repo, cli):
     cli("revoke", "worker", "bash")
     before = repo.state()
 
-    refused = cli("revert", granted[:7], "--json")
+    refused = cli("revert", "default", "--json")
     assert (refused.error, repo.state()) == ("control", before)
-    assert "  | worker: -deploy\n" in refused.err
+    assert "  | providers.yaml: worker gains bash\n" in refused.err
 
-    assert cli("revert", granted, "--allow", "control", "--json").json["reverted"] == granted
+    assert cli("revert", granted[:7], "--json").json["reverted"] == granted
     expected = config("read_file, clients, python")["providers.yaml"]
     assert repo.show("providers.yaml") == expected.encode()
     assert DEPLOY not in repo.files()
@@ -58,8 +58,16 @@ def test_text_merges_by_lines_and_a_conflict_writes_nothing(repo, cli):
 
 def test_a_commit_that_broke_the_grants_is_undone_with_all_of_them_shown(repo, cli):
     repo.commit({"providers.yaml": "roles: ["})
-    assert "worker: +bash +read_file +clients" in cli("revert", "default").err
+    said = cli("revert", "default").err
+    assert all(f"worker gains {tool}" in said for tool in ("bash", "read_file", "clients"))
     assert cli("revert", "default", "--allow", "control").code == cli("drift").code == 0
+
+
+def test_undoing_a_denial_needs_control(repo, cli):
+    repo.commit({".yogcfg/policy.yaml": "version: 2\n"})
+    repo.commit({".yogcfg/policy.yaml": "version: 2\ndeny: [{tools: [python]}]\n"})
+    ran = cli("revert", "default", "--json")
+    assert ran.error == "control" and "the denial of python is lifted" in ran.err
 
 
 def test_undoing_a_convergence_warns_that_it_will_be_redone(repo, cli):

@@ -74,7 +74,7 @@ def _retired(old: _Side, new: _Side) -> Iterator[Widening]:
 def _roles(old: _Side, new: _Side) -> Iterator[Widening]:
     globs = [[key for key in side.policy.roles if is_glob(key)] for side in (old, new)]
     if globs[0] != globs[1]:  # which glob wins for a role depends on all of them, in order
-        yield from _unjudged(*globs, "roles")
+        yield from _unjudged(globs[0], globs[1], "roles")
     for key in {**old.policy.roles, **new.policy.roles}:
         was, now = old.policy.role(key), new.policy.role(key)
         if now.require_all and not was.require_all:

@@ -29,3 +29,18 @@ class Widening:
 
     def __str__(self) -> str:
         return visible(f"{self.path}: {self.message}")
+
+
+@dataclass(frozen=True)
+class Gain:
+    """Each of these roles, in each of these workspaces."""
+
+    workspaces: tuple[str, ...]
+    roles: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ProposedWidening(Widening):
+    """`gains` says whom it reaches, once the proposal is merged and inherited."""
+
+    gains: tuple[Gain, ...] = ()

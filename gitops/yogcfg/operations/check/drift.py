@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from yogcfg.base.suggestions import suggest
@@ -39,7 +40,8 @@ def drift(
 
     `rev` checks that commit, and `staged` the index, in place of a workspace's tip. A workspace
     that cannot be checked gets the status `error`, and hides no other. `live` also starts each
-    server that a role uses, and compares it with its pins.
+    server that a role uses, and compares it with its pins. With `rev`, the report's `wider` lists
+    what merging that commit would make wider.
     """
     _refuse_unreviewed(live, remote, rev, staged)
     checker = Checker(session, remote, diff=diff)
@@ -49,7 +51,14 @@ def drift(
             cause = "--rev and --staged each check one tree, as the content of one workspace"
             raise InvalidInputError("usage", cause)
         name, snapshot = _staged(checker, names) if rev is None else _revision(checker, names, rev)
-        return report_of([check_tree(checker, name, snapshot)])
+        report = report_of([check_tree(checker, name, snapshot)])
+        if rev is None or snapshot.commit is None:
+            return report
+        # Imported here, because most checks are of tips and this loads the code that merges.
+        from yogcfg.operations.review.proposal import proposal_widenings
+
+        wider = proposal_widenings(session, checker.branches, name, snapshot.commit)
+        return replace(report, wider=wider)
 
     names = select(checker.branches, workspaces, exclude)
     checker.policies.require()
@@ -177,8 +186,8 @@ def _holder(checker: Checker, commit: str) -> str:
 
     # As `default`, a child's commit would be judged by the child's old copy of the policy.
     tips = {name: checker.branches.tip(name).commit for name in checker.branches.names()}
-    if name := made_in(checker.store, commit, tips):
-        return name
+    if maker := made_in(checker.store, commit, tips):
+        return maker
     record = shared_record(checker.store.snapshot(commit))
     default = tips.get(layout.DEFAULT)
     if record is None or (default and record == shared_record(checker.store.snapshot(default))):

@@ -12,14 +12,15 @@ from dataclasses import dataclass
 from yogcfg.base.suggestions import as_argument, suggest, suggest_git
 from yogcfg.base.text import one_line
 from yogcfg.errors import ConflictError, InvalidInputError, NotFoundError, RefusedError, StoreError
-from yogcfg.grants.changes import change_warnings, grant_changes
+from yogcfg.grants.changes import grant_changes
 from yogcfg.grants.file_checks import check_files
 from yogcfg.grants.granting import plan_revoke
+from yogcfg.grants.wider.decision import widenings
 from yogcfg.lineage.file_merge import Choices, merge_files
 from yogcfg.lineage.record import own_entry
 from yogcfg.operations.editing.file_writes import FileWrite, file_fields
 from yogcfg.servers.changes import ServerChange, server_changes
-from yogcfg.servers.wording import commit_reasons, server_lines
+from yogcfg.servers.wording import commit_reasons
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Allow, Plan
 from yogcfg.snapshot.tree import Changes, Snapshot
@@ -29,6 +30,7 @@ from yogcfg.store.text_merge import merge_text
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.policies import Policies, policy_in_force
 from yogcfg.workspace.session import Session
+from yogcfg.write.control import wider_refusal
 from yogcfg.write.writer import Writer
 
 REVERTS_TRAILER = "Yogcfg-Reverts"
@@ -53,7 +55,7 @@ def revert(
 ) -> Reversion:
     """Undo what a commit did against its first parent. The records that a merge brought stay.
 
-    Changing a grant, a server or a pin needs `control` allowed.
+    An undo that makes anything wider needs `control` allowed.
     """
     store, writer = session.store, Writer(session, allow=allow, dry_run=dry_run)
     name = Branches(store).tip(workspace).name
@@ -66,16 +68,9 @@ def revert(
         warnings += denied
         after = snapshot.changed(changes)
         warnings += check_files(name, snapshot, after, list(snapshot.diff(after)))
-        grants, unknown = grant_changes(snapshot, after), change_warnings(snapshot, after)
-        servers = server_changes(snapshot, after)
-        kinds = {"servers": servers, "grants": grants or unknown}
-        changed = [kind for kind, found in kinds.items() if found]
-        if changed and Allow.CONTROL not in writer.allow:
-            lines = [f"undoing {target.id[:7]} changes {' and '.join(changed)}", *unknown]
-            lines += [*server_lines(servers), *map(str, grants)]
-            raise RefusedError(
-                "control", "\n".join(lines), "if that is meant, pass --allow control"
-            )
+        if Allow.CONTROL not in writer.allow:
+            _refuse_wider(session, name, target, snapshot, after)
+        grants, servers = grant_changes(snapshot, after), server_changes(snapshot, after)
         summary = f"{target.id[:7]} {target.subject}"
         reasons = [*([message] if message else []), *commit_reasons(servers), *map(str, grants)]
         trailers = {REVERTS_TRAILER: target.id}
@@ -85,6 +80,16 @@ def revert(
     fields = file_fields(session, written)
     fields["servers"] = server_changes(written.before, written.after)
     return Reversion(**fields, reverted=target.id)
+
+
+def _refuse_wider(
+    session: Session, name: str, target: Commit, tip: Snapshot, after: Snapshot
+) -> None:
+    policies = []
+    with contextlib.suppress(InvalidInputError, NotFoundError):  # an undo may be what fixes it
+        policies.append(policy_in_force(session, name, tip))
+    if wider := widenings(tip, after, policies):
+        raise wider_refusal(f"undoing {target.id[:7]}", wider, tip, after)
 
 
 def _without_denied(

@@ -1,10 +1,14 @@
 """Compare two workspaces or commits."""
 
+import contextlib
 from dataclasses import replace
 
+from yogcfg.errors import YogcfgError
 from yogcfg.grants.comparison import Comparison, compare
+from yogcfg.grants.wider.decision import widenings
 from yogcfg.store import folders, history
 from yogcfg.store.patch import patch
+from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session
 
 
@@ -14,4 +18,11 @@ def diff(session: Session, old: str, new: str, *, diff: bool = False) -> Compari
     before, after = (store.snapshot(history.resolve(store, side)) for side in (old, new))
     for side in (before, after):
         folders.refuse_vast(side)
-    return replace(compare(before, after), diff=patch(before, after) if diff else None)
+    policies = []
+    with contextlib.suppress(YogcfgError):  # the two trees' own policies count in any case
+        policies.append(Policies(session).pinned.policy)
+    return replace(
+        compare(before, after),
+        diff=patch(before, after) if diff else None,
+        wider=widenings(before, after, policies),
+    )

@@ -1,16 +1,31 @@
-"""What a proposed commit would change of a workspace's grants, servers and pins.
+"""What merging a proposed commit with git would change in a workspace.
 
 A proposal may widen a grant and still be clean, so its reviewer needs this beside the verdict.
 """
 
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.changes import change_warnings, grant_changes
+from yogcfg.grants.wider.results import ProposedWidening
+from yogcfg.operations.review.gains import Rollout
 from yogcfg.servers.changes import server_changes
 from yogcfg.servers.pins import visible
 from yogcfg.servers.wording import server_lines
-from yogcfg.snapshot.tree import Snapshot
-from yogcfg.store.workspaces import Branches
+from yogcfg.snapshot.tree import Blob, Change, Snapshot
+from yogcfg.store import history
+from yogcfg.store.graph import Graph
+from yogcfg.store.repository import Store
+from yogcfg.store.text_merge import merge_text
+from yogcfg.store.workspaces import Branches, Tip
 from yogcfg.workspace.session import Session
+
+
+def proposal_widenings(
+    session: Session, branches: Branches, workspace: str, commit: str
+) -> tuple[ProposedWidening, ...]:
+    """What would get wider, and for whom."""
+    before, after = _trees(session.store, branches.find(workspace), commit)
+    commits = [commit, *filter(None, [before.commit])]
+    return Rollout(session, branches, workspace, before, after, commits).widenings()
 
 
 def proposal_lines(
@@ -26,10 +41,49 @@ def proposal_lines(
 def _lines(session: Session, workspace: str, commit: str, remote: str | None) -> list[str]:
     store = session.store
     tip = Branches(store, remote).find(workspace)
-    before, after = store.snapshot(tip.commit) if tip else Snapshot(store), store.snapshot(commit)
+    before, after = _trees(store, tip, commit)
     lines = [] if tip else ["the workspace has no tip here, so everything is listed as added"]
     try:
         lines += [*change_warnings(before, after), *map(str, grant_changes(before, after))]
     except InvalidInputError as error:
         lines.append(f"the grants cannot be read: {error.message}")
     return [*map(visible, lines), *server_lines(server_changes(before, after))]
+
+
+def _trees(store: Store, tip: Tip | None, commit: str) -> tuple[Snapshot, Snapshot]:
+    """The tip, and what it would become.
+
+    A proposal is not blamed for what the tip has taken away since they parted. But where the merge
+    cannot be foreseen, the proposal stands for its result, which can only list more.
+    """
+    proposed = store.snapshot(commit)
+    if tip is None:
+        return Snapshot(store), proposed
+    before, bases = store.snapshot(tip.commit), history.merge_bases(store, tip.commit, commit)
+    if len(bases) != 1 or bases[0] in (tip.commit, commit):
+        return before, proposed
+    if (
+        store.is_shallow
+        and Graph(store, (tip.commit, commit)).ahead_behind(tip.commit, commit) is None
+    ):
+        return before, proposed  # a nearer base may lie behind the cut
+    return before, _merged(store.snapshot(bases[0]), before, proposed) or proposed
+
+
+def _merged(base: Snapshot, ours: Snapshot, theirs: Snapshot) -> Snapshot | None:
+    """By lines, as git merges, and not by meaning as `join` does. None if there is a conflict."""
+    changes: dict[str, Change] = {}
+    for path, old, new in base.diff(theirs):
+        mine = ours.entry(path)
+        if mine in (old, new):
+            changes[path] = new
+            continue
+        if not (old and mine and new and old.is_file and old.mode == mine.mode == new.mode):
+            return None
+        if (text := merge_text(base.data(old), ours.data(mine), theirs.data(new))) is None:
+            return None
+        changes[path] = Blob(text)
+    try:
+        return ours.changed(changes)
+    except YogcfgError:  # such as a file on one side where the other has a folder
+        return None
