@@ -59,9 +59,10 @@ def _claude_code(server: StdioServer) -> dict[str, Any]:
 
 
 def _codex(server: StdioServer) -> dict[str, Any]:
+    """Unless a server is `required`, the first turn may begin without its tools."""
     names = [*server.required, *server.optional]
     passed = {"env_vars": names} if names else {}
-    return server.start | passed | {"startup_timeout_sec": _FIRST_START}
+    return server.start | passed | {"required": True, "startup_timeout_sec": _FIRST_START}
 
 
 def _gemini(server: StdioServer) -> dict[str, Any]:

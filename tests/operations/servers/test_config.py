@@ -5,6 +5,7 @@ import pytest
 
 from tests.scripted_server import ScriptedServer
 
+CODEX = {"env_vars": ["TOKEN", "LEVEL"], "required": True, "startup_timeout_sec": 60}
 EDITOR = {"type": "stdio", "env": {"TOKEN": "${env:TOKEN}", "LEVEL": "${env:LEVEL}"}}
 
 
@@ -20,7 +21,7 @@ def config(repo, ok, cli, tmp_path, monkeypatch):
     ("host", "key", "more"),
     [
         ("claude-code", "mcpServers", {"env": {"TOKEN": "${TOKEN}", "LEVEL": "${LEVEL:-}"}}),
-        ("codex", "mcp_servers", {"env_vars": ["TOKEN", "LEVEL"], "startup_timeout_sec": 60}),
+        ("codex", "mcp_servers", CODEX),
         ("gemini", "mcpServers", {"env": {"TOKEN": "${TOKEN}", "LEVEL": "${LEVEL}"}}),
         ("opencode", "mcp", {"type": "local"}),
         ("vscode", "servers", EDITOR),
