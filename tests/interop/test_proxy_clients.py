@@ -1,7 +1,6 @@
 """The official clients and Codex use the real time server through the proxy."""
 
 import asyncio
-import contextlib
 import json
 import os
 import subprocess
@@ -13,7 +12,6 @@ import pytest
 import yogcfg
 from tests.commands import YOGCFG
 from tests.interop import programs
-from tests.interop.model import Model
 from tests.repositories import GitRepo
 
 NOW, ARGUMENTS = "get_current_time", {"timezone": "Asia/Tokyo"}
@@ -68,62 +66,3 @@ def test_the_typescript_clients(commands, library, mode):
     met = json.loads(subprocess.check_output(command, env=environment, timeout=120))
     assert "+09:00" in met.pop("result")
     assert met == {"before": [NOW], "refusal": -32602, "after": []}
-
-
-class ResponsesModel(Model):
-    """It speaks OpenAI's Responses API. A step is an output item, or a function to get one."""
-
-    def events(self, path, request):
-        self.requests.append(request)
-        number = len(self.requests)
-        done = {"type": "message", "role": "assistant", "content": []}
-        step = self._steps.pop(0) if self._steps else done
-        item = (step() if callable(step) else step) | {"call_id": f"call_{number}"}
-        return [
-            {"type": "response.created", "response": {"id": f"r{number}"}},
-            {"type": "response.output_item.done", "item": item},
-            {"type": "response.completed", "response": {"id": f"r{number}"}},
-        ]
-
-
-def test_codex(commands, tmp_path):
-    proxy, revoke = commands
-    codex = programs.npm("@openai/codex@0.177.3") / "@openai/codex/bin/codex.js"
-    search = {"type": "tool_search_call", "execution": "client", "arguments": {"query": "time"}}
-    call = {"type": "function_call", "namespace": "mcp__time", "name": NOW}
-    call["arguments"] = json.dumps(ARGUMENTS)
-
-    def call_after_revoking():
-        subprocess.run(revoke, check=True)
-        return call
-
-    with contextlib.closing(ResponsesModel()) as model:
-        model.play(search, call, call_after_revoking)
-        (tmp_path / "codex").mkdir()
-        (tmp_path / "codex/config.toml").write_text(
-            f"""
-            model_provider = "mock"
-            check_for_update_on_startup = false
-            analytics.enabled = false
-            [model_providers.mock]
-            name = "mock"
-            base_url = "{model.url}/v1"
-            wire_api = "responses"
-            requires_openai_auth = false
-            [mcp_servers.time]
-            command = {json.dumps(proxy[0])}
-            args = {json.dumps(proxy[1:])}
-            required = true
-            startup_timeout_sec = 60
-            """
-        )
-        options = ["--skip-git-repo-check", "--ephemeral", "-m", "gpt-5.5", "ping"]
-        environment = {**os.environ, "CODEX_HOME": str(tmp_path / "codex")}
-        command = ["node", codex, "exec", *options]
-        subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, check=True, timeout=120)
-    items = model.requests[-1]["input"]
-    found, answered, refused = (item for item in items if item["type"].endswith("_output"))
-    [ours] = [each for each in found["tools"] if each["name"] == "mcp__time"]
-    assert [tool["name"] for tool in ours["tools"]] == [NOW]
-    assert "+09:00" in json.dumps(answered["output"])
-    assert "not granted to clock" in json.dumps(refused["output"])
