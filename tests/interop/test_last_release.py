@@ -1,0 +1,58 @@
+"""A teammate's older yogcfg refuses a server entry that it would only half understand."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.repositories import FIXTURES, GitRepo, git
+
+RELEASE = "d56e7d0"
+PACKAGES = ("gitops", "cli", "templates")
+
+
+@pytest.fixture
+def old(tmp_path):
+    """Run that release's source, taken from our history, on a stored repository."""
+    if not git(FIXTURES.parent, "rev-parse", "-q", "--verify", RELEASE, check=False):
+        pytest.skip("this checkout lacks the project's history")
+    git(FIXTURES.parent, "archive", f"--output={tmp_path}/old.tar", RELEASE, *PACKAGES)
+    subprocess.run(["tar", "-xf", "old.tar"], cwd=tmp_path, check=True)
+    path = os.pathsep.join(str(tmp_path / each) for each in PACKAGES)
+
+    def run(repo, *words):
+        env = {**os.environ, "PYTHONPATH": path, "YOGCFG_REPO": str(repo.path)}
+        command = [sys.executable, "-P", "-m", "yogcfg_cli", *words]
+        return subprocess.run(command, env=env, input="", capture_output=True, text=True)
+
+    return run
+
+
+def stored(folder, name):
+    repo = GitRepo.create(folder / name)
+    repo.git("fast-import", "--quiet", input=(FIXTURES / f"{name}.fi").read_bytes())
+    return repo
+
+
+def test_it_reads_its_own_format(old, tmp_path):
+    assert old(stored(tmp_path, "stored-servers-v1"), "drift", "--strict").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("workspace", "key"),
+    [("default", "lock"), ("sse", "type"), ("oauth", "oauth"), ("renamed", "host_name")],
+)
+def test_it_starts_nothing_and_drops_nothing(old, tmp_path, workspace, key):
+    repo = stored(tmp_path, "stored-servers-v2")
+    tips = repo.git("for-each-ref")
+    for words in (
+        ["drift", workspace],
+        ["proxy", "my_notes", "--role=reviewer", "-w", workspace],
+        ["exec", "--role=reviewer", "-w", workspace, "--", "touch", "started"],
+        ["server", "update", "--allow=control", "-w", workspace],
+    ):
+        ran = old(repo, *words)
+        assert ran.returncode and f"servers.my_notes.{key} " in ran.stdout + ran.stderr, ran
+    assert repo.git("for-each-ref") == tips and not Path("started").exists()
