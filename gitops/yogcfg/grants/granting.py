@@ -12,6 +12,7 @@ from yogcfg.grants.convergence import Convergence
 from yogcfg.grants.descriptions import Schema, checked_schema, is_tool_name
 from yogcfg.grants.engines.interface import Engine
 from yogcfg.grants.globs import Globs, is_glob
+from yogcfg.grants.grant_lines import in_style
 from yogcfg.grants.providers import grant_keys, grants_of, missing_role, read_providers
 from yogcfg.grants.toolbox import NOT_OF_OBJECT, Availability, Ban, Toolbox, state_of
 from yogcfg.snapshot import layout
@@ -56,7 +57,7 @@ def chosen_tools(
         if not matches:
             raise NotFoundError("unknown-tool", f"no tool matches {pattern}", tools.guess(pattern))
         for tool in filter(tools.is_read_only, matches) if read_only else matches:
-            if why := _unfit(tools, role, tool):
+            if why := why_unfit(tools, role, tool):
                 left_out[tool] = why
             else:
                 chosen[tool] = None
@@ -97,6 +98,8 @@ def plan_grant(
     else:
         held = set(map(engine.canonical, known.tools))
         data = edit.edit_list(document, grant_keys(role), add=[t for t in wanted if t not in held])
+    if not (known and known.tools) and role not in engine.one_line_roles:
+        data = in_style(data, role, wanted, providers)
     files = {} if data == document.data else {layout.PROVIDERS: Blob(data)}
     for tool in wanted:
         refuse_banned(tools, role, tool)
@@ -140,7 +143,7 @@ def refuse_overwritten(planned: Convergence, tool: str) -> None:
         raise _undone(f"describe {tool}: its schema differs from the policy's", planned.policy)
 
 
-def _unfit(tools: Toolbox, role: str, tool: str) -> str | None:
+def why_unfit(tools: Toolbox, role: str, tool: str) -> str | None:
     """Why a glob passes over a tool that it matches."""
     if ban := tools.banned(role, tool):
         return ban.why

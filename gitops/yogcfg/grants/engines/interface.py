@@ -58,6 +58,8 @@ class Engine:
     reads_pins: ClassVar[bool] = True
     # The roles from which it removes each tool that capability.yaml does not vouch for.
     pruned_roles: ClassVar[tuple[str, ...]] = ()
+    # The roles whose grant it can read only as a list on one line.
+    one_line_roles: ClassVar[tuple[str, ...]] = ()
     # Whether a running agent follows its branch, and so can be held by a fork.
     holds_agents: ClassVar[bool] = False
 

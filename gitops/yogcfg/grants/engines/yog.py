@@ -20,6 +20,7 @@ class Yog(Litany):
 
     name = "yog"
     pruned_roles = ("worker",)
+    one_line_roles = ("worker",)
 
     @functools.cached_property
     def schemas(self) -> Mapping[str, Schema]:
