@@ -2,7 +2,9 @@ import os
 
 import pytest
 
+from yogcfg.base import disk as disks
 from yogcfg.base.disk import Disk
+from yogcfg.store.refs import Refs
 
 
 def test_a_look_that_fails_leaves_no_record_to_replay(tmp_path):
@@ -28,3 +30,30 @@ def test_only_what_exists_can_be_another_users(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "geteuid", lambda: tmp_path.stat().st_uid + 1)
     paths = ("file", "absent", "file/below")
     assert [Disk().is_foreign(str(tmp_path / path)) for path in paths] == [True, False, False]
+
+
+@pytest.mark.parametrize("reader", ["get", "under", "replay"])
+def test_packing_the_refs_between_any_two_reads_hides_no_commit(repo, monkeypatch, reader):
+    repo.branch("config/kid")
+    look, waiting = disks._look, []
+
+    def look_beside_packing(probe):
+        if waiting and waiting.pop():
+            repo.git("pack-refs", "--all")
+        return look(probe)
+
+    monkeypatch.setattr(disks, "_look", look_beside_packing)
+    for earlier_reads in range(4):
+        repo.git("pack-refs", "--all")
+        disk = Disk(remember=True)
+        refs = Refs(str(repo.git_dir), disk)
+        assert refs.get("refs/heads/config/kid") and refs.get("refs/heads/config/default")
+        seen, tip = dict(disk.seen), repo.commit({"count": str(earlier_reads)})
+        waiting[:] = [True, *[False] * earlier_reads]
+        if reader == "get":
+            assert refs.get("refs/heads/config/default") == tip
+        elif reader == "under":
+            assert refs.under("refs/heads/config/")["default"] == tip
+        else:
+            assert not disks.is_unchanged(seen)
+        waiting.clear()

@@ -176,11 +176,12 @@ def breakages():
         yield lambda repo, path=path: {path: repo.show(path).replace(b"\n", b"\r\n")}
         yield lambda repo, path=path: {path: repo.show(path) * 2}
     yield from (lambda _, text=text: {"version": text} for text in ("0", "2", "3", "1.0", "-1"))
-    tools = "    tools: [bash, read_file]\n"
+    listed = "\n      - bash\n      - read_file"
+    tools = f"    tools:{listed}\n"
     for row in ("effort: extreme", "effort: High", "priority: 1", "max_output_tokens: -1"):
         yield replaced("providers.yaml", tools, f"{tools}    {row}\n")
     for grant in ("bash", "[bash, absent]", "[bash, 7]", "[[bash]]", "{bash: 1}", "[../x]"):
-        yield replaced("providers.yaml", "[bash, read_file]", grant)
+        yield replaced("providers.yaml", listed, f" {grant}")
     for old, new in [("  worker:", "  other:"), ("model:", "mode:"), ("claude-sonnet-5", "1.5")]:
         yield replaced("providers.yaml", old, new)
     yield from (appended("providers.yaml", f"{key}: {{}}\n") for key in ("models", "providers"))

@@ -152,3 +152,17 @@ def test_sixteen_processes_forking_one_name_give_one_child(repo):
     assert {ran.error for ran in runs[1 - won :: 2]} == {"lineage-conflict"}
     assert repo.count("kid") == 2
     repo.fsck()
+
+
+def test_a_fork_starts_without_what_is_denied_to_it(repo, cli, ok):
+    denial = "{tools: [bash], workspaces: ['prod-*'], reason: No shells}"
+    repo.commit({".yogcfg/policy.yaml": f"version: 2\ndeny: [{denial}]\n"})
+    before = repo.tip()
+    warning = ok("fork", "default", "prod-1")["warnings"][0]
+    assert warning == "config/prod-1: worker starts without bash, which is denied: No shells"
+    assert b"tools: [read_file, clients]" in repo.show("providers.yaml", "prod-1")
+    assert repo.git("rev-parse", "config/prod-1~") == before
+    assert ok("fork", "default", "test-1")["warnings"] == []
+    assert cli("drift").code == 0
+    ok("join", "prod-1")
+    assert b"tools: [bash, read_file, clients]" in repo.show("providers.yaml")

@@ -59,6 +59,17 @@ def test_a_reftable_repository_is_refused_by_name(repo, cli):
     assert "reftable" in ran.err
 
 
+@pytest.mark.parametrize(
+    ("setting", "code"),
+    [("refStorage = files", 0), ("submodulePathConfig = true", 0), ("refStorage = reftable", 2)],
+)
+def test_an_extension_is_refused_only_if_it_changes_how_refs_are_read(repo, cli, setting, code):
+    repo.git("config", "core.repositoryformatversion", 1)
+    with (repo.git_dir / "config").open("a") as file:
+        file.write(f"[extensions]\n\t{setting}\n")
+    assert cli("drift").code == code
+
+
 @pytest.mark.parametrize("content", ["", "garbage\n", "ref: refs/heads/config/other\n", "1" * 40])
 def test_a_damaged_ref_is_an_error_and_not_an_absence(repo, cli, content):
     repo.branch("config/other")

@@ -9,6 +9,7 @@ import jsonschema
 import pytest
 
 from tests.faults.scenes import age, follow, locks, object_file
+from tests.lineage.families import lineage
 from tests.repositories import git
 from yogcfg.base.results import to_json
 from yogcfg.edit.validation import published_schema
@@ -143,7 +144,7 @@ def test_one_broken_thing_hides_no_other(full, cli):
         object_file(full, f"config/review:{path}")
         for path in ("souls", path_of(full, "pointer").rpartition("/")[0])
     ]
-    full.commit({**edited, ".yogcfg/lineage.json": "{"}, "config/review")
+    full.commit({**edited, lineage("review"): "{"}, "config/review")
     for file in (*lost, object_file(full, "config/default~3")):
         file.unlink()
     (full.git_dir / "refs/heads/config/broken").write_text("garbage\n")
@@ -155,7 +156,7 @@ def test_one_broken_thing_hides_no_other(full, cli):
     said = " ".join(each["message"] for each in found)
     for named in (*(file.name for file in lost), "broken", "1" * 40, "tags/gone", "HEAD.lock"):
         assert named in said
-    assert "follow the history" in said and "lineage.json" in said
+    assert "follow the history" in said and lineage("review") in said
     assert all(each["hint"] for each in found)
 
 
@@ -171,8 +172,8 @@ def test_a_missing_object_comes_back_from_a_clone(full, cli, tmp_path, revision)
 
 @pytest.mark.parametrize("edit", [{"request_id": "x"}, {"fork_commit": "1" * 40}])
 def test_an_edited_lineage_record_is_mended_by_adopting(full, cli, edit):
-    record = full.record(".yogcfg/lineage.json", "review") | edit
-    full.commit({".yogcfg/lineage.json": json.dumps(record)}, "config/review")
+    record = full.record(lineage("review"), "review") | edit
+    full.commit({lineage("review"): json.dumps(record)}, "config/review")
     (found,) = findings(cli, 1)
     assert (found["code"], found["workspaces"]) == ("damaged-lineage", ["review"])
     follow(found["hint"])

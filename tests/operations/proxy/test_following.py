@@ -158,3 +158,15 @@ def test_a_changed_entry_keeps_the_process_and_the_new_pins_decide(connect, serv
     assert "input schema" in refusal(client, "write")
     assert "result" in client.call("read")
     assert (server.calls, newer.running) == (["read"], [])
+
+
+def test_a_fetched_revocation_holds_from_the_next_call(connect, server, repo, ok, tmp_path):
+    hub = repo.clone(tmp_path / "hub.git", "--bare")
+    repo.git("remote", "add", "origin", hub.path)
+    client = connect()
+    ok("revoke worker mcp__notes__write -C", hub.path)
+    ok("grant worker mcp__notes__wipe -C", hub.path)
+    assert "result" in client.call("write")
+    repo.git("fetch", "-q", "origin")
+    assert "revoked (on origin/config/default" in refusal(client, "write")
+    assert (client.names(), server.calls) == (["read"], ["write"])

@@ -1,0 +1,155 @@
+"""However git merges a fork, every workspace stays where it was in the tree."""
+
+import pytest
+
+from tests.faults.scenes import follow
+from tests.lineage.families import LINEAGE, granted, lineage, record, write
+from tests.repositories import git
+
+POLICY = ".yogcfg/policy.yaml"
+TREE = {"default": None, "team": "default", "proposal": "team"}
+WAYS = ["merge", "squash", "rebase", "fast-forward"]
+
+
+def merge(repo, source, target, how="merge"):
+    """As a forge does it: in a clone, which then pushes the target."""
+    work = repo.path.parent / f"work-{repo.tip(target)}"
+    repo.clone(work, "-b", f"config/{target}")
+    theirs = f"origin/config/{source}"
+    if how == "rebase":
+        git(work, "rebase", "-q", "--force-rebase", f"config/{target}", theirs)
+    elif how == "squash":
+        git(work, "merge", "-q", "--squash", theirs)
+        git(work, "commit", "-q", "-m", "Squashed")
+    else:
+        git(work, "merge", "-q", "--no-edit", "--no-ff" if how == "merge" else "--ff-only", theirs)
+    git(work, "push", "-q", "origin", f"HEAD:config/{target}")
+
+
+def old_fork(repo, parent, child):
+    """As releases 0.1 and 0.2 make it."""
+    (text,) = record(child, parent, repo.tip(parent)).values()
+    repo.commit({LINEAGE: text}, f"config/{child}", parent=repo.tip(parent))
+
+
+@pytest.fixture
+def tree(ok):
+    def tree(*options):
+        return {row["name"]: row["parent"] for row in ok("lineage", "show", *options)["workspaces"]}
+
+    return tree
+
+
+@pytest.mark.parametrize("target", ["default", "team"])
+@pytest.mark.parametrize("how", WAYS)
+def test_a_merged_fork_moves_nobody_and_syncs(repo, ok, tree, tmp_path, how, target):
+    ok("fork", "default", "team")
+    ok("fork", target, "proposal")
+    ok("grant", "reviewer", "python", "-w", "proposal")
+    if how != "fast-forward":
+        write(repo, target, {"notes.md": "Meanwhile.\n"})
+    laptop = repo.clone(tmp_path / "laptop.git", "--bare")
+    write(laptop, target, {"mine.md": "Not pushed yet.\n"})
+    merge(repo, "proposal", target, how)
+
+    ok("sync", "-C", laptop.path)
+    assert laptop.tip(target) == repo.tip(target)
+    assert granted(repo, target, role=1) == "read_file, python"
+    assert tree() == TREE | {"proposal": target}
+    assert ok("doctor")["findings"] == []
+    ok("revoke", "worker", "bash")
+    ok("inherit", "default", "--recursive")
+    assert {granted(repo, name) for name in TREE} == {"read_file, clients"}
+
+
+def test_the_push_of_a_merged_fork_passes_the_hook(repo, ok):
+    ok("hook", "install", "pre-receive")
+    ok("fork", "default", "proposal")
+    merge(repo, "proposal", "default")
+    assert lineage("proposal") in repo.files()
+
+
+@pytest.mark.parametrize("how", ["merge", "rebase"])
+def test_a_fork_may_be_brought_up_to_date_with_git(repo, ok, tree, tmp_path, how):
+    ok("fork", "default", "team")
+    ok("fork", "team", "proposal")
+    write(repo, "team", {"notes.md": "Meanwhile.\n"})
+    laptop = repo.clone(tmp_path / "laptop.git", "--bare")
+    work = repo.clone(tmp_path / "work", "-b", "config/proposal")
+    work.git(how, "-q", "origin/config/team")
+    work.git("push", "-q", "--force")
+    assert tree() == TREE
+    ok("sync", "-C", laptop.path)
+    assert tree("-C", laptop.path) == TREE
+
+
+def test_a_git_merge_after_a_join_deletes_no_record(repo, ok, tree):
+    ok("fork", "default", "team")
+    ok("fork", "team", "proposal")
+    ok("revoke", "worker", "bash", "-w", "proposal")
+    ok("join", "proposal")
+    merge(repo, "team", "proposal")
+    assert tree() == TREE
+
+
+@pytest.mark.parametrize("how", ["join", "squash"])
+def test_a_policy_proposed_in_a_fork_holds_once_it_reaches_default(repo, cli, ok, how):
+    repo.commit({POLICY: "version: 2\n"})
+    ok("fork", "default", "proposal")
+    denial = "version: 2\ndeny: [{tools: [bash]}]\n"
+    assert cli("file", "put", "-", POLICY, "-w", "proposal", input=denial).code == 0
+    assert cli("drift").code == 0
+    if how == "join":
+        ok("join", "proposal")
+    else:
+        merge(repo, "proposal", "default", how)
+    assert cli("drift", "proposal").code == 1
+    assert cli("grant", "reviewer", "bash", "--json").error == "denied-tool"
+
+
+@pytest.mark.parametrize("target", ["default", "team"])
+@pytest.mark.parametrize("how", WAYS)
+def test_an_overwritten_record_is_reported_and_repaired(repo, cli, ok, tree, tmp_path, how, target):
+    old_fork(repo, "default", "team")
+    old_fork(repo, target, "proposal")
+    laptop = repo.clone(tmp_path / "laptop.git", "--bare")
+    merge(repo, "proposal", target, how)
+    expected = TREE | {"proposal": target}
+
+    assert tree() == expected
+    assert "yogcfg lineage repair" in cli("status").out
+    (found,) = cli("doctor", "--json").json["findings"]
+    assert (found["code"], found["workspaces"]) == ("damaged-lineage", [target])
+    ok("revoke", "worker", "bash", "-C", laptop.path)
+    ok("inherit", "default", "--recursive", "-C", laptop.path)
+    ok("sync", "-C", laptop.path)
+    assert {granted(repo, name) for name in TREE} == {"read_file, clients"}
+
+    before = repo.state()
+    assert ok("lineage", "repair", "--dry-run")["changed"]
+    assert repo.state() == before
+    assert [row["name"] for row in ok("lineage", "repair")["workspaces"]] == [target]
+    assert not ok("lineage", "repair")["changed"]
+    ok("inherit", "default", "--recursive")
+    ok("sync", "-C", laptop.path)
+    assert ok("doctor", "-C", laptop.path)["findings"] == []
+    assert tree("-C", laptop.path) == expected
+
+
+def test_a_revocation_reaches_a_workspace_whose_record_is_overwritten(repo, cli, ok):
+    old_fork(repo, "default", "team")
+    old_fork(repo, "team", "proposal")
+    merge(repo, "proposal", "team")
+    ok("revoke", "worker", "bash")
+    ok("inherit", "default", "--recursive")
+    assert {granted(repo, name) for name in TREE} == {"read_file, clients"}
+    follow(cli("doctor", "--json").json["findings"][0]["hint"])
+    assert repo.record(LINEAGE, "team")["workspace"] == "team"  # for earlier releases
+
+
+def test_a_git_merge_after_a_repair_of_default_orphans_nobody(repo, ok, tree):
+    old_fork(repo, "default", "team")
+    merge(repo, "team", "default")
+    ok("lineage", "repair")
+    merge(repo, "default", "team")
+    assert tree() == {"default": None, "team": "default"}
