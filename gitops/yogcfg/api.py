@@ -112,6 +112,7 @@ from yogcfg.operations.review.diff import diff
 from yogcfg.operations.review.log import WorkspaceLog, log
 from yogcfg.operations.review.who import Holders, who, who_fleet
 from yogcfg.operations.servers.config import ServerConfig, server_config
+from yogcfg.operations.servers.logins import ServerLogin, ServerLogout, server_login, server_logout
 from yogcfg.operations.servers.reads import ServerListing, server_list
 from yogcfg.operations.servers.writes import ServerEdit, server_add, server_remove, server_update
 from yogcfg.operations.start.start import Start, prepare_exec
@@ -176,6 +177,8 @@ __all__ = [
     "ServerConfig",
     "ServerEdit",
     "ServerListing",
+    "ServerLogin",
+    "ServerLogout",
     "ShownClaim",
     "Start",
     "StoreError",
@@ -255,6 +258,8 @@ class Repository(Session):
     server_update = server_update
     server_list = server_list
     server_remove = server_remove
+    server_login = server_login
+    server_logout = server_logout
     proxy = proxy
     server_config = server_config
     prepare_exec = prepare_exec

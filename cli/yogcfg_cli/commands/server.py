@@ -7,6 +7,7 @@ from typer.core import TyperCommand
 
 from yogcfg.errors import InvalidInputError
 from yogcfg.operations.servers.config import ServerConfig, server_config
+from yogcfg.operations.servers.logins import ServerLogin, ServerLogout, server_login, server_logout
 from yogcfg.operations.servers.reads import ServerListing, server_list
 from yogcfg.operations.servers.writes import ServerEdit, server_add, server_remove, server_update
 from yogcfg.servers.host_formats import FORMATS
@@ -20,6 +21,8 @@ OUTPUTS = {
     "server-list": ServerListing,
     "server-config": ServerConfig,
     "server-remove": ServerEdit,
+    "server-login": ServerLogin,
+    "server-logout": ServerLogout,
 }
 
 command = typer.Typer(
@@ -43,6 +46,13 @@ AsOf = Annotated[
     typer.Option(
         metavar="DATE", help="Lock an npx or uvx server as it was at a date, or an age such as 14d."
     ),
+]
+Login = Annotated[bool, typer.Option("--login", help="First sign in to the URL with OAuth.")]
+ClientId = Annotated[
+    str | None, typer.Option(metavar="ID", help="Sign in as a client that was registered by hand.")
+]
+CallbackPort = Annotated[
+    int | None, typer.Option(metavar="PORT", help="The port of that client's redirect address.")
 ]
 _COMMAND = "yogcfg.server-command"
 
@@ -74,6 +84,9 @@ def add(
     env: Env = None,
     header: Header = None,
     as_of: AsOf = None,
+    login: Login = False,
+    client_id: ClientId = None,
+    callback_port: CallbackPort = None,
     workspace: options.Workspace = "default",
     message: editing.Message = None,
     dry_run: options.DryRun = False,
@@ -95,6 +108,9 @@ def add(
             env=_pairs("--env", env),
             headers=_pairs("--header", header),
             as_of=as_of,
+            login=login,
+            client_id=client_id,
+            callback_port=callback_port,
             workspace=workspace,
             message=message,
             dry_run=dry_run,
@@ -118,6 +134,9 @@ def update(
     env: Env = None,
     header: Header = None,
     as_of: AsOf = None,
+    login: Login = False,
+    client_id: ClientId = None,
+    callback_port: CallbackPort = None,
     workspace: options.Workspace = "default",
     message: editing.Message = None,
     dry_run: options.DryRun = False,
@@ -143,6 +162,9 @@ def update(
             env=_pairs("--env", env),
             headers=_pairs("--header", header),
             as_of=as_of,
+            login=login,
+            client_id=client_id,
+            callback_port=callback_port,
             rename=_pairs("--rename", rename),
             workspace=workspace,
             message=message,
@@ -212,6 +234,38 @@ def remove(
         allow=allow or (),
     )
     terminal.emit(result, servers.edit_lines, as_json)
+
+
+@command.command()
+def login(
+    name: Name,
+    workspace: options.Workspace = "default",
+    repo: options.Repo = None,
+    policy: options.Policy = None,
+    as_json: options.Json = False,
+) -> None:
+    """Sign in to a server with OAuth, in the browser. The tokens stay out of Git.
+
+    Example: yogcfg server login docs
+    """
+    result = server_login(Session.open(repo, policy), name, workspace=workspace)
+    terminal.emit(result, servers.login_lines, as_json)
+
+
+@command.command()
+def logout(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The server's name, or its URL.")],
+    workspace: options.Workspace = "default",
+    repo: options.Repo = None,
+    policy: options.Policy = None,
+    as_json: options.Json = False,
+) -> None:
+    """Revoke and delete your OAuth tokens for a server.
+
+    Example: yogcfg server logout docs
+    """
+    result = server_logout(Session.open(repo, policy), name, workspace=workspace)
+    terminal.emit(result, servers.logout_lines, as_json)
 
 
 def _pairs(flag: str, given: list[str] | None) -> dict[str, str]:

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from yogcfg.base.text import counted
+from yogcfg.operations.servers.logins import ServerLogin, ServerLogout
 from yogcfg.operations.servers.reads import ServerListing
 from yogcfg.operations.servers.writes import ServerEdit
 from yogcfg_cli import terminal
@@ -18,6 +19,19 @@ def edit_lines(result: ServerEdit) -> Iterator[Line]:
     yield from grant_lines(result.grants)
 
 
+def login_lines(result: ServerLogin) -> Iterator[Line]:
+    yield f"signed in to {result.server} at {result.url}"
+
+
+def logout_lines(result: ServerLogout) -> Iterator[Line]:
+    if not result.was_logged_in:
+        yield f"you were not signed in to {result.server}"
+    elif result.revoked:
+        yield f"signed out of {result.server}: the tokens are revoked and deleted"
+    else:
+        yield f"signed out of {result.server}: the tokens are deleted, but were not revoked"
+
+
 def listing_lines(result: ServerListing) -> Iterator[Line]:
     if not result.servers:
         yield f"config/{result.workspace} has no servers"
@@ -29,6 +43,8 @@ def listing_lines(result: ServerListing) -> Iterator[Line]:
         settings = [f"env {name}={value}" for name, value in server.env.items()]
         settings += [f"header {name}={value}" for name, value in server.headers.items()]
         settings += [f"exposes {kind}" for kind in server.expose]
+        if server.logged_in is not None:
+            settings.append(f"OAuth: you are {'' if server.logged_in else 'not '}signed in")
         yield from (Styled(f"  {setting}", "dim") for setting in settings)
         for tool in server.tools:
             remarks = ["read-only"] if tool.read_only else []

@@ -39,8 +39,8 @@ def lacks_login(server: Server, environ: Mapping[str, str] = os.environ) -> bool
         return False
     try:
         launch = expand(server, environ).launch
-    except InvalidInputError:  # an unset variable has a report of its own
-        return False
+    except InvalidInputError:  # without its variables, no login can be found
+        return True
     return isinstance(launch, Endpoint) and read_note(login_folder(launch.url) / LOGIN) is None
 
 

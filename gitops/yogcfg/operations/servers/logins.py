@@ -2,11 +2,13 @@
 
 import os
 from dataclasses import dataclass
+from typing import Any
 
 from yogcfg.base.suggestions import addressing, as_argument, suggest
 from yogcfg.base.text import one_line
 from yogcfg.connection.asking import ask_server
 from yogcfg.connection.logins import LOGIN, login_folder, read_note
+from yogcfg.connection.messages import member
 from yogcfg.connection.process import require_sdk
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.servers.entries import Endpoint, Server, server_named
@@ -48,6 +50,8 @@ def server_logout(session: Session, name: str, *, workspace: str = layout.DEFAUL
     """Delete this user's tokens for a server, or for a URL that no entry has any more."""
     import asyncio
 
+    if is_inside_agent():
+        raise inside_agent("server logout")
     url = name if "://" in name else _endpoint(_entry(session, name, workspace)).url
     folder = login_folder(url)
     was_logged_in, revoked = read_note(folder / LOGIN) is not None, False
@@ -59,19 +63,38 @@ def server_logout(session: Session, name: str, *, workspace: str = layout.DEFAUL
     return ServerLogout(name, was_logged_in, revoked)
 
 
+def with_login(
+    fields: dict[str, Any], login: bool, client_id: str | None, callback_port: int | None
+) -> dict[str, Any]:
+    """An entry's fields, marked as those of a server that each user signs in to."""
+    given = {"clientId": client_id, "callbackPort": callback_port}
+    settings = {key: value for key, value in given.items() if value is not None}
+    if not login:
+        if settings:
+            raise InvalidInputError("usage", "--client-id and --callback-port go with --login")
+        return fields
+    known = fields.get("oauth")
+    return fields | {"oauth": ((known if isinstance(known, dict) else {}) | settings) or True}
+
+
 def sign_in(server: Server, *, again: bool = False) -> None:
-    """The server is asked first: its refusal says where to sign in, and for which scopes."""
+    """The server is asked first: its refusal says where to sign in, and for which scopes.
+
+    Unless `again`, a login that works and is that of the entry's client is kept.
+    """
     import asyncio
 
     target = _endpoint(server)
     if any(name.lower() == "authorization" for name, _ in target.headers):
         cause = f"the server {server.name} has an Authorization header, so a login would be unused"
         raise InvalidInputError("usage", cause, "remove that header", path=layout.SERVERS)
-    folder = login_folder(target.url)
+    folder, settings = login_folder(target.url), dict(target.oauth or ())
+    client, port = settings.get("clientId"), settings.get("callbackPort")
     require_sdk()
     try:
         ask_server(server)
-        if not again and read_note(folder / LOGIN):
+        note = read_note(folder / LOGIN)
+        if not again and note and client in (None, member(note, "client").get("client_id")):
             return
     except YogcfgError as error:
         if error.code == "server-timeout":
@@ -80,8 +103,6 @@ def sign_in(server: Server, *, again: bool = False) -> None:
 
     from yogcfg.connection import oauth
 
-    settings = dict(target.oauth or ())
-    client, port = settings.get("clientId"), settings.get("callbackPort")
     secret = os.environ.get(_CLIENT_SECRET) or None
     try:
         asyncio.run(oauth.sign_in(target.url, folder, client, secret, port))

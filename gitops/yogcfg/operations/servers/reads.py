@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from yogcfg.connection.logins import lacks_login
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.providers import grants_of
 from yogcfg.servers.entries import Lock, Server, read_servers
@@ -25,7 +26,10 @@ class PinnedTool:
 
 @dataclass(frozen=True)
 class ListedServer:
-    """The entry as it is committed: no `${VAR}` is expanded. `lock` is null if none holds."""
+    """The entry as it is committed: no `${VAR}` is expanded. `lock` is null if none holds.
+
+    `logged_in` is about this user, and null unless the entry says `oauth`.
+    """
 
     name: str
     command: str | None
@@ -34,6 +38,7 @@ class ListedServer:
     lock: Lock | None
     url: str | None
     headers: dict[str, str]
+    logged_in: bool | None
     expose: tuple[str, ...]
     tools: tuple[PinnedTool, ...]
 
@@ -71,6 +76,7 @@ def _listed(snapshot: Snapshot, server: Server) -> ListedServer:
         lock=lock_in_force(server.launch),
         url=fields.get("url"),
         headers=fields.get("headers", {}),
+        logged_in=not lacks_login(server) if "oauth" in fields else None,
         expose=server.expose,
         tools=tuple(tools),
     )

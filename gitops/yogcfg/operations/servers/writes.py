@@ -20,6 +20,7 @@ from yogcfg.grants.wider.decision import widenings
 from yogcfg.operations.editing.file_writes import file_fields
 from yogcfg.operations.servers import _grants
 from yogcfg.operations.servers.asking import ask_servers, pinned
+from yogcfg.operations.servers.logins import sign_in, with_login
 from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.servers.credentials import refuse_literal_secrets
 from yogcfg.servers.entries import Server, entry_changes, parse_server, read_servers, server_named
@@ -53,6 +54,9 @@ def server_add(
     env: Mapping[str, str] | None = None,
     headers: Mapping[str, str] | None = None,
     as_of: str | None = None,
+    login: bool = False,
+    client_id: str | None = None,
+    callback_port: int | None = None,
     workspace: str = layout.DEFAULT,
     message: str | None = None,
     dry_run: bool = False,
@@ -63,13 +67,17 @@ def server_add(
 
     `command` is the program and its arguments. A dry run asks the server too. The package of an
     npx or uvx command is locked as it is now, or at `as_of`: a date, or an age such as `14d`.
+    `login` first signs in with OAuth, as the registered client `client_id` if one is given.
     """
     writer = Writer(session, allow=allow, dry_run=dry_run)
-    server = parse_server(name, _fields({}, command, url, env, headers))
+    fields = _fields({}, command, url, env, headers)
+    server = parse_server(name, with_login(fields, login, client_id, callback_port))
     workspace, opened = session.read(workspace)
     with addressing(workspace=as_argument(workspace)):
         _refuse_taken(opened, name)
-    [server], offers, unlocked = _ask("server add", writer, opened, [server], as_of, progress)
+    [server], offers, unlocked = _ask(
+        "server add", writer, opened, [server], as_of, login, progress
+    )
 
     def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
         _refuse_taken(snapshot, name)
@@ -96,6 +104,9 @@ def server_update(
     headers: Mapping[str, str] | None = None,
     rename: Mapping[str, str] | None = None,
     as_of: str | None = None,
+    login: bool = False,
+    client_id: str | None = None,
+    callback_port: int | None = None,
     workspace: str = layout.DEFAULT,
     message: str | None = None,
     dry_run: bool = False,
@@ -114,11 +125,12 @@ def server_update(
         old = {
             name: server_named(opened, name) for name in one_or_many(names) or read_servers(opened)
         }
-    if len(old) != 1 and (command or url or env or headers):
-        cause = "a new command, URL, variable or header is for one server"
+    if len(old) != 1 and (command or url or env or headers or login):
+        cause = "a new command, URL, variable, header or login is for one server"
         raise InvalidInputError("usage", cause, "name that server")
-    new = [parse_server(n, _fields(old[n].fields(), command, url, env, headers)) for n in old]
-    new, offers, unlocked = _ask("server update", writer, opened, new, as_of, progress)
+    given = {name: _fields(old[name].fields(), command, url, env, headers) for name in old}
+    new = [parse_server(n, with_login(given[n], login, client_id, callback_port)) for n in old]
+    new, offers, unlocked = _ask("server update", writer, opened, new, as_of, login, progress)
 
     def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
         changes: dict[str, Change] = {}
@@ -196,6 +208,7 @@ def _ask(
     snapshot: Snapshot,
     servers: Sequence[Server],
     as_of: str | None,
+    login: bool,
     progress: Progress | None,
 ) -> tuple[list[Server], dict[str, Offer], list[str]]:
     """The servers with their locks, what each offers, and why some could not be locked.
@@ -209,9 +222,14 @@ def _ask(
         refuse_literal_secrets(snapshot, entered)
     moment, unlocked = _moment(as_of, servers), list[str]()
     servers = [locked(server, as_of=moment, warn=unlocked.append) for server in servers]
+    if login:
+        sign_in(servers[0])
     answers, offers = ask_servers(servers, progress=progress), {}
     for server in servers:
         if isinstance(answer := answers[server.launch], YogcfgError):
+            if answer.code == "login-required" and server not in read_servers(snapshot).values():
+                # `server login` reads the committed entry, which this is not.
+                raise YogcfgError(answer.code, answer.cause, "run the command again with --login")
             raise answer
         offers[server.name] = answer
     return servers, offers, unlocked
