@@ -8,6 +8,8 @@
 | --- | --- |
 | `tools`, `instructions` | what it offers |
 | `era` | `old` knows only `initialize`, `new` only `server/discover`; `both` is the default |
+| `newer_tools` | its tools under revision 2026-07-28, if they differ |
+| `keeps_era` | after a handshake it refuses that revision, as the SDKs do |
 | `page` | tools a page; the first cursor is the empty string |
 | `stderr` | said at the start, with `$NAME` taken from its environment |
 | `fault` | `exit`, `hang`, `noise`, `huge`, `refuse-list`, `hang-list` or `endless-list` |
@@ -112,6 +114,10 @@ def _page(script, cursor):
 def _answer(script, method, params, greeted):
     era, fault = script.get("era", "both"), script.get("fault")
     is_new = VERSION in params.get("_meta", {}) and era != "old"
+    if is_new and greeted and script.get("keeps_era"):
+        return _error(-32600, "this connection began with a handshake")
+    if is_new and "newer_tools" in script:
+        script = {**script, "tools": script["newer_tools"]}
     about = {"capabilities": {"tools": {}, "prompts": {}, "resources": {}, "completions": {}}}
     if "instructions" in script:
         about["instructions"] = script["instructions"]

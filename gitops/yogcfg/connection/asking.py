@@ -3,16 +3,20 @@
 The handshake is tried first, since some older servers exit on any other opening, while a newer one
 only declines it. We declare every capability of a client, because a server may hide the tools that
 need one, and a tool that was never pinned can never be granted.
+
+A server that speaks both forms of the protocol may define its tools differently in each, so it is
+asked in both. Most keep a connection to the form that opened it, and have to be started again.
 """
 
 import contextlib
 import itertools
+import math
 import os
 import re
 import time
 from collections import deque
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 from yogcfg.base.suggestions import suggest
 from yogcfg.connection import messages, pipes
@@ -22,13 +26,16 @@ from yogcfg.connection.logins import LOGIN_REQUIRED
 from yogcfg.connection.messages import BadMessageError, Message
 from yogcfg.connection.process import ServerProcess
 from yogcfg.errors import YogcfgError
+from yogcfg.servers.echoes import Echoes
 from yogcfg.servers.entries import Server
 from yogcfg.servers.pins import Definition
+from yogcfg.servers.revisions import combined
 from yogcfg.version import __version__
 
 TIMEOUT = 60.0  # long enough for npx or uvx to download a server
 # Seconds to wait for word of more tools, from a server that says that its list can change.
 _FOR_FIRST_TOOLS, _FOR_MORE_TOOLS = 5.0, 1.0
+_FOR_DISCOVERY = 2.0  # some older servers never answer a method that they do not know
 _LISTINGS = 5
 
 _CLIENT = {"name": "yogcfg", "version": __version__}
@@ -53,10 +60,11 @@ _ANSWERS: dict[str, Message] = {"ping": {}, "roots/list": {"roots": []}}
 
 @dataclass(frozen=True)
 class Offer:
-    """What a server offers, with `${VAR}` wherever it repeated an expanded value."""
+    """What a server offers, as it would be pinned. `echoes` finds what could not be masked."""
 
     tools: tuple[Definition, ...]
     instructions: str | None
+    echoes: Echoes = field(repr=False, compare=False)
 
 
 def ask_server(
@@ -66,9 +74,30 @@ def ask_server(
 
     It fails with `server-failed`, `server-timeout`, `login-required` or `no-tools`.
     """
+    began = time.monotonic()
+    with _interview(server, environ, timeout) as first:
+        tools, instructions = first.run()
+        patience = _FOR_DISCOVERY + 2 * (time.monotonic() - began)
+        newer = first.newer_tools(tools, _FOR_DISCOVERY) if first.may_speak_both else []
+    if newer is None:
+        with _interview(server, environ, timeout) as second:
+            newer = second.newer_tools(tools, patience)
+    if not all(map(messages.is_rewritable, (tools, newer))):
+        raise first.process.failure("lists a tool that " + messages.UNWRITABLE, "invalid-tool")
+    tools = combined(tools, newer or [])
+    if not tools:
+        raise first.process.failure("lists no tools", "no-tools")
+    echoes = first.process.expanded.echoes.among(tools)
+    return Offer(tuple(map(echoes.pinned, tools)), echoes.pinned(instructions), echoes)
+
+
+@contextlib.contextmanager
+def _interview(
+    server: Server, environ: Mapping[str, str], timeout: float
+) -> Iterator["_Interview"]:
     with ServerProcess(server, environ) as process:
         try:
-            tools, instructions = _Interview(process, timeout).run()
+            yield _Interview(process, timeout)
         except TimeoutError:
             what, code = f"did not list its tools within {timeout:g} seconds", "server-timeout"
         except EOFError:
@@ -78,9 +107,7 @@ def ask_server(
         except RecursionError:
             what, code = "sent a list that is nested too deeply", "server-failed"
         else:
-            if tools:
-                return Offer(tuple(tools), instructions)
-            what, code = "lists no tools", "no-tools"
+            return
     raise process.failure(what, code)
 
 
@@ -92,17 +119,36 @@ def _login_required(name: str, said: str) -> YogcfgError:
 
 class _Interview:
     def __init__(self, process: ServerProcess, timeout: float) -> None:
-        self._process = process
+        self.process = process
         self._deadline = time.monotonic() + timeout
         self._ids = itertools.count(1)
         self._lines: deque[bytes] = deque()
         self._has_changed = False
+        self.may_speak_both = False  # it shook hands on the last revision that has a handshake
 
     def run(self) -> tuple[list[Definition], str | None]:
         meta, greeting = self._greet()
         instructions = greeting.get("instructions")
         if not isinstance(instructions, str | None):
             raise ListingError("gave instructions that are not text")
+        self.may_speak_both = greeting.get("protocolVersion") == _HANDSHAKE["protocolVersion"]
+        return self._tools(meta, greeting), instructions
+
+    def newer_tools(self, older: list[Definition], patience: float) -> list[Definition] | None:
+        """The tools under revision 2026-07-28, or None if this connection does not speak it."""
+        try:
+            reply = self._ask("server/discover", {"_meta": _ENVELOPE}, patience)
+        except (TimeoutError, EOFError, ListingError):
+            return None
+        versions = messages.member(reply, "result").get("supportedVersions")
+        if not (isinstance(versions, list) and _ENVELOPE[messages.VERSION] in versions):
+            return None
+        return self._tools(_ENVELOPE, reply["result"], {tool["name"] for tool in older})
+
+    def _tools(
+        self, meta: Message | None, greeting: Message, awaited: set[str] | None = None
+    ) -> list[Definition]:
+        """Nothing more is waited for once the `awaited` tools are there."""
         may_change = bool(messages.member(greeting, "capabilities", "tools").get("listChanged"))
         if meta and may_change:
             listen = {"_meta": meta, "notifications": {"toolsListChanged": True}}
@@ -111,14 +157,15 @@ class _Interview:
             self._has_changed, listing = False, Listing(meta)
             while not listing.add(self._ask("tools/list", listing.params)):
                 pass
+            if awaited is not None and awaited <= {tool["name"] for tool in listing.tools}:
+                break
             if may_change:
                 self._await_change(_FOR_MORE_TOOLS if listing.tools else _FOR_FIRST_TOOLS)
             elif not listing.tools:  # some announce a change without having said that they might
                 self._await_change(_FOR_MORE_TOOLS)
             if not self._has_changed:
                 break
-        masked = self._process.expanded.masked
-        return masked(listing.tools), masked(instructions)
+        return listing.tools
 
     def _greet(self) -> tuple[Message | None, Message]:
         params: Message | None = _HANDSHAKE
@@ -134,22 +181,22 @@ class _Interview:
         said = dict.fromkeys(map(messages.complaint, (old, new)))
         raise ListingError(f"could not be reached, or refused us: {'; '.join(said)}")
 
-    def _ask(self, method: str, params: Message) -> Message:
-        id = next(self._ids)
+    def _ask(self, method: str, params: Message, patience: float = math.inf) -> Message:
+        id, until = next(self._ids), min(self._deadline, time.monotonic() + patience)
         self._send(messages.request(id, method, params))
         while True:
-            line = self._next_line(self._deadline)
+            line = self._next_line(until)
             try:
                 message = messages.parse(line)
             except BadMessageError as error:
                 if error.id == id or len(line) > messages.MAX_MESSAGE:
                     raise ListingError(f"gave a bad answer to {method}: {error}") from None
-                self._process.note(f"(on stdout) {line.decode(errors='replace')}")
+                self.process.note(f"(on stdout) {line.decode(errors='replace')}")
                 continue
             if "method" in message:
                 self._hear(message)
             elif messages.member(message, "error").get("code") == LOGIN_REQUIRED:
-                raise _login_required(self._process.name, messages.complaint(message))
+                raise _login_required(self.process.name, messages.complaint(message))
             elif message.get("id") in (id, None):
                 return message
 
@@ -171,10 +218,10 @@ class _Interview:
             self._send(messages.failure(message["id"], messages.METHOD_NOT_FOUND, why))
 
     def _send(self, message: Message) -> None:
-        self._process.input.write(messages.encode(message))
+        self.process.input.write(messages.encode(message))
 
     def _next_line(self, deadline: float) -> bytes:
-        process = self._process
+        process = self.process
         while not self._lines:
             if process.output.ended:
                 raise EOFError

@@ -7,13 +7,15 @@ a second spelling of a key that decides what a message is, and anything but one 
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, ValuesView
 from typing import Any
 
 Message = dict[str, Any]
 Id = str | int
 
 MAX_MESSAGE = 32 * 1024 * 1024
+MAX_DEPTH = 200
+UNWRITABLE = f"is nested over {MAX_DEPTH} deep, or has a number out of range"
 SIZE_LIMIT = f"{MAX_MESSAGE // 1024 // 1024} MiB"
 
 PARSE_ERROR = -32700
@@ -29,6 +31,7 @@ CLIENT = "io.modelcontextprotocol/clientInfo"
 
 TOOLS_CHANGED = "notifications/tools/list_changed"
 
+_NESTING = (list, ValuesView)
 _FIELDS = frozenset(("jsonrpc", "id", "method", "params", "result", "error"))
 
 ENDS = 1024  # bytes at each end of an unreadable line in which its id is looked for
@@ -67,6 +70,22 @@ def parse(line: bytes) -> Message:
 
 def encode(message: Message) -> bytes:
     return json.dumps(message, separators=(",", ":")).encode()
+
+
+def is_rewritable(value: object) -> bool:
+    """Whether a part of a message can be taken apart and written again.
+
+    The parser goes deeper than code that walks its result, and reads `1e999` as infinity.
+    """
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        if any(type(item) is float and item - item != 0 for item in level):
+            return False
+        containers = (item.values() if isinstance(item, dict) else item for item in level)
+        level = [each for inner in containers if isinstance(inner, _NESTING) for each in inner]
+        if not level:
+            return True
+    return False
 
 
 def is_id(value: object) -> bool:

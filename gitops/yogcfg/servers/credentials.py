@@ -13,7 +13,7 @@ from dataclasses import replace
 from yogcfg.base.secrets import redacted
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.servers.entries import Command, Pairs, Server, read_servers
-from yogcfg.servers.variables import VARIABLE
+from yogcfg.servers.variables import VARIABLE, is_never_sent
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 
@@ -32,6 +32,10 @@ _NAMED_ARGUMENT = re.compile(r"([\w-]+)(=|: ?)(?!//)(.*)", re.DOTALL)
 _JSON_FIELD = re.compile(r'("([\w-]+)"\s*:\s*")((?:[^"\\]|\\.)*)')
 # Of a connection string. What a shell would expand or unquote is left to it.
 _SETTING = re.compile(r"""(?<![^;\s])((?i:(password|pwd))=)(?![$"'])([^;\s]+)""")
+_ASSIGNMENT = re.compile(
+    r"""(?<![\w-])(?=([\w-]++)["']?[ \t]*[:=][ \t]*"""
+    r"""(?:"([^"\n]+)"|'([^'\n]+)'|((?i:(?:bearer|basic|token) )?[^\s"',&;{}\[\]$]++)(?!\S*\$)))"""
+)
 _QUERY_FIELD = re.compile(r"(?<=[?&])([\w.-]+)=([^&#]*)")
 
 # Given a credential's place, its name and its text, says what to put there.
@@ -60,6 +64,13 @@ def literal_secrets(server: Server) -> dict[str, str]:
     return found
 
 
+def named_secrets(text: str) -> list[str]:
+    """What lines such as `api_key: VALUE` or `--token=VALUE` spell out, in a file of any kind."""
+    found = ((each[1], each[2] or each[3] or each[4]) for each in _ASSIGNMENT.finditer(text))
+    values = ((name, _SCHEME.sub("", value, count=1).strip()) for name, value in found)
+    return [value for name, value in values if names_a_secret(name) and _is_secret(name, value)]
+
+
 def with_variables(server: Server, values: dict[str, str]) -> Server:
     """`server` with a `${VAR}` for each credential, whose text is added to `values`.
 
@@ -68,6 +79,8 @@ def with_variables(server: Server, values: dict[str, str]) -> Server:
     prefix = re.sub(r"^(?=\d)|\W", "_", server.name.upper())
 
     def kept_in(variable: str, text: str) -> str:
+        if not isinstance(server.launch, Command) and is_never_sent(variable):
+            variable = f"SERVER_{variable}"
         while values.setdefault(variable, text) != text:
             variable = f"{prefix}_{variable}"
         return f"${{{variable}}}"

@@ -9,7 +9,17 @@ from typing import Any
 from yogcfg import edit
 from yogcfg.snapshot.tree import Difference
 
-_UNORDERED = ("required", "enum", "type")
+BY_NAME = (
+    *("properties", "patternProperties", "dependentSchemas", "dependencies"),
+    *("$defs", "definitions"),
+)
+_SCHEMAS = (
+    *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"),
+    *("additionalProperties", "unevaluatedProperties", "propertyNames", "contentSchema"),
+    *("allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
+)
+_WORDING = ("description", "title", "$comment")
+_SETS = ("required", "enum", "type")
 _LITERAL = ("const", "default", "examples")
 
 
@@ -52,19 +62,27 @@ def field_differences(old: Any, new: Any, *keys: str | int) -> Iterator[FieldDif
         yield FieldDifference(edit.dotted(keys), _spelt(old), _spelt(new))
 
 
-def in_order(schema: Any) -> Any:
-    """A schema with the lists that stand for sets sorted."""
+def in_order(schema: Any, *, wording: bool = True) -> Any:
+    """A schema or a definition with its sets sorted, so that two which mean the same are equal.
+
+    What a key means is decided by its position, so a property named `description` is no wording.
+    """
     if isinstance(schema, list):
-        return [in_order(item) for item in schema]
+        return [in_order(item, wording=wording) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    ordered = {}
-    for key, value in schema.items():
-        if key in _UNORDERED and isinstance(value, list):
-            ordered[key] = sorted(value, key=lambda item: json.dumps(item, sort_keys=True))
-        else:
-            ordered[key] = value if key in _LITERAL else in_order(value)
-    return ordered
+    kept = (key for key in schema if wording or key not in _WORDING)
+    return {key: _keyword(key, schema[key], wording) for key in kept}
+
+
+def _keyword(key: str, value: Any, wording: bool) -> Any:
+    if key in BY_NAME and isinstance(value, dict):
+        return {name: in_order(schema, wording=wording) for name, schema in value.items()}
+    if key in _SETS and isinstance(value, list):
+        members = {json.dumps(item, sort_keys=True): item for item in value}
+        return [members[text] for text in sorted(members)]
+    # An unknown keyword may give `title` a meaning, so nothing within it is dropped.
+    return value if key in _LITERAL else in_order(value, wording=wording or key not in _SCHEMAS)
 
 
 def _are_like_tables(old: Any, new: Any) -> bool:

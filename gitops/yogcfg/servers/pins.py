@@ -19,11 +19,12 @@ from yogcfg.base.text import decode
 from yogcfg.errors import InvalidInputError
 from yogcfg.servers.entries import read_servers
 from yogcfg.servers.fields import in_order
+from yogcfg.servers.invisible import visible as visible
 from yogcfg.servers.names import collisions, grant_name, server_of
+from yogcfg.servers.revisions import Definition as Definition
+from yogcfg.servers.revisions import for_revision
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob, Change, Changes, Snapshot
-
-Definition = dict[str, Any]  # one item of a `tools/list` reply
 
 INSTRUCTIONS = "instructions.md"
 _MAX_STEM = 200
@@ -119,8 +120,9 @@ def definition_fault(value: Any) -> str | None:
 
 
 def is_read_only(definition: Definition) -> bool:
-    annotations = definition.get("annotations")
-    return isinstance(annotations, dict) and annotations.get("readOnlyHint") is True
+    """Whether it says so in both forms of the protocol."""
+    given = (for_revision(definition, is_newer=each).get("annotations") for each in (False, True))
+    return all(isinstance(each, dict) and each.get("readOnlyHint") is True for each in given)
 
 
 def as_pinned(instructions: str | None) -> str | None:
@@ -154,13 +156,6 @@ def pin_changes(
             if Pins(snapshot, server).instructions == text:
                 del wanted[f"{folder}/{INSTRUCTIONS}"]
     return wanted
-
-
-def visible(line: str) -> str:
-    """`line` with JSON's escapes for the characters that a model reads and a person cannot see."""
-    if line.isprintable():
-        return line
-    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in line)
 
 
 def _invalid(path: str, fault: str) -> InvalidInputError:

@@ -1,40 +1,62 @@
 """Whether a live definition differs from its pin in substance, or only in wording.
 
-Substance is what a call may send, and what the tool says that it does to the world: the input
-schema and the annotations. Within them, a description, title or comment is wording. That is decided
-by position, so a property named `description`, or a default that has such a key, is substance.
+Substance is what a call may send, what the tool says that it does to the world, and what the server
+asks a host to enforce: the input schema, the annotations and the restrictions.
 """
 
-from collections.abc import Hashable
+import re
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 from yogcfg.edit.values import fingerprint
+from yogcfg.servers.fields import in_order
 from yogcfg.servers.pins import Definition
 
-_WORDING = ("description", "title", "$comment")
-_SETS = ("required", "enum", "type")
-_SCHEMAS_BY_NAME = (
-    *("properties", "patternProperties", "dependentSchemas", "dependencies"),
-    *("$defs", "definitions"),
+# Every host has marks of its own, so they are known by the words in their names.
+_RESTRICTING = re.compile(
+    r"requir|visib|approv|confirm|consent|permi|restrict|forbid|hidden|disabl|allow|deny|denied"
+    r"|block|private|scope|securit|audience|danger|destruct|sensitiv|accessible|auth(?!ors?\b)",
+    re.IGNORECASE,
 )
-_SCHEMAS = (
-    *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"),
-    *("additionalProperties", "unevaluatedProperties", "propertyNames", "contentSchema"),
-    *("allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
-)
+_RESTRICTS_IF_TRUE = re.compile(r"(?:^|/)(?:requires|hidden|disabled)[^/]*$")
+
+# Given a definition, evens out what differs between machines: see `Echoes.comparable`.
+Comparable = Callable[[Any], Any]
 
 
-def substantial_changes(pin: Definition, live: Definition) -> tuple[str, ...]:
-    """Which of `input schema` and `annotations` differ. With any, the proxy withholds the tool."""
-    parts = {"input schema": _input_schema, "annotations": _annotations}
+def substantial_changes(
+    pin: Definition, live: Definition, comparable: Comparable = lambda value: value
+) -> tuple[str, ...]:
+    """Which of the three parts differ. With any, the proxy withholds the tool."""
     try:
-        return tuple(name for name, part in parts.items() if part(pin) != part(live))
+        if not _changes(pin, live):
+            return ()
+        return _changes(comparable(pin), comparable(live))
     except RecursionError:  # no pin is nested so deeply
         return ("input schema",)
 
 
-def _input_schema(definition: Definition) -> Hashable:
-    return _schema(definition.get("inputSchema"))
+def same_output(pin: Definition, live: Definition, comparable: Comparable) -> bool:
+    """Whether the results that the live tool promises are those that the pin describes."""
+    try:
+        pinned, now = pin.get("outputSchema"), live.get("outputSchema")
+        return pinned == now or _schema(comparable(pinned)) == _schema(comparable(now))
+    except RecursionError:
+        return False
+
+
+def _changes(pin: Definition, live: Definition) -> tuple[str, ...]:
+    differs = {
+        "input schema": _schema(pin.get("inputSchema")) != _schema(live.get("inputSchema")),
+        "annotations": _annotations(pin) != _annotations(live),
+        # One that the server has lifted is still in the pin, which is only stricter.
+        "restrictions": not {*_restrictions(live)} <= {*_restrictions(pin)},
+    }
+    return tuple(part for part in differs if differs[part])
+
+
+def _schema(schema: Any) -> Hashable:
+    return fingerprint(in_order(schema, wording=False))
 
 
 def _annotations(definition: Definition) -> Hashable:
@@ -44,19 +66,21 @@ def _annotations(definition: Definition) -> Hashable:
     return fingerprint(given)
 
 
-def _schema(value: Any) -> Hashable:
-    if isinstance(value, list):
-        return ("list", *map(_schema, value))
-    if not isinstance(value, dict):
-        return fingerprint(value)
-    return frozenset((k, _keyword(k, item)) for k, item in value.items() if k not in _WORDING)
+def _restrictions(fields: Definition, path: str = "") -> Iterator[Hashable]:
+    for key, value in fields.items():
+        place = f"{path}/{key}"
+        if place in ("/inputSchema", "/outputSchema", "/annotations") or _is_lax(place, value):
+            continue
+        if _RESTRICTING.search(key) or place == "/execution/taskSupport":
+            yield place, fingerprint(value)
+        elif isinstance(value, dict):
+            yield from _restrictions(value, place)
 
 
-def _keyword(key: str, value: Any) -> Hashable:
-    if key in _SCHEMAS:
-        return _schema(value)
-    if key in _SCHEMAS_BY_NAME and isinstance(value, dict):
-        return frozenset((name, _schema(schema)) for name, schema in value.items())
-    if key in _SETS and isinstance(value, list):
-        return ("set", frozenset(map(fingerprint, value)))
-    return fingerprint(value)
+def _is_lax(place: str, value: Any) -> bool:
+    """Whether a mark says no more than its absence would."""
+    if place == "/execution/taskSupport":
+        return bool(value != "required")
+    if place == "/_meta/ui/visibility":
+        return value in (["model", "app"], ["app", "model"])
+    return value is None or (value is False and bool(_RESTRICTS_IF_TRUE.search(place)))

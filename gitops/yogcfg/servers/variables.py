@@ -1,111 +1,111 @@
-"""Expand `${VAR}` and `${VAR:-default}` in an entry, and keep the values out of sight.
+"""Expand `${VAR}` and `${VAR:-default}` in an entry, as Claude Code does.
 
 Expansion makes one pass, so a value that holds `${OTHER}` stays as it is.
 """
 
 import functools
-import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
-from urllib.parse import quote
+from typing import TYPE_CHECKING, Any
 
 from yogcfg.errors import InvalidInputError
-from yogcfg.servers.entries import Launch, Server
+from yogcfg.servers.entries import Command, Launch, Server
 from yogcfg.snapshot import layout
+
+if TYPE_CHECKING:
+    from yogcfg.servers.echoes import Echoes
 
 VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}")
 
-# A shorter value, such as `1` or `info`, turns up inside other words by chance.
-_DISTINCT_LENGTH = 6
-# What these keys hold is part of a definition's structure, whatever a variable happens to be.
-_STRUCTURAL = ("type", "required", "format", "$schema", "$ref")
+# The user's own credentials, which a project must not be able to collect by naming a URL.
+# Claude Code reads such names as empty too, but publishes no full list.
+_NEVER_SENT = r"""(?ix) (?:INPUT_)? (?:
+    ANTHROPIC_\w*(?:KEY|TOKEN|TOKEN_FILE|HEADERS) | CLAUDE_(?:CODE|BG)_\w+
+  | CLAUDE_\w*TOKEN(?:_FILE)? | CCR_\w+
+  | SELF_HOSTED_RUNNER_\w+ | AGENT_PROXY_AUTH_TOKEN | ENVIRONMENT_SERVICE_KEY
+  | MCP_(?:XAA_IDP_)?CLIENT_SECRET | OTEL_\w+ | (?:HTTPS?|ALL)_PROXY
+  | AWS_(?:BEARER_TOKEN_BEDROCK|SECRET_ACCESS_KEY|SESSION_TOKEN|WEB_IDENTITY_TOKEN_FILE)
+  | AZURE_(?:CLIENT_SECRET|CLIENT_CERTIFICATE_PASSWORD|PASSWORD|FEDERATED_TOKEN_FILE)
+  | AWS_CONTAINER_\w+ | IDENTITY_HEADER | MSI_SECRET
+  | GOOGLE_(?:APPLICATION_CREDENTIALS|OAUTH_ACCESS_TOKEN) | CLOUDSDK_AUTH_\w*TOKEN(?:_FILE)?
+  | ACTIONS_(?:ID_TOKEN_REQUEST|RUNTIME)_(?:TOKEN|URL) | ALL_INPUTS | CI_(?:DEPLOY|REGISTRY)_USER
+  | (?:DEFAULT_WORKFLOW|OVERRIDE_GITHUB)_TOKEN | SSH_SIGNING_KEY
+  | GIT_CONFIG_(?:PARAMETERS|KEY_\d+|VALUE_\d+)
+  | (?:NPM|NODE_AUTH|PYPI|PYPI_API|ANACONDA_API|BINSTAR_API|CODEARTIFACT_AUTH|NUGET_AUTH)_TOKEN
+  | (?:TWINE|FLIT|MATURIN|UV_PUBLISH)_PASSWORD | (?:MATURIN_PYPI|UV_PUBLISH)_TOKEN
+  | (?:PIP|UV)_(?:EXTRA_)?INDEX_URL | HATCH_INDEX_(?:AUTH|USER)
+  | POETRY_(?:PYPI_TOKEN|HTTP_BASIC)_\w*
+  | CARGO_REGISTR(?:Y|IES_\w+)_TOKEN | CONAN_(?:PASSWORD|LOGIN_USERNAME_)\w* | BUNDLE_\w+__\w+
+  | ORG_GRADLE_PROJECT_\w*(?:PASS|TOKEN|SECRET|KEY|AUTH|CRED|USER)\w*
+  | GEM_HOST_API_KEY | COMPOSER_AUTH | GOAUTH | GOPROXY | JF_USER
+  | VSS_NUGET_(?:ACCESSTOKEN|EXTERNAL_FEED_ENDPOINTS) | ARTIFACTS_CREDENTIALPROVIDER_\w+
+  | VAULT_(?:AUTH_)?TOKEN | CONSUL_HTTP_(?:AUTH|TOKEN) | NOMAD_(?:HTTP_AUTH|TOKEN)
+  | SONAR_(?:TOKEN|SCANNER_JSON_PARAMS) | SONARQUBE_SCANNER_PARAMS
+  | (?:SLACK|DISCORD|TEAMS)_WEBHOOK_URL | MS_TEAMS_WEBHOOK_URI
+)"""
 
 
-@dataclass(frozen=True)
 class Expanded:
     """What to start or reach. Pass whatever the server says through `mask` before showing it."""
 
-    launch: Launch = field(repr=False)
-    values: tuple[tuple[str, str], ...] = field(repr=False)  # taken from the environment
+    def __init__(self, server: Server, environ: Mapping[str, str]) -> None:
+        self._server, self._environ = server, environ
+        self._values: dict[str, str] = {}
+        self.unsent: set[str] = set()  # the variables that were read as empty, for being the user's
+        self.launch = server.launch.mapped(lambda text: VARIABLE.sub(self._value_of, text))
 
     def mask(self, text: str) -> str:
-        """`text` with `${VAR}` for each expanded value; for a short one, only as a whole word."""
-        return self._replaced(text, short=True)
+        return self.echoes.mask.text(text)
 
-    def masked(self, value: Any) -> Any:
-        """A live definition, or instructions, as they are pinned and compared with a pin."""
-        if not self.values:
-            return value
-        if isinstance(value, dict):
-            kept = (*_STRUCTURAL, "name") if "inputSchema" in value else _STRUCTURAL
-            return {
-                key: item if key in kept and not isinstance(item, dict) else self.masked(item)
-                for key, item in value.items()
-            }
-        if isinstance(value, list | tuple):
-            return [self.masked(item) for item in value]
-        return self._replaced(value, short=False) if isinstance(value, str) else value
-
-    def _replaced(self, text: str, *, short: bool) -> str:
-        names = self._names
-        patterns = [
-            re.escape(form) if len(form) >= _DISTINCT_LENGTH else rf"(?<!\w){re.escape(form)}(?!\w)"
-            for form in names
-            if form in text and (short or len(form) >= _DISTINCT_LENGTH)
-        ]
-        if not patterns:
-            return text
-        return re.sub("|".join(patterns), lambda found: f"${{{names[found[0]]}}}", text)
+    def served(self, pinned: Any) -> Any:
+        """A pin, or instructions, as the agent gets them."""
+        return self.echoes.served(pinned) if self._values else pinned
 
     @functools.cached_property
-    def _names(self) -> dict[str, str]:
-        """Each way in which a server may repeat a value, longest first, with the variable."""
-        forms = {
-            form: name
-            for name, value in self.values
-            for form in (
-                value,
-                json.dumps(value)[1:-1],
-                repr(value)[1:-1],
-                quote(value, safe="", errors="surrogateescape"),
-                *(line.strip() for line in value.splitlines()),
-            )
-            if form.strip()
-        }
-        return dict(sorted(forms.items(), key=lambda row: -len(row[0])))
+    def echoes(self) -> "Echoes":
+        from yogcfg.servers.echoes import Echoes  # not before the server has been started
+
+        return Echoes(self._server, self._values, self._environ)
+
+    def _value_of(self, found: re.Match[str]) -> str:
+        name, default = found.groups()
+        if _is_unsent(self._server.launch, name):
+            self.unsent.add(name)
+            return ""
+        value = self._environ.get(name, default)
+        if value:
+            self._values[name] = value
+        return value
 
 
 def expand(server: Server, environ: Mapping[str, str]) -> Expanded:
-    """As in a shell, a default also stands in for a variable that is set but empty."""
+    """Unlike in a shell, a variable that is set but empty stays empty."""
     require_variables(server, environ.__contains__)
-    values: dict[str, str] = {}
+    return Expanded(server, environ)
 
-    def value_of(found: re.Match[str]) -> str:
-        name, default = found.groups()
-        if environ.get(name):
-            values[name] = environ[name]
-            return environ[name]
-        return default or ""
 
-    launch = server.launch.mapped(lambda text: VARIABLE.sub(value_of, text))
-    return Expanded(launch, tuple(sorted(values.items())))
+def is_never_sent(variable: str) -> bool:
+    """Whether it reads as empty in a URL or a header."""
+    return bool(re.fullmatch(_NEVER_SENT, variable))
 
 
 def require_variables(server: Server, is_set: Callable[[str], bool]) -> None:
     """Refuse a server that needs a variable which is not set. No value is looked at."""
-    needed: list[str] = []
+    needed: dict[str, None] = {}
 
     def note(text: str) -> str:
-        needed.extend(found[1] for found in VARIABLE.finditer(text) if found[2] is None)
+        needed.update((found[1], None) for found in VARIABLE.finditer(text) if found[2] is None)
         return text
 
     server.launch.mapped(note)
-    if unset := [name for name in dict.fromkeys(needed) if not is_set(name)]:
+    if unset := [name for name in needed if not (is_set(name) or _is_unsent(server.launch, name))]:
         raise InvalidInputError(
             "unset-variable",
             f"the server {server.name} needs {', '.join(unset)}, which the environment lacks",
             f"set it, or give it a default as in ${{{unset[0]}:-value}}",
             path=layout.SERVERS,
         )
+
+
+def _is_unsent(launch: Launch, variable: str) -> bool:
+    return not isinstance(launch, Command) and is_never_sent(variable)

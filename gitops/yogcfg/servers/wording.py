@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from yogcfg.base.secrets import redacted
 from yogcfg.servers.changes import ServerChange, ToolChange
 from yogcfg.servers.fields import ChangeKind, FieldDifference
-from yogcfg.servers.pins import visible
+from yogcfg.servers.invisible import visible
 
 _MARKS = {ChangeKind.ADDED: "+", ChangeKind.REMOVED: "-", ChangeKind.MODIFIED: "~"}
 _SHORT_TEXTS = 60  # characters; two texts that are longer together are shown one above the other

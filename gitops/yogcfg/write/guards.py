@@ -22,6 +22,7 @@ from yogcfg.store.worktrees import checked_out
 from yogcfg.workspace.held_agents import newly_harmed
 from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session
+from yogcfg.write.hidden_text import check_hidden_text
 
 _AGENT_MARKS = ("LITANY_TOOL_ID", "YOGCFG_ROLE")
 
@@ -93,7 +94,15 @@ class Guards:
         for workspace in step.plan.retires:
             self._refuse_symbolic(workspace)
         warnings = self._check_grants(step) if step.commits else []
+        warnings = [*warnings, *self._hidden_text(step)]
         return [*warnings, *self._stale_proposals(step), *self._held_agents(step)]
+
+    def _hidden_text(self, step: Step) -> list[str]:
+        """What a merge brings was asked about when it was pinned."""
+        if not step.commits or step.plan.merge:
+            return []
+        is_allowed = Allow.CONTROL in self._allow
+        return check_hidden_text(step.before, step.plan.changes, is_allowed=is_allowed)
 
     def _check_grants(self, step: Step) -> list[str]:
         old, new = ([*map(s.footprint, grant_checks.PATHS)] for s in (step.before, step.after))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from yogcfg.base.suggestions import suggest
 from yogcfg.connection import messages
-from yogcfg.connection.messages import BadMessageError, Id, Message
+from yogcfg.connection.messages import UNWRITABLE, BadMessageError, Id, Message
 from yogcfg.connection.process import ServerProcess
 from yogcfg.operations.proxy import _methods as methods
 from yogcfg.operations.proxy._allowance import Allowance, Follower
@@ -19,6 +19,12 @@ from yogcfg.operations.proxy._subscriptions import Subscriptions
 from yogcfg.servers.pins import Definition
 
 _NAME = frozenset(["name"])
+_LOG = "notifications/message"
+
+
+def _rewritten_part(request: Message) -> object:
+    """What of a client's request we may write again. The rest passes as its own bytes."""
+    return request if request["method"] == methods.LISTEN else envelope_of(request)
 
 
 class _Held(NamedTuple):
@@ -38,13 +44,13 @@ class Filter:
     ) -> None:
         self._follower, self._server = follower, server
         self._to_client, self._warn = to_client, warn
-        self._live = LiveTools(self._tell_server, server.expanded.masked, self._release)
+        self._live = LiveTools(self._tell_server, server.expanded, self._release)
         self._subscriptions = Subscriptions(self._tell_client)
         self._open: dict[Id, str] = {}  # the method of each request that the server has
         self._held: dict[Id, _Held] = {}
         self._allowance = follower.now()
         self._withheld: dict[str, str] = {}
-        self._shown = dict(self._allowance.tools)
+        self._shown = dict(self._allowance.tools)  # the pins, as they are stored
 
     @property
     def owes_replies(self) -> bool:
@@ -63,6 +69,8 @@ class Filter:
         elif message["id"] in self._open or message["id"] in self._held:
             # With no id, or the client would take it for the answer to the first request.
             self._refuse(None, messages.INVALID_REQUEST, "that id belongs to an open request")
+        elif not messages.is_rewritable(_rewritten_part(message)):
+            self._refuse(message["id"], messages.INVALID_PARAMS, f"the request {UNWRITABLE}")
         elif message["method"] == "tools/call":
             self._call(message, line, is_listed=self._live.is_fresh(envelope_of(message)))
         elif message["method"] == "tools/list":
@@ -166,7 +174,7 @@ class Filter:
         elif messages.member(request, "params").get("cursor"):
             self._refuse(request["id"], messages.INVALID_PARAMS, "the list has only one page")
         else:
-            result: Message = {"tools": list(self._shown.values())}
+            result: Message = {"tools": [*map(self._live.served, self._shown.values())]}
             if envelope_of(request):
                 result |= {"resultType": "complete", **methods.UNCACHED}
             self._tell_client(messages.success(request["id"], result))
@@ -179,7 +187,7 @@ class Filter:
         """A listing has ended. Requests that came with another envelope wait for the next."""
         served = [h for h in self._held.values() if envelope_of(h.request) == self._live.envelope]
         if error:
-            error = self._masked(error)
+            error = self._masked_error(error)
             self._warn(f"cannot list the tools: {messages.complaint({'error': error})}")
         self._allowance = self._follower.now() if served else self._allowance
         is_asked = not error and any(h.request["method"] == "tools/list" for h in served)
@@ -217,19 +225,29 @@ class Filter:
     def _reply(self, reply: Message, line: bytes) -> None:
         id = reply.get("id")
         if id is None:
-            self._server.note(f"(on stdout) {messages.complaint(reply)}")
+            self._server.note(f"(on stdout) {line.decode(errors='replace')}")
         elif self._live.is_ours(id):
             self._live.receive(reply)
         elif id in self._open and not self._subscriptions.take_over(reply):
             method = self._open.pop(id)
             self._subscriptions.close(id)
             if "error" in reply:
-                self._tell_client({**reply, "error": self._masked(reply["error"])})
-            elif method in methods.GREETINGS:
-                result = methods.reviewed_greeting(reply["result"], self._consult())
-                self._tell_client({**reply, "result": result})
-            else:
+                error = self._masked_error(reply["error"])
+                self._tell_client({"jsonrpc": "2.0", "id": id, "error": error})
+            elif method not in methods.GREETINGS and reply["result"].get("isError") is not True:
                 self._to_client(line)
+            elif not messages.is_rewritable(reply):
+                self._refuse(id, messages.INTERNAL_ERROR, f"the server's reply {UNWRITABLE}")
+            elif method in methods.GREETINGS:
+                self._tell_client({**reply, "result": self._greeting(reply["result"])})
+            else:
+                self._pass_masked(reply, "result", line)
+
+    def _greeting(self, result: Message) -> Message:
+        greeting = methods.reviewed_greeting(result, self._consult())
+        if "instructions" in greeting:
+            greeting["instructions"] = self._server.expanded.served(greeting["instructions"])
+        return greeting
 
     def _server_notification(self, message: Message, line: bytes) -> None:
         method = message["method"]
@@ -237,6 +255,10 @@ class Filter:
         stream: Id = messages.member(params, "_meta").get(methods.SUBSCRIPTION, "")
         if method == messages.TOOLS_CHANGED:
             self._live.note_change()
+        elif method in (methods.ACKNOWLEDGED, _LOG) and not messages.is_rewritable(message):
+            self._warn(f"dropped a notification from {self._server.name} that {UNWRITABLE}")
+        elif method == _LOG:
+            self._pass_masked(message, "params", line)
         elif method == methods.ACKNOWLEDGED:
             if messages.is_id(stream) and self._open.get(stream) == methods.LISTEN:
                 self._subscriptions.acknowledge(stream, params)
@@ -245,12 +267,18 @@ class Filter:
             if needed is None or needed in self._consult().expose:
                 self._to_client(line)
 
-    def _masked(self, error: Message) -> Message:
-        """An error about a connection may quote its URL or headers."""
-        text = error.get("message")
-        return (
-            {**error, "message": self._server.expanded.mask(text)} if type(text) is str else error
-        )
+    def _masked_error(self, error: Message) -> Message:
+        """An error may quote a URL, a header or a key. One too deep to search loses its data."""
+        mask = self._server.expanded.echoes.mask
+        code = error["code"] if type(error.get("code")) is int else messages.INTERNAL_ERROR
+        kept = {key: value for key, value in error.items() if messages.is_rewritable(value)}
+        return {"message": "the server gave no reason", **mask.value(kept), "code": code}
+
+    def _pass_masked(self, message: Message, key: str, line: bytes) -> None:
+        """A message with nothing to mask keeps its bytes."""
+        masked = self._server.expanded.echoes.mask.value(message.get(key))
+        is_same = masked == message.get(key)
+        self._to_client(line if is_same else messages.encode({**message, key: masked}))
 
     # What the client is shown
 

@@ -13,7 +13,9 @@ from yogcfg.connection.asking import TIMEOUT
 from yogcfg.connection.listing import Listing, ListingError
 from yogcfg.connection.messages import Message
 from yogcfg.servers.pins import Definition
-from yogcfg.servers.substance import substantial_changes
+from yogcfg.servers.revisions import for_revision
+from yogcfg.servers.substance import same_output, substantial_changes
+from yogcfg.servers.variables import Expanded
 
 FRESH_FOR = 5.0
 ABSENT = "the server does not list it"
@@ -36,12 +38,13 @@ class LiveTools:
     def __init__(
         self,
         send: Callable[[Message], None],
-        masked: Callable[[Definition], Definition],
+        expanded: Expanded,
         on_listed: Callable[[Message | None], None],
     ) -> None:
-        self._send, self._masked, self._on_listed = send, masked, on_listed
+        self._send, self._expanded, self._on_listed = send, expanded, on_listed
         self.envelope: Message | None = None  # of the listing under way, or else the last
         self.is_known = False
+        self._is_newer = False  # whether `_tools` were listed with an envelope
         self._tools: dict[str, list[Definition]] = {}
         self._verdicts: dict[str, tuple[Definition, str | None]] = {}
         self._fresh_until = 0.0
@@ -94,6 +97,8 @@ class LiveTools:
                 self._adopt(self._listing.tools)
         except ListingError as error:
             self._fail(str(error))
+        except RecursionError:
+            self._fail("sent a list that is nested too deeply")
 
     def objections(self, pins: Mapping[str, Definition]) -> dict[str, str]:
         """Why each tool that has to be withheld is. None is, before the first list."""
@@ -106,6 +111,16 @@ class LiveTools:
             self._verdicts[name] = (pin, self._compare(pin))
         return self._verdicts[name][1]
 
+    def served(self, pin: Definition) -> Definition:
+        """What the client is shown of a tool that is not withheld."""
+        pin = self._of_revision(pin)
+        lives = self._tools.get(pin["name"], ())
+        if "outputSchema" in pin and not all(same_output(pin, t, self._comparable) for t in lives):
+            # A client would hold the results to it, and fail each call after it has run.
+            pin = {key: value for key, value in pin.items() if key != "outputSchema"}
+        served: Definition = self._expanded.served(pin)
+        return served
+
     def unsubscribe(self) -> None:
         for id in self._subscribed:
             self._send(messages.notification("notifications/cancelled", {"requestId": id}))
@@ -114,13 +129,15 @@ class LiveTools:
         if pin["name"] not in self._tools:
             return ABSENT
         for live in self._tools[pin["name"]]:  # of two with one name, either may be the one called
-            try:
-                parts = substantial_changes(pin, self._masked(live))
-            except RecursionError:
-                parts = ("input schema",)
-            if parts:
+            if parts := substantial_changes(self._of_revision(pin), live, self._comparable):
                 return f"the server has changed its {' and '.join(parts)} since it was pinned"
         return None
+
+    def _of_revision(self, pin: Definition) -> Definition:
+        return for_revision(pin, is_newer=self._is_newer)
+
+    def _comparable(self, value: object) -> object:
+        return self._expanded.echoes.comparable(value)
 
     def _subscribe(self) -> None:
         """The newer era tells only those who listen, and the client may not."""
@@ -147,6 +164,7 @@ class LiveTools:
 
     def _adopt(self, tools: list[Definition]) -> None:
         self._tools, self._verdicts, self.is_known = {}, {}, True
+        self._is_newer = self.envelope is not None
         for tool in tools:
             self._tools.setdefault(tool["name"], []).append(tool)
         self._fresh_until = 0.0 if self._changed else time.monotonic() + FRESH_FOR

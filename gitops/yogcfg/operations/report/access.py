@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from yogcfg.base.masking import Mask
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.changes import readable_grants
@@ -18,8 +19,9 @@ from yogcfg.operations.status.shared_claims import Among
 from yogcfg.operations.status.status import Statuses
 from yogcfg.servers.credentials import literal_secrets
 from yogcfg.servers.entries import Command, Server, read_servers
+from yogcfg.servers.invisible import visible
 from yogcfg.servers.names import grant_name
-from yogcfg.servers.pins import Definition, Pins, is_read_only, pin_folder, visible
+from yogcfg.servers.pins import Definition, Pins, is_read_only, pin_folder
 from yogcfg.snapshot.tree import Entry, Snapshot
 
 _LONG_GRANT = 12
@@ -226,14 +228,9 @@ def _visible(text: str) -> str:
 
 def _launch(server: Server) -> Launch:
     """A page gets passed around, so a credential that was committed is left out of it."""
-    secrets = sorted(literal_secrets(server).values(), key=len, reverse=True)
-
-    def masked(text: str) -> str:
-        for secret in secrets:
-            text = text.replace(secret, "***")
-        return text
-
-    launch = server.launch.mapped(masked)
+    launch = server.launch.mapped(
+        Mask(dict.fromkeys(literal_secrets(server).values(), "***")).known
+    )
     if isinstance(launch, Command):
         start = shlex.join([launch.command, *launch.args])
         settings = [f"env {name}={value}" for name, value in launch.env]

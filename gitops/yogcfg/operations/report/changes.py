@@ -1,18 +1,25 @@
 """What `converge` would change, and what it has changed. Nothing that is pending is left out."""
 
+import contextlib
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
+from yogcfg.base.masking import Mask
+from yogcfg.errors import YogcfgError
 from yogcfg.grants.findings import FindingKind
 from yogcfg.grants.results import WorkspaceDrift
 from yogcfg.operations.report.sharing import Shared
 from yogcfg.operations.status.results import WorkspaceStatus
 from yogcfg.operations.status.shared_claims import Among
 from yogcfg.operations.status.status import Statuses
+from yogcfg.servers.credentials import literal_secrets, named_secrets
+from yogcfg.servers.entries import read_servers
 from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import history
 from yogcfg.store.patch import patch
 from yogcfg.store.repository import Commit
@@ -35,6 +42,8 @@ class FilePatch(NamedTuple):
 
 Diff = tuple[FilePatch, ...]
 
+_named_secrets = functools.lru_cache(maxsize=1)(named_secrets)  # a diff's reasons come in a row
+
 
 class Changes:
     def __init__(self) -> None:
@@ -42,6 +51,8 @@ class Changes:
         self._pending = Shared[FilePatch]()
         self._converged = Shared[str]()
         self._commits: dict[str, Commit] = {}  # the newest that made each diff
+        self._secrets: set[str] = set()  # what the servers files that were seen spell out
+        self._masked: dict[tuple[str, str], str] = {}
         self.unread_commits = 0
 
     def add_row(self, row: WorkspaceStatus, checked: WorkspaceDrift | None, bit: Among) -> None:
@@ -49,8 +60,8 @@ class Changes:
         errors = ("\n".join(filter(None, (error.message, error.hint))) for error in row.errors)
         reasons = [Reason(FindingKind.ERROR, text) for text in errors]
         if checked and not checked.error:
-            reasons += [Reason(found.kind, str(found)) for found in checked.findings]
-            for file in _files(checked.diff or ""):
+            reasons += [Reason(f.kind, self._mask(str(f), checked.diff)) for f in checked.findings]
+            for file in _files(self._mask(checked.diff or "")):
                 self._pending.add(file, bit)
         if reasons:
             reasons.sort(key=lambda reason: _GRAVEST_FIRST.index(reason.kind))
@@ -59,6 +70,7 @@ class Changes:
     def add_converged(self, statuses: Statuses, bits: dict[str, Among]) -> None:
         store = statuses.session.store
         tips = {snapshot.commit for snapshot in statuses.snapshots.values() if snapshot.commit}
+        self._note_secrets(statuses.snapshots.values())
         ids = history.made_by(store, "converge", tips)
         self.unread_commits += len(ids[_COMMITS:])
         for commit in map(store.commit, ids[:_COMMITS]):
@@ -72,11 +84,28 @@ class Changes:
                 for file in before.diff(after)
                 if not any(layout.is_under(file.path, folder) for folder in layout.RECORDS)
             ]
-            diff = patch(before, after, files)
+            self._note_secrets([before, after])
+            diff = self._mask(patch(before, after, files))
             name = commit.subject.removeprefix("converge ").partition(": ")[0]
             self._converged.add(diff, bits.get(name, 0))
             if commit.time > self._commits.setdefault(diff, commit).time:
                 self._commits[diff] = commit
+
+    def _note_secrets(self, snapshots: Iterable[Snapshot]) -> None:
+        for snapshot in {each.entry(layout.SERVERS): each for each in snapshots}.values():
+            with contextlib.suppress(YogcfgError):  # the workspace's row tells of that
+                for server in read_servers(snapshot).values():
+                    if new := {*literal_secrets(server).values()} - self._secrets:
+                        self._secrets |= new
+                        self._masked.clear()
+
+    def _mask(self, text: str, diff: str | None = None) -> str:
+        """A page gets passed around. A reason may quote a value that only its `diff` names."""
+        key = (text, diff or text)
+        if key not in self._masked:
+            secrets = dict.fromkeys([*self._secrets, *_named_secrets(key[1])], "***")
+            self._masked[key] = Mask(secrets).text(text)
+        return self._masked[key]
 
     def pending(self) -> tuple[Shared[Diff], set[Diff]]:
         """Each file's patch once, and the diffs whose unchanged text there is no room for.

@@ -1,13 +1,17 @@
 """Ask several servers what they offer, side by side, and equal ones once."""
 
+import contextlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
+from yogcfg.base.text import one_line
 from yogcfg.connection.asking import Offer, ask_server
-from yogcfg.errors import YogcfgError
+from yogcfg.errors import InvalidInputError, RefusedError, YogcfgError
+from yogcfg.servers.echoes import Echoes
 from yogcfg.servers.entries import Launch, Server, entry_changes
-from yogcfg.servers.pins import pin_changes
+from yogcfg.servers.pins import Definition, Pins, pin_changes
+from yogcfg.snapshot.plan import Allow
 from yogcfg.snapshot.tree import Changes, Snapshot
 from yogcfg.workspace.fleet import Progress
 
@@ -45,9 +49,33 @@ def ask_servers(
     return {launch: future.result() for launch, future in futures.items()}
 
 
-def pinned(snapshot: Snapshot, server: Server, offer: Offer) -> Changes:
+def pinned(
+    snapshot: Snapshot, server: Server, offer: Offer, allow: Collection[Allow] = ()
+) -> Changes:
     """The files that record a server: its entry and its pins, which always move together."""
+    tools = list(offer.tools)
+    if Allow.SECRET not in allow:
+        tools = [_without_credentials(Pins(snapshot, server.name), t, offer.echoes) for t in tools]
     return {
         **entry_changes(snapshot, {server.name: server}),
-        **pin_changes(snapshot, server.name, offer.tools, offer.instructions),
+        **pin_changes(snapshot, server.name, tools, offer.instructions),
     }
+
+
+def _without_credentials(pins: Pins, tool: Definition, echoes: Echoes) -> Definition:
+    """Refuse a credential that could not be masked, unless the pin at hand says it all already."""
+    if (found := next(echoes.unmasked(tool), None)) is None:
+        return tool
+    with contextlib.suppress(InvalidInputError):
+        if tool["name"] in pins.paths and echoes.same(pin := pins.definition(tool["name"]), tool):
+            return pin
+    name, (place, variable) = echoes.mask.text(tool["name"]), found
+    raise RefusedError(
+        "secret",
+        one_line(
+            f"the server {pins.server} repeats {variable} at {place:.200} of its tool {name:.100}, "
+            "where a call needs it, so it cannot be masked"
+        ),
+        "Git never forgets: if that value is no credential, write it in the entry in place of the "
+        "variable, or pass --allow secret",
+    )

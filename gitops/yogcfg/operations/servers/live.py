@@ -8,7 +8,6 @@ import copy
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from yogcfg import edit
 from yogcfg.base.suggestions import addressing, as_argument, suggest
 from yogcfg.connection.asking import Offer
 from yogcfg.errors import YogcfgError
@@ -16,9 +15,9 @@ from yogcfg.grants.findings import Finding, FindingKind, note, problem
 from yogcfg.grants.providers import grants_of
 from yogcfg.operations.servers.asking import Answers, ask_servers
 from yogcfg.servers.entries import Server, read_servers
-from yogcfg.servers.fields import in_order
 from yogcfg.servers.names import grant_name, server_of
 from yogcfg.servers.pins import INSTRUCTIONS, Definition, Pins, as_pinned, pin_folder
+from yogcfg.servers.revisions import for_revision
 from yogcfg.servers.substance import substantial_changes
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
@@ -89,19 +88,28 @@ def _check(snapshot: Snapshot, servers: list[Server], answers: Answers) -> LiveC
 
 
 def _compared(pins: Pins, offer: Offer, granted: set[str]) -> Iterator[Finding]:
-    server = pins.server
+    server, comparable = pins.server, offer.echoes.comparable
     live: dict[str, list[Definition]] = {}
     for definition in offer.tools:
         live.setdefault(definition["name"], []).append(definition)
     review = f"review it with {suggest('server update', server)}"
     for tool, path in pins.paths.items():
         name, pin, offered = grant_name(server, tool), pins.definition(tool), live.get(tool, [])
-        parts = dict.fromkeys(part for each in offered for part in substantial_changes(pin, each))
+        parts = dict.fromkeys(
+            part
+            for each in offered
+            for is_newer in (False, True)
+            for part in substantial_changes(
+                for_revision(pin, is_newer=is_newer),
+                for_revision(each, is_newer=is_newer),
+                comparable,
+            )
+        )
         if not offered:
             code, what = "live-tool-gone", "the server no longer has it"
         elif parts:
             code, what = "live-tool-changed", f"the server changed its {' and '.join(parts)}"
-        elif not all(edit.same(in_order(pin), in_order(each)) for each in offered):
+        elif not all(offer.echoes.same(pin, each) for each in offered):
             what = "its wording or other details differ; the proxy serves the pin"
             yield note("live-tool-reworded", f"{name}: {what}", path)
             continue
@@ -111,9 +119,9 @@ def _compared(pins: Pins, offer: Offer, granted: set[str]) -> Iterator[Finding]:
             yield problem(code, f"{name} is granted, but {what}; {review}", path)
         else:
             yield note(code, f"{name} is not granted, and {what}", path)
-    if added := [tool for tool in live if tool not in pins.paths]:
+    if added := [offer.echoes.mask.text(tool) for tool in live if tool not in pins.paths]:
         what = f"the server {server} has tools that are not pinned: {', '.join(added)}"
         yield note("live-tool-added", what, layout.SERVERS)
-    if as_pinned(offer.instructions) != pins.instructions:
+    if not offer.echoes.same(as_pinned(offer.instructions), pins.instructions):
         what = f"the instructions of {server} differ; the proxy serves the pinned ones"
         yield note("live-instructions", what, f"{pin_folder(server)}/{INSTRUCTIONS}")

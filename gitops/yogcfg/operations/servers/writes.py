@@ -81,7 +81,7 @@ def server_add(
 
     def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
         _refuse_taken(snapshot, name)
-        changes = pinned(snapshot, server, offers[name])
+        changes = pinned(snapshot, server, offers[name], writer.allow)
         warnings = unlocked + [
             f"{role} already lists {tool}, which now means a tool of this server"
             for role, tools in grants_of(snapshot).items()
@@ -138,7 +138,7 @@ def server_update(
             if read_servers(snapshot).get(server.name) not in (old[server.name], server):
                 cause = f"someone changed the server {server.name} while it was being asked"
                 raise ConflictError("tip-moved", cause, "run the command again")
-            changes |= pinned(snapshot.changed(changes), server, offers[server.name])
+            changes |= pinned(snapshot.changed(changes), server, offers[server.name], writer.allow)
         changes |= _grants.follow_pins(snapshot, snapshot.changed(changes), [*old], rename or {})
         after = snapshot.changed(changes)
         if Allow.CONTROL not in writer.allow:
