@@ -4,6 +4,7 @@ The cache is $YOGCFG_INTEROP_CACHE, else ~/.cache/yogcfg-interop. A failed insta
 a check that could not be made is no pass.
 """
 
+import contextlib
 import fcntl
 import os
 import re
@@ -11,6 +12,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 from tests.interop import network
 
@@ -58,6 +60,15 @@ def conda(package, version):
         yield ["micromamba", "create", *options, f"{package}={version}"]
 
     return _installed([package, version], commands) / "env/bin"
+
+
+@contextlib.contextmanager
+def registries():
+    """Let npx and uvx fetch packages, with the user's settings for registries and no others."""
+    wanted = re.compile(r"(?i)(npm_config_registry|uv_\w*index\w*|\w+_proxy|ssl_\w+|\w+_ca_certs)")
+    settings = {name: value for name, value in _ENVIRONMENT.items() if wanted.fullmatch(name)}
+    with network.outside(), mock.patch.dict(os.environ, settings):
+        yield
 
 
 def _installed(names, commands):
