@@ -67,10 +67,12 @@ def file_server():
 
 
 def upgrade_and_undo(ok, ran, old, new):
-    assert (before := ran())[0] == old
+    before = ran()
+    assert before[0] == old
     said = ok("server", "update", "--as-of", "2026-11-01", "--allow", "control")
     assert f'lock.version: "{old}" -> "{new}"' in said and "~ tool " in said
-    assert (after := ran())[0] == new and after[1] != before[1]
+    after = ran()
+    assert after[0] == new and after[1] != before[1]
     ok("revert", "default", "--allow", "control")
     assert ran() == before
     ok("drift", "--live", "--strict")
