@@ -1,4 +1,4 @@
-"""The protocol's own example server, behind the proxy, over stdio and over HTTP."""
+"""The protocol's own example server, behind the proxy, on each transport."""
 
 import contextlib
 import os
@@ -19,7 +19,7 @@ SLOW, ELICIT = "trigger-long-running-operation", "trigger-elicitation-request"
 GRANTED = sorted([SLOW, ELICIT, "echo", "get-roots-list", "trigger-sampling-request"])
 
 
-@pytest.fixture(params=["stdio", "streamableHttp"])
+@pytest.fixture(params=["stdio", "streamableHttp", "sse"])
 def connect(request, tmp_path):
     program = programs.npm(f"{PACKAGE}@2026.8.31") / PACKAGE / "dist/index.js"
     watch = str(Path(__file__).with_name("aborts.mjs"))
@@ -50,8 +50,8 @@ def listening(command):
     environment = {**os.environ, "PORT": str(port)}
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE) as process:
         try:
-            assert b"listening" in process.stderr.readline()
-            yield f"http://127.0.0.1:{port}/mcp"
+            assert any(b"on port" in line for line in process.stderr)
+            yield f"http://127.0.0.1:{port}/{'sse' if 'sse' in command else 'mcp'}"
         finally:
             process.kill()
 

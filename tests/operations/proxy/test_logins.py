@@ -92,6 +92,27 @@ def test_a_running_proxy_follows_logout_and_login(server, add, cli, ok, connect)
     assert "result" in client.call("read")
 
 
+@pytest.mark.parametrize("path", ["mcp", "sse"])
+def test_a_login_outlasts_a_restart_and_its_end_fails_calls(server, add, connect, path):
+    add(url=f"{server.origin}/{path}")
+    client = connect()
+    assert "result" in client.call("read")
+    server.restart()
+    client.call("read")
+    assert "result" in client.call("read")
+    server.access.clear()
+    server.refresh.clear()
+    assert "server login notes" in client.call("read")["error"]["message"]
+
+
+def test_the_list_says_who_has_yet_to_sign_in(repo, server, cli, ok):
+    repo.commit({"mcp-servers.yaml": f"servers: {{notes: {{url: '{server.url}', oauth: true}}}}"})
+    assert "you are not signed in" in cli("server", "list").out
+    assert "run yogcfg server login notes" in cli("server", "update").err
+    ok("server login notes")
+    assert json.loads(cli("server", "list", "--json").out)["servers"][0]["logged_in"] is True
+
+
 def test_a_login_serves_its_own_url_alone(server, add, cli, ok, browser):
     add()
     ok("server add twin --login --url", server.url)
@@ -156,4 +177,5 @@ def test_neither_a_command_nor_an_agent_signs_in(repo, cli, browser, monkeypatch
     assert "no effect" in cli("server", "add", "more", "--login", "--", "notes").err
     monkeypatch.setenv("YOGCFG_ROLE", "worker")
     assert "inside an agent" in cli("server", "login", "notes").err
+    assert "inside an agent" in cli("server", "logout", "notes").err
     assert browser == []
