@@ -3,6 +3,9 @@
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 100
 
+# The codes of the errors that say that a file is past one of these.
+LIMIT_CODES = ("too-large", "too-deep", "alias-expansion")
+
 # Python refuses to print an integer of over 4,300 digits, and is slow long before memory ends.
 MAX_DIGITS = 1_000
 

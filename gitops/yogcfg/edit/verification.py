@@ -9,11 +9,10 @@ from typing import Any
 
 from yogcfg.base.text import one_line
 from yogcfg.edit.document import Document
+from yogcfg.edit.limits import LIMIT_CODES
 from yogcfg.edit.nodes import Member, Node, members, merged, trail, walk
 from yogcfg.edit.values import KeyPath, dotted, same
 from yogcfg.errors import InvalidInputError, RefusedError
-
-_LIMIT_CODES = ("too-large", "too-deep", "alias-expansion")
 
 
 def holds(doc: Document, data: bytes, keys: KeyPath, expected: Any) -> bool:
@@ -21,7 +20,7 @@ def holds(doc: Document, data: bytes, keys: KeyPath, expected: Any) -> bool:
     try:
         after = doc.reread(data)
     except InvalidInputError as error:
-        if error.code not in _LIMIT_CODES:
+        if error.code not in LIMIT_CODES:
             return False
         cause = f"{error.cause}, once {dotted(keys)} is edited"
         raise doc.refusal(keys, error.code, cause, error.hint) from None

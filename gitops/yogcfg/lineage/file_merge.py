@@ -147,9 +147,10 @@ class _Versions:
             return Entry(mode, ours.id)
         if self.path == layout.PROVIDERS:
             try:
-                data = self._grants().merged(merge_text)
+                grants = self._grants()
             except InvalidInputError as error:
                 raise _ClashError(f"a version of it does not parse: {error.cause}") from None
+            data = grants.merged(merge_text)
         else:
             data = merge_text(self._data(base), self._data(ours), self._data(theirs))
         if data is None:
@@ -162,9 +163,10 @@ class _Versions:
         if self.path != layout.PROVIDERS or not all(each and each.is_file for each in entries):
             return chosen
         try:
-            return Blob(self._grants().regranted(self._data(chosen)), chosen and chosen.mode)
+            grants = self._grants()
         except InvalidInputError:
             return chosen  # a version that does not parse has no grants to merge
+        return Blob(grants.regranted(self._data(chosen)), chosen and chosen.mode)
 
     @property
     def _is_parsed(self) -> bool:

@@ -4,11 +4,11 @@ A tool stays granted if both sides grant it, or if one side added it. So a revoc
 side wins, and it still does when a conflict in the rest of the file is settled for one side.
 """
 
-import contextlib
 from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
 
 from yogcfg import edit
+from yogcfg.edit.limits import LIMIT_CODES
 from yogcfg.edit.nodes import trail
 from yogcfg.edit.source import Splice
 from yogcfg.edit.splicer import Splicer
@@ -27,15 +27,22 @@ class GrantMerge:
         self._versions = (_parse(base), _parse(ours), _parse(theirs))
 
     def merged(self, merge_text: TextMerge) -> bytes | None:
-        """None if the rest of the file conflicts."""
+        """None if the rest of the file conflicts. A result that is past a limit is an error."""
         if self._removes_a_regranted_role():
             return None
         # Lines that merge keep both sides' comments, but can spoil a list. Equal grants cannot.
+        too_much = None
         for versions in (lambda: self._versions, self._with_equal_grants):
-            with contextlib.suppress(InvalidInputError, RefusedError):
+            try:
                 data = merge_rows([version.document for version in versions()], merge_text)
                 if data is not None:
                     return self.regranted(data)
+            except (InvalidInputError, RefusedError) as error:
+                too_much = error if error.code in LIMIT_CODES else too_much
+        if too_much:
+            cause = f"once both sides are merged, it is {too_much.cause}"
+            hint = "shorten it on one side, and merge again"
+            raise InvalidInputError(too_much.code, cause, hint, path=layout.PROVIDERS)
         return None
 
     def regranted(self, data: bytes) -> bytes:
