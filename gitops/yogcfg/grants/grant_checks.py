@@ -6,12 +6,12 @@ from yogcfg.grants.catalog import Catalog
 from yogcfg.grants.changes import readable_grants
 from yogcfg.grants.granting import refuse_banned
 from yogcfg.grants.providers import Grants, grants_of
-from yogcfg.grants.toolbox import Toolbox
+from yogcfg.grants.toolbox import Toolbox, denial_of
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 
 # A change that leaves these alone needs no check.
-PATHS = (layout.PROVIDERS, layout.SERVERS, layout.DESCRIPTIONS, layout.PINS)
+PATHS = (layout.PROVIDERS, layout.SERVERS, layout.DESCRIPTIONS, layout.PINS, layout.RENAMES)
 
 
 def check_grants(before: Snapshot, after: Snapshot, catalog: Catalog) -> list[str]:
@@ -25,7 +25,7 @@ def check_grants(before: Snapshot, after: Snapshot, catalog: Catalog) -> list[st
     for role, granted in has.items():
         known = set(had.get(role, ()))
         for tool in granted:
-            if tool not in known and catalog.policy.denial(role, tool):
+            if tool not in known and denial_of(catalog.policy, tools.pinned, role, tool):
                 refuse_banned(tools, role, tool)
             if tools.is_described(tool):
                 continue

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from yogcfg.errors import InvalidInputError, near_matches
 from yogcfg.grants.catalog import CLASSES, Catalog
 from yogcfg.grants.descriptions import Schema, description
-from yogcfg.grants.policy import Policy
+from yogcfg.grants.policy import Denial, Policy
 from yogcfg.grants.tool_lists import Tool
 from yogcfg.servers.names import server_of
 from yogcfg.servers.pins import PinnedTools
@@ -52,9 +52,10 @@ class Rewrite:
 
 
 def banned(policy: Policy, pinned: PinnedTools, role: str, tool: str) -> Banned | None:
-    if denial := policy.denial(role, tool):
+    if denial := denial_of(policy, pinned, role, tool):
+        other = "" if policy.denial(role, tool) else " under its other name"
         reason = f": {denial.reason}" if denial.reason else ""
-        return Banned(Ban.DENIED, f"it is denied{reason}")
+        return Banned(Ban.DENIED, f"it is denied{other}{reason}")
     if policy.engine.canonical(tool) in policy.retired:
         return Banned(Ban.RETIRED, "it is retired")
     pins = pinned.pins_for(tool)
@@ -64,6 +65,12 @@ def banned(policy: Policy, pinned: PinnedTools, role: str, tool: str) -> Banned 
         names = " and ".join(pins.collisions[tool])
         return Banned(Ban.COLLIDING, f"a host cannot tell {names} of {pins.server} apart")
     return Banned(Ban.UNPINNED, f"the server {pins.server} has no such pinned tool")
+
+
+def denial_of(policy: Policy, pinned: PinnedTools, role: str, tool: str) -> Denial | None:
+    """The denial that covers a tool, under this name or one from across a rename."""
+    names = pinned.names(tool) if policy.denials else ()
+    return next(filter(None, (policy.denial(role, name) for name in names)), None)
 
 
 class Toolbox:

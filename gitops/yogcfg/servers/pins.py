@@ -21,6 +21,7 @@ from yogcfg.servers.entries import read_servers
 from yogcfg.servers.fields import in_order
 from yogcfg.servers.invisible import visible as visible
 from yogcfg.servers.names import collisions, grant_name, server_of
+from yogcfg.servers.renames import Renames
 from yogcfg.servers.revisions import Definition as Definition
 from yogcfg.servers.revisions import for_revision
 from yogcfg.snapshot import layout
@@ -88,6 +89,7 @@ class PinnedTools:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.servers = {name: Pins(snapshot, name) for name in read_servers(snapshot)}
+        self._snapshot = snapshot
 
     def pins_for(self, grant: str) -> Pins | None:
         """The pins of the server that `grant` names, or None if the file has no such server."""
@@ -95,6 +97,22 @@ class PinnedTools:
 
     def grantable(self) -> list[str]:
         return [name for pins in self.servers.values() for name in pins.grantable]
+
+    def has(self, grant: str) -> bool:
+        pins = self.pins_for(grant)
+        return pins is not None and grant in pins.grantable
+
+    def names(self, grant: str) -> list[str]:
+        """`grant`, and then the names that the same tool has on the other side of a rename."""
+        return self._renames.names(grant, self.has)
+
+    def successor(self, grant: str) -> str | None:
+        """What a tool that is no longer pinned as `grant` is called now."""
+        return self._renames.successor(grant, self.has)
+
+    @functools.cached_property
+    def _renames(self) -> Renames:
+        return Renames(self._snapshot)
 
     def definition(self, grant: str) -> Definition | None:
         """The pin that `grant` stands for; None if it has none, or collides."""

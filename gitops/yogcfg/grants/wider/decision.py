@@ -80,6 +80,9 @@ def _file(
         yield Widening(
             WideningKind.GUARD, path, f"it is {change}, and decides how changes are checked"
         )
+    elif layout.is_under(path, layout.RENAMES):
+        message = f"it is {change}, and says which grants and denials follow a renamed tool"
+        yield Widening(WideningKind.SERVER, path, message)
     elif not layout.is_under(path, *_INSTRUCTIONS) or layout.is_under(path, layout.PINS):
         is_text = path.endswith(".md") and not layout.is_under(path, layout.PINS)
         kind = WideningKind.INSTRUCTIONS if is_text else WideningKind.UNKNOWN

@@ -9,9 +9,11 @@ from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import ConflictError, InvalidInputError, NotFoundError, RefusedError, YogcfgError
 from yogcfg.grants.providers import grants_of
+from yogcfg.grants.toolbox import denial_of
 from yogcfg.lineage.grant_merge import with_grants
 from yogcfg.lineage.names import checked_name, rival
 from yogcfg.lineage.record import LineageRecord, own_record, read_record
+from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Blob, Change, Snapshot
@@ -137,11 +139,12 @@ def _without_denied(
     """The change that leaves out what the policy denies to the new workspace, and its reasons."""
     try:
         policy, grants = policy_in_force(session, name, start), grants_of(start)
+        pinned = PinnedTools(start)
     except (InvalidInputError, NotFoundError):  # a fork may be where that gets fixed
         return {}, []
     kept, reasons = {}, []
     for role, tools in grants.items():
-        denied = {tool: denial for tool in tools if (denial := policy.denial(role, tool))}
+        denied = {tool: found for tool in tools if (found := denial_of(policy, pinned, role, tool))}
         if denied:
             kept[role] = [tool for tool in tools if tool not in denied]
         for tool, denial in denied.items():

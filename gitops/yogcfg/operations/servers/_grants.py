@@ -7,6 +7,7 @@ from yogcfg.grants.providers import grants_of
 from yogcfg.lineage.server_merge import regrant
 from yogcfg.servers.names import server_of
 from yogcfg.servers.pins import Pins
+from yogcfg.servers.renames import rename_file
 from yogcfg.snapshot.tree import Changes, Snapshot
 
 
@@ -19,13 +20,18 @@ def follow_pins(
         now = Pins(after, server).grantable
         had = _grantable(before, server)
         successors |= {name: None for name, tool in had.items() if now.get(name) != tool}
+    renamed: dict[str, str] = {}
     for old, new in rename.items():
-        successors |= _renamed(before, after, servers, old, new)
+        renamed |= _renamed(before, after, servers, old, new)
+    successors |= renamed
     wanted = {
         role: list(dict.fromkeys(filter(None, (successors.get(tool, tool) for tool in tools))))
         for role, tools in grants_of(before).items()
     }
-    return regrant(after, wanted)
+    changes = regrant(after, wanted)
+    for old, new in renamed.items():
+        changes |= rename_file(old, new) if old != new else {}
+    return changes
 
 
 def revoke_all(snapshot: Snapshot, server: str) -> Changes:
