@@ -18,7 +18,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from tests.lineage.families import CLAIM, LINEAGE, granted, refs, write
 from tests.repositories import GitRepo, config
 from yogcfg.errors import RefusedError
-from yogcfg.operations.editing.grant import grant, revoke
+from yogcfg.operations.editing.grant import grant
+from yogcfg.operations.editing.revoke import revoke
 from yogcfg.operations.lineage.fork import fork
 from yogcfg.operations.lineage.inherit import inherit
 from yogcfg.operations.lineage.join import join

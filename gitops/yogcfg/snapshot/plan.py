@@ -10,6 +10,7 @@ from yogcfg.snapshot.tree import Changes
 OPERATION_TRAILER = "Yogcfg-Operation"
 POLICY_TRAILER = "Yogcfg-Policy"
 REVERTS_TRAILER = "Yogcfg-Reverts"
+BATCH_TRAILER = "Yogcfg-Batch"  # equal in the commits that one `revoke` made in several workspaces
 _SUBJECT_WIDTH = 100
 
 

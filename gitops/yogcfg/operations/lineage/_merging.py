@@ -15,11 +15,14 @@ from yogcfg.grants.engines.interface import Engine
 from yogcfg.grants.findings import FindingKind
 from yogcfg.grants.policy import Policy
 from yogcfg.grants.providers import grants_of
+from yogcfg.grants.toolbox import Toolbox, denial_of
 from yogcfg.lineage.file_merge import Choices, merge_files, virtual_base
 from yogcfg.lineage.grant_merge import with_grants
 from yogcfg.lineage.record_merge import lineage_records
+from yogcfg.operations.lineage._lasting import Lasting, Source
 from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.servers.names import grant_name
+from yogcfg.servers.pins import PinnedTools
 from yogcfg.servers.wording import commit_reasons
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.paths import checked_path
@@ -29,11 +32,23 @@ from yogcfg.store import history
 from yogcfg.store.graph import Graph
 from yogcfg.store.repository import Store
 from yogcfg.store.text_merge import merge_text
-from yogcfg.workspace.ancestry import too_shallow, unrelated
+from yogcfg.workspace.ancestry import Lineages, too_shallow, unrelated
+from yogcfg.workspace.grant_history import GrantHistory, Revocations
 from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session
 
 Paths = str | Sequence[str]
+
+
+@dataclass(frozen=True)
+class Kin:
+    """The parent or child that is being merged."""
+
+    source: Source
+    log: GrantHistory
+    commits: Sequence[str]  # its tip, and in a dry run those that it would have merged
+    fork_commit: str
+    redone: Sequence[str] = ()  # the commits that undid earlier joins of this child
 
 
 @dataclass(frozen=True)
@@ -46,6 +61,7 @@ class Merged:
     settled: tuple[str, ...]
     reasons: tuple[str, ...]
     warnings: tuple[str, ...]
+    is_corrected: bool  # whether the history changed a grant that the files alone would give
 
     def plan(self, operation: str, summary: str, retires: Mapping[str, str] | None = None) -> Plan:
         return Plan(
@@ -85,6 +101,13 @@ def bases_of(store: Store, ours: Snapshot, theirs: Sequence[str], source: str) -
     return bases
 
 
+def fork_commit(store: Store, child: str, snapshot: Snapshot) -> str:
+    parentage = Lineages(store).parentage(child, snapshot)
+    if parentage is None:
+        raise ConflictError("tip-moved", "its lineage record changed meanwhile", "try again")
+    return parentage.fork_commit
+
+
 def merge(
     session: Session,
     workspace: str,
@@ -96,11 +119,11 @@ def merge(
     records: Mapping[str, Change],
     choices: Choices,
     policies: Policies | None = None,
-    is_relative: bool = False,
+    kin: Kin | None = None,
 ) -> Merged:
     """Merge `theirs`, which people call `source`, into `workspace`, or list the conflicts.
 
-    `is_relative` says that `source` names another workspace, which other denials may be for.
+    With `kin`, `source` names another workspace. Without, `theirs` is a copy of this one.
     """
     store, policies = session.store, policies or Policies(session)
     if store.is_shallow and ours.commit and theirs.commit:
@@ -110,10 +133,13 @@ def merge(
             raise too_shallow(f"merge {source} safely")
     engine = policies.engine(workspace, ours)
     base = _one_base(store, bases, engine)
+    for undo in kin.redone if kin else ():
+        done, undone = map(store.snapshot, (store.commit(undo).parents[0], undo))
+        base = virtual_base(done, base, undone, merge_text, engine)
     excepted: list[tuple[str, str]] = []
     # What cannot be read now is reported by converging the result, unless the merge mends it.
     with contextlib.suppress(InvalidInputError, RefusedError):
-        if is_relative:
+        if kin:
             base, excepted = _excepting(policies.of(workspace, ours), source, base, theirs)
     files = merge_files(base, ours, theirs, merge_text, choices, engine)
     if files.conflicts:
@@ -121,10 +147,16 @@ def merge(
         first = shlex.quote(min(files.conflicts))
         hint = f"settle each: --ours {first} keeps {workspace}'s, --theirs takes {source}'s"
         raise ConflictError("merge-conflict", f"it conflicts with {source}:{rows}", hint)
-    lineage = lineage_records(workspace, ours, source if is_relative else workspace, theirs)
+    lineage = lineage_records(workspace, ours, source if kin else workspace, theirs)
     changes = {**files.changes, **lineage, **records}
     merged = ours.changed(changes)
     catalog = policies.of(workspace, merged)
+    revocations = _revocations(store, workspace, source, engine, ours, theirs, bases, kin)
+    relation, tools = kin.source if kin else Source.COPY, Toolbox(catalog, merged)
+    lasting = Lasting(store, workspace, relation, revocations, ours, theirs, tools).corrections()
+    if lasting.changes:
+        changes |= lasting.changes
+        merged = ours.changed(changes)
     converged = plan_convergence(merged, catalog)
     after = merged.changed(converged.files)
     settled = [
@@ -139,6 +171,11 @@ def merge(
         for role, tool in excepted
         if tool in grants_of(after).get(role, ())
     ]
+    withheld = [  # the policy's `require` may have granted one all the same
+        why
+        for (role, tool), why in lasting.withheld.items()
+        if tool not in grants_of(after).get(role, ())
+    ]
     unseen = _unreviewed(workspace, servers, ours, theirs, after)
     return Merged(
         theirs.commit or "",
@@ -148,7 +185,36 @@ def merge(
         catalog.policy,
         tuple(files.settled),
         (*commit_reasons(servers), *map(str, grants), *settled, *converged.reasons),
-        tuple(f"config/{workspace}: {each}" for each in (*problems, *kept, *unseen)),
+        tuple(f"config/{workspace}: {each}" for each in (*problems, *withheld, *kept, *unseen)),
+        bool(lasting.changes),
+    )
+
+
+def _revocations(
+    store: Store,
+    workspace: str,
+    source: str,
+    engine: Engine,
+    ours: Snapshot,
+    theirs: Snapshot,
+    bases: Sequence[str],
+    kin: Kin | None,
+) -> Revocations:
+    tip = ours.commit or ""
+    if kin is None:
+        log = GrantHistory(store)
+        return Revocations(log, workspace, engine, tip, [theirs.commit or ""], since=bases)
+    is_child = kin.source is Source.CHILD
+    return Revocations(
+        kin.log,
+        workspace,
+        engine,
+        tip,
+        kin.commits,
+        since=[kin.fork_commit],
+        theirs_is_own=is_child,
+        child=source if is_child else None,
+        ignored=kin.redone,
     )
 
 
@@ -162,14 +228,14 @@ def _excepting(
     here, there = catalog.policy, catalog.of(source).policy
     if here.denials == there.denials:
         return base, []
-    had, has = grants_of(base), grants_of(theirs)
+    had, has, pinned = grants_of(base), grants_of(theirs), PinnedTools(theirs)
     lost = [
         (role, tool)
         for role in had
         for tool in had[role]
         if tool not in has.get(role, [tool])
-        and there.denial(role, tool)
-        and not here.denial(role, tool)
+        and denial_of(there, pinned, role, tool)
+        and not denial_of(here, pinned, role, tool)
     ]
     if not lost:
         return base, []

@@ -3,23 +3,26 @@
 A parent does not sign for its child: a decision or tombstone in the child's name is left out.
 """
 
+import contextlib
 from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from yogcfg.base.results import Failure, WriteResult
 from yogcfg.base.text import counted
-from yogcfg.errors import YogcfgError
+from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.changes import GrantChange, grant_changes
 from yogcfg.lineage.file_merge import Choices
 from yogcfg.lineage.record_merge import folder_of, new_records, owner_folder, unburied
 from yogcfg.operations.lineage import _merging
+from yogcfg.operations.lineage._lasting import Source
 from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import graph
 from yogcfg.workspace.ancestry import Lineages, cycle
+from yogcfg.workspace.grant_history import GrantHistory
 from yogcfg.workspace.session import Session
 from yogcfg.write.writer import Writer
 
@@ -106,6 +109,7 @@ class _Heirs:
         self.warnings: list[str] = []
         self._session = session
         self._writer = writer
+        self._log = GrantHistory(session.store)
         # In a dry run: what each workspace would hold, and the commits that it would contain.
         self._foreseen: dict[str, tuple[Snapshot, tuple[str, ...]]] = {}
 
@@ -148,11 +152,12 @@ class _Heirs:
         store = self._session.store
         source, commits = self._source(parent)
         if source.commit and graph.contains(store, target.commit or "", source.commit):
-            return None, (None, ())
+            return self._correction(name, parent, target, source)
         found = unburied(new_records(target, source, layout.RECORDS), target, name)
         left_out = tuple(path for path in found if owner_folder(path) == folder_of(name))
         for path in left_out:
             del found[path]
+        fork = _merging.fork_commit(store, name, target)
         merged = _merging.merge(
             self._session,
             name,
@@ -162,7 +167,35 @@ class _Heirs:
             bases=_merging.bases_of(store, target, commits, parent),
             records=found,
             choices=self.choices,
-            is_relative=True,
+            kin=_merging.Kin(Source.PARENT, self._log, commits, fork),
         )
         plan = replace(merged.plan("inherit", f"merge {parent}"), merge=commits[0])
         return plan, (merged, left_out)
+
+    def _correction(
+        self, name: str, parent: str, target: Snapshot, source: Snapshot
+    ) -> tuple[Plan | None, tuple[_merging.Merged | None, tuple[str, ...]]]:
+        """With nothing to merge, a sync or a git merge may still have left a grant wrong."""
+        store, commits = self._session.store, [source.commit or ""]
+        if self._log.operation(target.commit or "") in ("fork", "inherit"):
+            return None, (None, ())
+        kin = _merging.Kin(
+            Source.PARENT, self._log, commits, _merging.fork_commit(store, name, target)
+        )
+        # What cannot be read is for `drift` to report: the workspace is up to date.
+        with contextlib.suppress(InvalidInputError):
+            merged = _merging.merge(
+                self._session,
+                name,
+                target,
+                source,
+                source=parent,
+                bases=commits,
+                records={},
+                choices=self.choices,
+                kin=kin,
+            )
+            if merged.is_corrected and grant_changes(target, merged.after):
+                plan = merged.plan("inherit", f"follow {parent}")
+                return replace(plan, merge=None), (merged, ())
+        return None, (None, ())

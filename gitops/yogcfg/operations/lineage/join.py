@@ -6,7 +6,7 @@ descendants: a decision or tombstone in anyone else's name is left out.
 
 import contextlib
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from yogcfg.base.results import WriteResult
@@ -19,6 +19,8 @@ from yogcfg.grants.wider.decision import widenings
 from yogcfg.lineage.file_merge import UNMERGED, Choices
 from yogcfg.lineage.record_merge import folder_of, new_records, owner_folder, unburied
 from yogcfg.operations.lineage import _merging
+from yogcfg.operations.lineage._lasting import Source
+from yogcfg.operations.lineage._rejoining import REDOES_TRAILER, undone_joins
 from yogcfg.operations.lineage.retire import retirement
 from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.snapshot import layout
@@ -29,6 +31,7 @@ from yogcfg.store.names import workspace_name
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.ancestry import Lineages
+from yogcfg.workspace.grant_history import GrantHistory
 from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session
 from yogcfg.write.control import wider_refusal
@@ -55,6 +58,7 @@ class _Taken:
     child_tip: str
     records: dict[str, Entry] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
+    redone: Sequence[str] = ()
     merged: _merging.Merged | None = None
 
 
@@ -99,7 +103,8 @@ def join(
             _refuse_control(session, parent, target, name, merged)
         taken.merged = merged
         summary = f"merge {name} and retire it" if retire else f"merge {name}"
-        return merged.plan("join", summary, retires), taken
+        trailers = {REDOES_TRAILER: " ".join(taken.redone)}
+        return replace(merged.plan("join", summary, retires), trailers=trailers), taken
 
     written = writer.transact(parent, plan)
     taken = written.value
@@ -146,8 +151,11 @@ def _merge(
 ) -> _merging.Merged | None:
     """None if the parent contains the child already."""
     bases = _merging.bases_of(session.store, target, [taken.child_tip], child)
-    if bases == [source.commit]:
+    log = GrantHistory(session.store)
+    taken.redone = undone_joins(log, target.commit or "", taken.child_tip)
+    if bases == [source.commit] and not taken.redone:
         return None
+    fork = _merging.fork_commit(session.store, child, source)
     found = unburied(new_records(target, source, layout.RECORDS), target, parent)
     owners = {owner for path in found if (owner := owner_folder(path)) is not None}
     foreign = owners - _speaks_for(session.store, child, owners)
@@ -162,7 +170,7 @@ def _merge(
         bases=bases,
         records=taken.records,
         choices=choices,
-        is_relative=True,
+        kin=_merging.Kin(Source.CHILD, log, [taken.child_tip], fork, taken.redone),
     )
 
 

@@ -20,10 +20,12 @@ from yogcfg.grants.wider.results import Gain, ProposedWidening, Widening, Wideni
 from yogcfg.lineage.file_merge import Choices
 from yogcfg.lineage.record import own_record
 from yogcfg.operations.lineage import _merging
+from yogcfg.operations.lineage._lasting import Source
 from yogcfg.servers.names import server_of
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.grant_history import GrantHistory
 from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session
 
@@ -55,6 +57,8 @@ class Rollout:
     ) -> None:
         self._session, self._branches = session, branches
         self._target, self._before, self._after, self._commits = target, before, after, commits
+        self._log = GrantHistory(session.store)
+        self._forks: dict[str, str] = {}  # each child's fork point
         self._old = Policies(session, branches)
         self._new = Policies(session, branches, after) if target == layout.DEFAULT else self._old
 
@@ -87,6 +91,7 @@ class Rollout:
                 # Taken at its word, since a CI job's shallow clone cannot prove a record.
                 if record := own_record(tips[name], name):
                     children.setdefault(record.parent, []).append(name)
+                    self._forks[name] = record.fork_commit
         pending: deque[tuple[str, Snapshot | None, Sequence[str]]]
         pending = deque([(self._target, self._after, self._commits)])
         while pending:
@@ -102,6 +107,7 @@ class Rollout:
         self, name: str, tip: Snapshot, parent: str, source: Snapshot, commits: Sequence[str]
     ) -> Snapshot | None:
         with contextlib.suppress(YogcfgError):
+            fork = self._forks[name]
             return _merging.merge(
                 self._session,
                 name,
@@ -112,7 +118,7 @@ class Rollout:
                 records={},
                 choices=Choices(),
                 policies=self._new,
-                is_relative=True,
+                kin=_merging.Kin(Source.PARENT, self._log, commits, fork),
             ).after
         return None
 
