@@ -46,9 +46,10 @@ from yogcfg.operations.editing.file_reads import (
     file_ls,
 )
 from yogcfg.operations.editing.file_writes import FileWrite, file_edit, file_put, file_rm
-from yogcfg.operations.editing.grant import GrantEdit, grant, revoke
+from yogcfg.operations.editing.grant import GrantEdit, grant
 from yogcfg.operations.editing.init import Initialized, init
 from yogcfg.operations.editing.revert import Reversion, revert
+from yogcfg.operations.editing.revoke import Revocation, revoke
 from yogcfg.operations.handoff.create import (
     HandoffCreated,
     HandoffsCleared,
@@ -172,6 +173,7 @@ __all__ = [
     "Resumption",
     "Retired",
     "Reversion",
+    "Revocation",
     "SearchResults",
     "ServedLedger",
     "ServerConfig",

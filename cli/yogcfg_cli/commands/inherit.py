@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from yogcfg.operations.lineage.inherit import Inherited, inherit
+from yogcfg.operations.lineage.inherit import Inheritance, Inherited, inherit
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
+from yogcfg_cli.render import rollouts
 from yogcfg_cli.render.lineage import change_lines
 from yogcfg_cli.render.review import server_change_lines
 from yogcfg_cli.terminal import Line
@@ -43,23 +44,22 @@ def command(
         dry_run=dry_run,
         allow=allow or (),
     )
-    failures = [row.error for row in result.workspaces if row.error]
-    for failure in failures:
-        terminal.show_failure(failure)
-    terminal.emit(result, _lines, as_json, 2 if failures else 0)
+    is_refused = rollouts.show_failures(row.error for row in result.workspaces)
+    terminal.emit(result, _lines, as_json, 2 if is_refused else 0)
 
 
 def _lines(result: Inherited) -> Iterator[Line]:
     if not result.workspaces:
         yield f"config/{result.workspace}: has no parent and no children"
-    for row in result.workspaces:
-        if row.error is None:
-            did = "inherited from" if row.changed else "is up to date with"
-            yield [
-                f"config/{row.name}: {did} {row.parent}",
-                terminal.outcome(row.commit, row.changed),
-            ]
-            yield from server_change_lines(row.servers, brief=True)
-            yield from change_lines(row.grants, row.settled)
-            for path in row.left_out:
-                yield f"  left out {path}"
+    yield from rollouts.grouped_lines([*map(_row, result.workspaces)])
+
+
+def _row(row: Inheritance) -> rollouts.Row:
+    details = [
+        *server_change_lines(row.servers, brief=True),
+        *change_lines(row.grants, row.settled),
+        *(f"  left out {path}" for path in row.left_out),
+    ]
+    alone = f"{'inherited from' if row.changed else 'is up to date with'} {row.parent}"
+    together = "inherited" if row.changed else "are up to date"
+    return rollouts.Row(row.name, row.changed, row.commit, row.error, alone, together, details)

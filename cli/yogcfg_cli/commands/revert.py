@@ -8,7 +8,7 @@ import typer
 from yogcfg.operations.editing.revert import Reversion, revert
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
-from yogcfg_cli.render import editing
+from yogcfg_cli.render import editing, rollouts
 from yogcfg_cli.render.review import server_change_lines
 from yogcfg_cli.terminal import Line
 
@@ -27,7 +27,8 @@ def command(
 ) -> None:
     """Undo one commit with a new one, and keep what was done since.
 
-    If that changes a grant or a server, it shows how and needs --allow control.
+    If that makes anything wider, it shows how and needs --allow control. With a glob for -w, it
+    undoes a `revoke` that had one, given any of its commits.
 
     Example: yogcfg revert 4f2a9c1 --allow control
     """
@@ -39,9 +40,13 @@ def command(
         dry_run=dry_run,
         allow=allow or (),
     )
-    terminal.emit(result, _lines, as_json)
+    is_refused = rollouts.show_failures(row.error for row in result.workspaces)
+    terminal.emit(result, _lines, as_json, 2 if is_refused else 0)
 
 
 def _lines(result: Reversion) -> Iterator[Line]:
+    if result.workspaces:
+        yield from rollouts.edit_lines(result.workspaces, "undid the revocation")
+        return
     yield from editing.file_write_lines(result)
     yield from server_change_lines(result.servers, brief=True)

@@ -1,15 +1,22 @@
 """`yogcfg revoke`."""
 
-from yogcfg.operations.editing.grant import GrantEdit, revoke
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from yogcfg.base.suggestions import suggest
+from yogcfg.operations.editing.revoke import Revocation, revoke
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
-from yogcfg_cli.render import editing
+from yogcfg_cli.render import editing, rollouts
+from yogcfg_cli.terminal import Line
 
-OUTPUTS = {"revoke": GrantEdit}
+OUTPUTS = {"revoke": Revocation}
 
 
 def command(
-    role: editing.Role,
+    role: Annotated[str, typer.Argument(metavar="ROLE", help="A name or a glob.")],
     tools: editing.Tools,
     workspace: options.Workspace = "default",
     message: editing.Message = None,
@@ -19,12 +26,12 @@ def command(
     policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
-    """Take tools from a role.
+    """Take tools from a role. The role and -w may be globs, and one `revert` then undoes it all.
 
     A running agent loses a server's tool at its next call, and a built-in one when it restarts.
     Refuses if the next converge would grant one again. Exits 1 if a litany agent keeps one.
 
-    Example: yogcfg revoke worker bash -m "no shell in production"
+    Example: yogcfg revoke '*' bash -w 'prod-*' -m "no shell in production"
     """
     result = revoke(
         Session.open(repo, policy),
@@ -35,4 +42,13 @@ def command(
         dry_run=dry_run,
         allow=allow or (),
     )
-    terminal.emit(result, editing.grant_edit_lines, as_json, int(not result.reached_all))
+    is_refused = rollouts.show_failures(row.error for row in result.workspaces)
+    lines = _fleet_lines if result.workspaces else editing.grant_edit_lines
+    terminal.emit(result, lines, as_json, 2 if is_refused else int(not result.reached_all))
+
+
+def _fleet_lines(result: Revocation) -> Iterator[Line]:
+    yield from rollouts.edit_lines(result.workspaces, "revoked")
+    if commit := next((row.commit for row in result.workspaces if row.commit), None):
+        undo = suggest("revert", commit[:12], "--allow", "control", workspace=result.workspace)
+        yield f"to undo: {undo}"

@@ -96,6 +96,11 @@ def adds_only_merges(store: Store, tip: str, other: str) -> bool:
 
 def made_by(store: Store, operation: str, tips: Iterable[str]) -> list[str]:
     """The commits of one of our operations that any of the tips holds, newest first."""
-    trailer = f"--grep=^{OPERATION_TRAILER}: {operation}$"
+    return with_trailer(store, OPERATION_TRAILER, operation, tips)
+
+
+def with_trailer(store: Store, name: str, value: str, tips: Iterable[str]) -> list[str]:
+    """The commits with that trailer that any of the tips holds, newest first."""
+    trailer = f"--grep=^{name}: {value}$"
     listed = "".join(f"{tip}\n" for tip in tips).encode()
     return store.git("rev-list", "--basic-regexp", trailer, "--stdin", input=listed).text.split()

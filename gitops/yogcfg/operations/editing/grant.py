@@ -1,4 +1,4 @@
-"""Grant and revoke tools. A grant and its description land in one commit."""
+"""Grant tools. A grant and its description land in one commit."""
 
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -46,7 +46,7 @@ class GrantEdit(WriteResult):
         )
 
 
-class _Outcome(NamedTuple):
+class Outcome(NamedTuple):
     described: tuple[str, ...]
     warnings: list[str]
 
@@ -68,14 +68,14 @@ def grant(
     `schema`, a file or a mapping, describes the input of a single tool. `read_only` takes only
     the tools that are annotated so.
     """
-    patterns = [checked_tool_name(tool) for tool in _listed(tools)]
+    patterns = [checked_tool_name(tool) for tool in tool_names(tools)]
     if schema is not None and (len(patterns) > 1 or read_only):
         cause = "--schema describes one tool, which has no annotations"
         raise InvalidInputError("usage", cause, "grant it alone, and without --read-only")
     given = None if schema is None else _read_schema(schema)
     name = Branches(session.store).tip(workspace).name
 
-    def planner(snapshot: Snapshot) -> tuple[Plan, _Outcome]:
+    def planner(snapshot: Snapshot) -> tuple[Plan, Outcome]:
         checker = Checker(session)
         toolbox = Toolbox(checker.policies.of(name, snapshot), snapshot)
         wanted, warnings = (
@@ -90,7 +90,7 @@ def grant(
         if given:
             granting.refuse_overwritten(planned, wanted[0])
         if role not in (roles := grants_of(snapshot)):
-            warnings.append(_with_guess(f"{role} is a new role", role, roles))
+            warnings.append(with_guess(f"{role} is a new role", role, roles))
         added = [tool for change in grant_changes(snapshot, after) for tool in change.added]
         described = tuple(
             tool
@@ -101,55 +101,17 @@ def grant(
         reasons = [message] if message else []
         reasons += [f"grant {tool} to {role}" for tool in added]
         reasons += [f"describe {tool}" for tool in described]
-        return Plan("grant", summary, files, reasons, planned.policy), _Outcome(described, warnings)
+        return Plan("grant", summary, files, reasons, planned.policy), Outcome(described, warnings)
 
     written = Writer(session, allow=allow, dry_run=dry_run).transact(name, planner)
-    return _result(session, written, role)
+    return grant_edit(session, written, role)
 
 
-def revoke(
-    session: Session,
-    role: str,
-    tools: str | Sequence[str],
-    *,
-    workspace: str = layout.DEFAULT,
-    message: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
-) -> GrantEdit:
-    """Take tools from a role, by name or glob. One that it does not have gets a warning."""
-    patterns = _listed(tools)
-    name = Branches(session.store).tip(workspace).name
-
-    def planner(snapshot: Snapshot) -> tuple[Plan, _Outcome]:
-        checker = Checker(session)
-        engine = checker.policies.of(name, snapshot).policy.engine
-        held = {each: granting.held_tools(snapshot, engine, role, each) for each in patterns}
-        removed = list(dict.fromkeys(tool for each in held.values() for tool in each))
-        files = granting.plan_revoke(snapshot, role, removed)
-        after = snapshot.changed(files)
-        planned = checker.plan(name, after)
-        unwanted = [*map(engine.canonical, removed), *patterns]
-        granting.refuse_undone(after, planned, role, unwanted, granted=False)
-        reasons = [message] if message else []
-        reasons += [f"revoke {tool} from {role}" for tool in removed]
-        warnings = [
-            _with_guess(f"{role} was not granted {each}", each, grants_of(snapshot)[role])
-            for each in patterns
-            if not held[each]
-        ]
-        summary = f"{' '.join(removed)} from {role}"
-        return Plan("revoke", summary, files, reasons, planned.policy), _Outcome((), warnings)
-
-    written = Writer(session, allow=allow, dry_run=dry_run).transact(name, planner)
-    return _result(session, written, role)
-
-
-def _with_guess(warning: str, name: str, known: Iterable[str]) -> str:
+def with_guess(warning: str, name: str, known: Iterable[str]) -> str:
     return "; ".join(filter(None, (warning, near_matches(name, known))))
 
 
-def _listed(tools: str | Sequence[str]) -> list[str]:
+def tool_names(tools: str | Sequence[str]) -> list[str]:
     names = list(dict.fromkeys(one_or_many(tools)))
     if not names:
         raise InvalidInputError("usage", "no tool is named")
@@ -166,7 +128,7 @@ def _read_schema(schema: StrPath | Mapping[str, Any]) -> Schema:
     return granting.given_schema(data, path)
 
 
-def _result(session: Session, written: Written[_Outcome], role: str) -> GrantEdit:
+def grant_edit(session: Session, written: Written[Outcome], role: str) -> GrantEdit:
     name = written.workspace
     tip = Tip(name, written.commit or written.before.commit or "", local=True)
     try:

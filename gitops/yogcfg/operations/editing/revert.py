@@ -5,43 +5,64 @@ side. So what was done since is kept, and grants merge as sets.
 """
 
 import contextlib
+import re
 import shlex
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import as_argument, suggest, suggest_git
 from yogcfg.base.text import one_line
-from yogcfg.errors import ConflictError, InvalidInputError, NotFoundError, RefusedError, StoreError
+from yogcfg.errors import (
+    ConflictError,
+    InvalidInputError,
+    NotFoundError,
+    RefusedError,
+    StoreError,
+    YogcfgError,
+)
 from yogcfg.grants.changes import grant_changes
 from yogcfg.grants.file_checks import check_files
+from yogcfg.grants.globs import is_glob
 from yogcfg.grants.granting import plan_revoke
+from yogcfg.grants.toolbox import denial_of
 from yogcfg.grants.wider.decision import widenings
 from yogcfg.lineage.file_merge import Choices, merge_files
 from yogcfg.lineage.record import own_entry
 from yogcfg.operations.editing.file_writes import FileWrite, file_fields
+from yogcfg.operations.editing.revoke import WorkspaceEdit
 from yogcfg.servers.changes import ServerChange, server_changes
+from yogcfg.servers.pins import PinnedTools
 from yogcfg.servers.wording import commit_reasons
 from yogcfg.snapshot import layout
-from yogcfg.snapshot.plan import Allow, Plan
+from yogcfg.snapshot.plan import (
+    BATCH_TRAILER,
+    OPERATION_TRAILER,
+    REVERTS_TRAILER,
+    Allow,
+    Plan,
+    is_subject_of,
+)
 from yogcfg.snapshot.tree import Changes, Snapshot
 from yogcfg.store import history
 from yogcfg.store.repository import Commit, Store
 from yogcfg.store.text_merge import merge_text
 from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.grant_history import revocations_in, stays_revoked
 from yogcfg.workspace.policies import Policies, policy_in_force
+from yogcfg.workspace.selection import select
 from yogcfg.workspace.session import Session
 from yogcfg.write.control import wider_refusal
 from yogcfg.write.writer import Writer
 
-REVERTS_TRAILER = "Yogcfg-Reverts"
-
 
 @dataclass(frozen=True, kw_only=True)
 class Reversion(FileWrite):
-    """`reverted` is the commit that was undone."""
+    """`reverted` is the commit that was undone. If `workspace` is a glob, see `workspaces`."""
 
     reverted: str
     servers: tuple[ServerChange, ...] = ()
+    workspaces: tuple[WorkspaceEdit, ...] = ()
 
 
 def revert(
@@ -55,17 +76,67 @@ def revert(
 ) -> Reversion:
     """Undo what a commit did against its first parent. The records that a merge brought stay.
 
-    An undo that makes anything wider needs `control` allowed.
+    An undo that makes anything wider needs `control` allowed. With a glob for `workspace`,
+    `commit` is one that `revoke` made with a glob, and each workspace undoes its own part of that.
     """
-    store, writer = session.store, Writer(session, allow=allow, dry_run=dry_run)
+    writer = Writer(session, allow=allow, dry_run=dry_run)
+    undo = _revert_batch if is_glob(workspace) else _revert_one
+    return undo(session, writer, commit, workspace, message)
+
+
+def _revert_batch(
+    session: Session, writer: Writer, commit: str, workspaces: str, message: str | None
+) -> Reversion:
+    store, branches = session.store, Branches(session.store)
+    target = store.commit(history.resolve(store, commit))
+    batch = target.trailers.get(BATCH_TRAILER, "")
+    if not re.fullmatch("[0-9a-f]+", batch):
+        cause = f"{target.id[:7]} is not from a revoke in several workspaces"
+        raise InvalidInputError("usage", cause, "name one workspace with -w")
+    names = select(branches, workspaces)
+    tips = [tip.commit for name in names if (tip := branches.find(name))]
+    parts = [*map(store.commit, history.with_trailer(store, BATCH_TRAILER, batch, tips))]
+    rows, warnings = [], list[str]()
+    for name in names:
+        for part in (each for each in parts if is_subject_of(each.subject, "revoke", name)):
+            try:
+                done = _revert_one(session, writer, part.id, name, message)
+            except YogcfgError as error:
+                rows.append(WorkspaceEdit(name=name, error=Failure.of(error)))
+                continue
+            warnings += (f"config/{name}: {each}" for each in done.warnings)
+            rows.append(
+                WorkspaceEdit(
+                    name=name, changed=done.changed, commit=done.commit, grants=done.grants
+                )
+            )
+    if not rows:
+        cause = f"that revoke changed no workspace that matches {workspaces}"
+        raise RefusedError("not-in-workspace", cause)
+    return Reversion(
+        workspace=workspaces,
+        changed=any(row.changed for row in rows),
+        commit=None,
+        warnings=tuple(warnings),
+        files=(),
+        grants=(),
+        reverted=target.id,
+        workspaces=tuple(rows),
+    )
+
+
+def _revert_one(
+    session: Session, writer: Writer, commit: str, workspace: str, message: str | None
+) -> Reversion:
+    store = session.store
     name = Branches(store).tip(workspace).name
     target = store.commit(history.resolve(store, commit))
 
     def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
         _require_in_history(store, target, snapshot, history.workspace_in(store, commit))
         changes, warnings = _undo(session, target, snapshot, name)
-        changes, denied = _without_denied(session, name, snapshot, changes)
-        warnings += denied
+        changes, barred = _without_barred(session, name, target, snapshot, changes)
+        warnings += barred
         after = snapshot.changed(changes)
         warnings += check_files(name, snapshot, after, list(snapshot.diff(after)))
         if Allow.CONTROL not in writer.allow:
@@ -92,17 +163,29 @@ def _refuse_wider(
         raise wider_refusal(f"undoing {target.id[:7]}", wider, tip, after)
 
 
-def _without_denied(
-    session: Session, name: str, tip: Snapshot, changes: Changes
+def _without_barred(
+    session: Session, name: str, target: Commit, tip: Snapshot, changes: Changes
 ) -> tuple[Changes, list[str]]:
-    """An undo does not bring back a grant that the policy denies."""
+    """An undo does not bring back a grant that is denied, or that a later commit revoked."""
     after, warnings = tip.changed(changes), []
     with contextlib.suppress(InvalidInputError, NotFoundError):  # an undo may be what mends it
-        policy = policy_in_force(session, name, after)
-        for change in grant_changes(tip, after):
-            denied = [tool for tool in change.added if policy.denial(change.role, tool)]
-            changes = {**changes, **plan_revoke(tip.changed(changes), change.role, denied)}
-            warnings += [f"{change.role} does not get {tool} back: it is denied" for tool in denied]
+        gains = [(each.role, tool) for each in grant_changes(tip, after) for tool in each.added]
+        if not gains:
+            return changes, []
+        policy, pinned = policy_in_force(session, name, after), PinnedTools(after)
+        engine = policy.engine
+        later = revocations_in(session.store, name, tip.commit or "", engine, since=[target.id])
+        for role, tool in gains:
+            standing = later.standing(role, pinned.names(engine.canonical(tool)))
+            if target.trailers.get(OPERATION_TRAILER) == "revoke":
+                standing = [*filter(later.is_own, standing)]  # as a grant, it overrules a parent
+            if denial_of(policy, pinned, role, tool):
+                warnings.append(f"{role} does not get {tool} back: it is denied")
+            elif standing:
+                warnings.append(stays_revoked(name, role, tool, standing[-1]))
+            else:
+                continue
+            changes = {**changes, **plan_revoke(tip.changed(changes), role, [tool])}
     return changes, warnings
 
 
@@ -149,6 +232,9 @@ def _undo(session: Session, target: Commit, tip: Snapshot, name: str) -> tuple[C
         lines = [f"later commits stand in the way of undoing {short}"]
         lines += [f"{one_line(path)}: {why}" for path, why in merge.conflicts.items()]
         raise ConflictError("revert-conflict", "\n".join(lines), by_hand)
+    # What was revoked or denied under a tool's new name must stay so under its old one.
+    for path, _ in tip.walk(layout.RENAMES):
+        merge.changes.pop(path, None)
     after = tip.changed(merge.changes)
     warnings = [
         f"{path} stays, since it is still granted or was changed later"
@@ -157,6 +243,6 @@ def _undo(session: Session, target: Commit, tip: Snapshot, name: str) -> tuple[C
     ]
     if folders:
         warnings.append(f"the records that {short} brought stay, in {', '.join(folders)}")
-    if is_merge:
+    if target.trailers.get(OPERATION_TRAILER) in ("inherit", "sync") and is_merge:
         warnings.append(f"{short} is a merge, and merging again will not bring back what it took")
     return merge.changes, warnings

@@ -1,0 +1,172 @@
+"""A revocation lasts, and what was only lost comes back."""
+
+import pytest
+
+from tests.operations.servers.releases import held
+
+UPDATE = "server update notes --allow control"
+RENAME = f"{UPDATE} --rename wipe=erase"
+UNDO = "revert default --allow control"
+ROLL_OUT = "inherit default --recursive"
+WIPE = "worker mcp__notes__wipe"
+POLICY = ".yogcfg/policy.yaml"
+
+
+@pytest.fixture
+def family(notes, ok):
+    ok("fork default kid")
+    ok("fork kid grandkid")
+    return notes
+
+
+def holdings(repo):
+    return [held(repo, workspace=name) for name in ("default", "kid", "grandkid")]
+
+
+def deny(repo, tool, scope=""):
+    return repo.commit({POLICY: f"version: 2\ndeny: [{{tools: [mcp__notes__{tool}]{scope}}}]\n"})
+
+
+def test_an_upgrade_and_its_undoing_do_not_bring_a_revoked_tool_back(repo, family, ok):
+    revoked = ok(f"revoke {WIPE} -w kid")["commit"]
+    ok(UPDATE, family.two)
+    ok(ROLL_OUT)
+    ok(UNDO)
+    (warning,) = ok(ROLL_OUT)["warnings"]
+    assert holdings(repo) == ["read wipe", "read", "read"]
+    assert f"since {revoked[:7]} revoked it" in warning and f"grant {WIPE} -w kid" in warning
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_revoke_and_grant_further_up_do_not_either(repo, family, ok, by_hand):
+    if by_hand:
+        text = repo.show("providers.yaml", "kid").replace(b", mcp__notes__wipe", b"")
+        repo.commit({"providers.yaml": text}, "config/kid")
+    else:
+        ok(f"revoke {WIPE} -w kid")
+    for step in (f"revoke {WIPE}", ROLL_OUT, f"grant {WIPE}", ROLL_OUT):
+        ok(step)
+    assert holdings(repo) == ["read wipe", "read", "read"]
+    ok(f"grant {WIPE} -w kid")
+    ok(ROLL_OUT)
+    assert holdings(repo) == ["read wipe"] * 3
+
+
+def test_a_revocation_follows_a_rename_and_its_undoing(repo, family, ok):
+    ok(f"revoke {WIPE} -w grandkid")
+    ok(RENAME, family.two)
+    ok(ROLL_OUT)
+    assert holdings(repo) == ["erase read", "erase read", "read"]
+    ok("revoke worker mcp__notes__erase -w kid")
+    ok(UNDO)
+    ok(ROLL_OUT)
+    assert holdings(repo) == ["read wipe", "read", "read"]
+
+
+def test_undoing_a_rename_does_not_undo_a_later_revocation(repo, notes, ok):
+    renamed = ok(RENAME, notes.two)["commit"]
+    ok("revoke worker mcp__notes__erase")
+    assert "revoked mcp__notes__erase" in str(ok(f"revert {renamed} --allow control")["warnings"])
+    assert held(repo) == "read"
+
+
+def test_a_canary_that_renames_does_not_undo_its_parents_revocation(repo, family, ok):
+    ok(f"{RENAME} -w kid", family.two)
+    ok(f"revoke {WIPE}")
+    ok("join kid --allow control")
+    ok(ROLL_OUT)
+    assert holdings(repo) == ["read"] * 3
+
+
+def test_a_denial_follows_a_rename(repo, family, ok, refused):
+    deny(repo, "wipe", ", workspaces: [kid]")
+    ok(RENAME, family.two)
+    ok("inherit kid")
+    assert holdings(repo)[:2] == ["erase read", "read"]
+    refused("denied-tool", "grant worker mcp__notes__erase -w kid")
+
+
+def test_a_denial_follows_a_rename_back(repo, notes, ok):
+    renamed = ok(RENAME, notes.two)["commit"]
+    deny(repo, "erase")
+    ok(f"revert {renamed} --allow control")
+    assert held(repo) == "read"
+
+
+def test_what_a_denial_took_returns_when_it_is_undone(repo, family, ok):
+    denial = deny(repo, "wipe")
+    ok("converge")
+    converged = repo.tip()
+    assert holdings(repo) == ["read"] * 3
+    ok(f"revert {denial} --allow control")
+    ok(f"revert {converged} --allow control")
+    ok(ROLL_OUT)
+    assert holdings(repo) == ["read wipe"] * 3
+
+
+def test_a_childs_own_grant_returns_with_its_tool(repo, family, ok):
+    ok("grant worker mcp__notes__write -w kid")
+    ok(UPDATE, family.three)
+    ok(ROLL_OUT)
+    assert holdings(repo) == ["read wipe"] * 3
+    ok(UNDO)
+    ok(ROLL_OUT)
+    assert holdings(repo) == ["read wipe", "read wipe write", "read wipe write"]
+
+
+def test_inherit_takes_back_what_a_git_merge_of_the_parent_gave_back(repo, family, ok):
+    ok(f"revoke {WIPE} -w kid")
+    for step in (f"revoke {WIPE}", "inherit kid", f"grant {WIPE}"):
+        ok(step)
+    tree = repo.git("merge-tree", "--write-tree", "config/kid", "config/default")
+    parents = ("-p", "config/kid", "-p", "config/default")
+    repo.branch("config/kid", repo.git("commit-tree", tree, *parents, "-m", "Merge"))
+    assert held(repo, workspace="kid") == "read wipe"
+    ok("inherit kid")
+    assert held(repo, workspace="kid") == "read"
+
+
+def test_a_revocation_reaches_the_fork_whose_grant_was_squashed(repo, family, ok):
+    ok("grant worker mcp__notes__write -w kid")
+    repo.commit({"providers.yaml": repo.show("providers.yaml", "kid")}, message="Squash")
+    ok("revoke worker mcp__notes__write")
+    ok("join kid --allow control")
+    assert held(repo) == "read wipe"
+    ok(ROLL_OUT)
+    assert holdings(repo) == ["read wipe"] * 3
+
+
+def test_a_reverted_join_can_be_made_again(repo, family, ok):
+    ok("grant worker mcp__notes__write -w kid")
+    repo.commit({"notes.md": "Tried.\n"}, "config/kid")
+    for _ in range(2):
+        ok("join kid --allow control")
+        assert (held(repo), repo.show("notes.md")) == ("read wipe write", b"Tried.\n")
+        assert not ok("join kid")["changed"]
+        ok(UNDO)
+        assert (held(repo), "notes.md" in repo.files()) == ("read wipe", False)
+
+
+def test_a_join_past_the_limit_names_the_limit(repo, ok, refused):
+    def providers(worker, reviewer):
+        ones = ", ".join(["1"] * 19_981)
+        roles = f"worker:\n    tools: [{worker}]\n  reviewer:\n    tools: [{reviewer}]"
+        return {"providers.yaml": f"roles:\n  {roles}\n    x: [{ones}]\n"}
+
+    repo.commit(providers("a", "a"))
+    ok("fork default kid")
+    repo.commit(providers("a, b, c, d", "a"))
+    repo.commit(providers("a", "a, b, c, d"), "config/kid")
+    assert "20,000" in refused("too-large", "join kid --allow control")["message"]
+
+
+def test_a_rollout_groups_equal_results_and_ends_with_a_summary(repo, family, ok, cli):
+    ok("fork default other")
+    ok(f"revoke {WIPE} -w other")
+    ok(f"revoke {WIPE}")
+    assert cli(*ROLL_OUT.split()).out.splitlines() == [
+        "2 workspaces inherited: kid, grandkid",
+        "  worker: -mcp__notes__wipe",
+        f"config/other: inherited from default ({repo.tip('other')[:7]})",
+        "3 workspaces: 3 changed",
+    ]
