@@ -5,6 +5,7 @@ import importlib.util
 import shlex
 import socket
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -35,6 +36,15 @@ def command(
             metavar="N", min=0, max=65535, help=f"For --http: {_PORT} by default, 0 for any."
         ),
     ] = None,
+    token_file: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="For --http: where the bearer token is, or is to be made."
+        ),
+    ] = None,
+    no_auth: Annotated[
+        bool, typer.Option("--no-auth", help="For --http: serve every user of this machine.")
+    ] = False,
     allow: options.Allowed = None,
     workspace: options.Workspace = layout.DEFAULT,
     repo: options.Repo = None,
@@ -49,8 +59,10 @@ def command(
     Example: yogcfg mcp -C ~/agents/main -w scout --write
     """
     _require_sdk()
-    if port is not None and not http:
-        raise InvalidInputError("usage", "--port is for --http")
+    if (port is not None or token_file or no_auth) and not http:
+        raise InvalidInputError("usage", "--port, --token-file and --no-auth are for --http")
+    if token_file and no_auth:
+        raise InvalidInputError("usage", "give --token-file or --no-auth, not both")
     if allow and not write:
         raise InvalidInputError("usage", "--allow is for --write")
     # A mistake in these stops the start, where the operator sees it, and not an agent's first call.
@@ -61,6 +73,7 @@ def command(
         policy_in_force(session, name, snapshot)
 
     from yogcfg_cli.server import transport
+    from yogcfg_cli.server.token import default_file, token_in
     from yogcfg_cli.server.tools import TOOLS, Scope
 
     scope = Scope(session.store.root, policy, name, project, project_id, tuple(allow or ()))
@@ -68,10 +81,15 @@ def command(
     if not http:
         transport.serve_stdio(server)
         return
+    token_file = token_file or default_file()
+    token = None if no_auth else token_in(token_file)
     with socket.create_server((_LOOPBACK, _PORT if port is None else port)) as listener:
         address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/mcp"
-        terminal.show([f"serving config/{name} at {address}"], sys.stderr)
-        transport.serve_http(server, listener)
+        who = "every user of this machine can call it"
+        if token:
+            who = f"clients must send the bearer token in {token_file}"
+        terminal.show([f"serving config/{name} at {address}", who], sys.stderr)
+        transport.serve_http(server, listener, token)
 
 
 def _require_sdk() -> None:

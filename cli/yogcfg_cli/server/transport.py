@@ -1,5 +1,6 @@
 """Serve the tools with the official SDK, over stdio or on a loopback port."""
 
+import hmac
 import json
 import socket
 from collections.abc import Sequence
@@ -9,6 +10,8 @@ import anyio
 import uvicorn
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
+from mcp.server.auth.provider import AccessToken
+from mcp.server.auth.settings import AuthSettings
 from mcp.server.stdio import stdio_server
 from mcp.server.transport_security import TransportSecuritySettings
 
@@ -61,15 +64,32 @@ def serve_stdio(server: Server[Any]) -> None:
     anyio.run(serve)
 
 
-def serve_http(server: Server[Any], listener: socket.socket) -> None:
+class _OneToken:
+    def __init__(self, token: str) -> None:
+        self._token = token.encode()
+
+    async def verify_token(self, token: str) -> AccessToken | None:
+        is_right = hmac.compare_digest(token.encode(), self._token)
+        return AccessToken(token=token, client_id="owner", scopes=[]) if is_right else None
+
+
+def serve_http(server: Server[Any], listener: socket.socket, token: str | None) -> None:
     """No web page may call it: not through a name that it rebinds, nor from another local port."""
     host, port = listener.getsockname()
     hosts = [f"{host}:{port}", f"localhost:{port}"]
     security = TransportSecuritySettings(
         allowed_hosts=hosts, allowed_origins=[f"http://{each}" for each in hosts]
     )
+    # The SDK wants an issuer named. With no resource URL it tells no client of one.
+    auth = AuthSettings.model_validate(
+        {"issuer_url": f"http://{hosts[0]}", "resource_server_url": None}
+    )
     app = server.streamable_http_app(
-        stateless_http=True, json_response=True, transport_security=security
+        stateless_http=True,
+        json_response=True,
+        transport_security=security,
+        auth=auth if token else None,
+        token_verifier=_OneToken(token) if token else None,
     )
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)
     uvicorn.Server(config).run([listener])

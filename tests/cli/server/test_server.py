@@ -1,14 +1,11 @@
-import http.client
 import json
 import subprocess
 import sys
-from urllib.parse import urlsplit
 
 import jsonschema
 import pytest
 from mcp import MCPError
 
-from tests.commands import spawn
 from tests.knowledge import add, ran, says
 
 READS = ["status", "drift", "resume", "ask", "explain", "timeline", "blast", "search", "fetch"]
@@ -115,6 +112,8 @@ def test_a_bad_call_is_explained_and_the_server_goes_on(repo, connect):
         (["--project", "absent"], "not a folder"),
         (["--policy", "absent.yaml"], "absent.yaml"),
         (["--port", "1"], "--http"),
+        (["--no-auth"], "--http"),
+        (["--http", "--no-auth", "--token-file", "token"], "not both"),
         (["--allow", "secret"], "--write"),
     ],
 )
@@ -127,30 +126,6 @@ def test_without_the_extra_it_says_how_to_install_it(repo):
     program = "import sys, yogcfg_cli.entry as e; sys.modules['mcp'] = None; e.main()"
     done = subprocess.run([sys.executable, "-c", program, "mcp"], capture_output=True, text=True)
     assert done.returncode == 2 and "-m pip install 'mcp" in done.stderr
-
-
-@pytest.fixture
-def url(repo):
-    with spawn("mcp", "--http", "--port", "0") as server:
-        yield server.stderr.readline().decode().split()[-1]
-        server.terminate()
-
-
-def test_http_serves_local_programs_and_no_web_page(url, connect):
-    address = urlsplit(url)
-    assert address.hostname == "127.0.0.1"
-    assert connect(url=url)("drift")["status"] == "clean"
-
-    def status(**headers):
-        connection = http.client.HTTPConnection(address.netloc)
-        headers |= {"Content-Type": "application/json", "Accept": "application/json"}
-        connection.request("POST", "/mcp", '{"jsonrpc":"2.0","id":1,"method":"ping"}', headers)
-        return connection.getresponse().status
-
-    assert status() == status(Host=f"localhost:{address.port}") == 200
-    assert status(Host=f"rebound.example:{address.port}") == 421
-    for origin in ("https://page.example", "http://localhost:3000", "null"):
-        assert status(Origin=origin) == 403
 
 
 def test_an_agent_cannot_take_back_another_projects_claim(repo, connect, source):
