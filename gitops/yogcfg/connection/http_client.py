@@ -9,6 +9,7 @@ from urllib.parse import quote
 import httpx2
 from mcp.client.streamable_http import MCP_SESSION_ID
 
+from yogcfg.base.masking import Mask
 from yogcfg.connection import messages
 
 _TOKEN = "${OAUTH_TOKEN}"
@@ -22,13 +23,19 @@ class Watch:
         self.may_be_sse = False  # the last POST was refused as a server of that transport would
         self.post_failed = asyncio.Event()
         self._tokens: set[str] = set()
+        self._mask = Mask({})
 
     def note_token(self, token: str) -> None:
-        if len(token) >= _SHORTEST_TOKEN:
+        if len(token) >= _SHORTEST_TOKEN and token not in self._tokens:
             self._tokens |= {token, json.dumps(token)[1:-1], quote(token), quote(token, safe="")}
+            self._mask = Mask(dict.fromkeys(self._tokens, _TOKEN))
 
     def mask(self, text: str) -> str:
         """No other process of ours knows the access tokens, so none could mask them."""
+        return self._mask.known(text)
+
+    def mask_whole(self, text: str) -> str:
+        """For a result, which may be too long to search for parts and encodings."""
         for token in sorted(self._tokens, key=len, reverse=True):
             text = text.replace(token, _TOKEN)
         return text

@@ -228,7 +228,10 @@ class _Relay:
         self._emit(messages.failure(request["id"], messages.INVALID_REQUEST, why))
 
     def _emit(self, message: Message) -> None:
-        sys.stdout.buffer.write(self._watch.mask(json.dumps(message)).encode() + b"\n")
+        result = messages.member(message, "result")
+        may_be_kept = not result or any(map(result.get, ("tools", "instructions", "isError")))
+        mask = self._watch.mask if may_be_kept else self._watch.mask_whole
+        sys.stdout.buffer.write(mask(json.dumps(message)).encode() + b"\n")
         sys.stdout.buffer.flush()
 
 
