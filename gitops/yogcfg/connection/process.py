@@ -23,7 +23,7 @@ from yogcfg.connection import pipes
 from yogcfg.errors import NotFoundError, YogcfgError
 from yogcfg.servers.entries import Command, Launch, Server
 from yogcfg.servers.locks import locked_arguments
-from yogcfg.servers.variables import expand
+from yogcfg.servers.variables import expand, unsent_warnings
 
 GRACE = 2  # seconds after its input is closed, and again after SIGTERM
 
@@ -73,6 +73,8 @@ class ServerProcess:
         self.input = pipes.Writer(self._process.stdin.fileno())
         self.output = pipes.Reader(self._process.stdout.fileno())
         self.stderr = pipes.Reader(self._process.stderr.fileno(), _STDERR_LINE)
+        for warning in unsent_warnings(server):
+            self.note(f"yogcfg: {warning}")
 
     def __enter__(self) -> Self:
         return self

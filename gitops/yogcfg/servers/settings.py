@@ -11,7 +11,7 @@ from collections.abc import Collection, Mapping
 from yogcfg.base.secrets import redacted
 from yogcfg.servers.credentials import literal_secrets, names_a_secret, snake_case
 from yogcfg.servers.entries import Command, Server
-from yogcfg.servers.variables import VARIABLE
+from yogcfg.servers.variables import VARIABLE, references
 
 _SETTING_NAME = re.compile(
     r"^_*(?:max|min)_|(?:^|_)(?:(?:log)?level|log|logging|verbosity|debug|mode|env|environment"
@@ -61,14 +61,7 @@ def credential_variables(
 
 def defaults(server: Server) -> set[str]:
     """The values that the entry spells out as `${VAR:-default}`."""
-    found: set[str] = set()
-
-    def note(text: str) -> str:
-        found.update(default for _, default in VARIABLE.findall(text))
-        return text
-
-    server.launch.mapped(note)
-    return found
+    return {found[2] for found in references(server) if found[2]}
 
 
 def inherited_credentials(environ: Mapping[str, str]) -> dict[str, str]:

@@ -23,7 +23,7 @@ _NEVER_SENT = r"""(?ix) (?:INPUT_)? (?:
     ANTHROPIC_\w*(?:KEY|TOKEN|TOKEN_FILE|HEADERS) | CLAUDE_(?:CODE|BG)_\w+
   | CLAUDE_\w*TOKEN(?:_FILE)? | CCR_\w+
   | SELF_HOSTED_RUNNER_\w+ | AGENT_PROXY_AUTH_TOKEN | ENVIRONMENT_SERVICE_KEY
-  | MCP_(?:XAA_IDP_)?CLIENT_SECRET | OTEL_\w+ | (?:HTTPS?|ALL)_PROXY
+  | (?:YOGCFG|MCP|MCP_XAA_IDP)_CLIENT_SECRET | OTEL_\w+ | (?:HTTPS?|ALL)_PROXY
   | AWS_(?:BEARER_TOKEN_BEDROCK|SECRET_ACCESS_KEY|SESSION_TOKEN|WEB_IDENTITY_TOKEN_FILE)
   | AZURE_(?:CLIENT_SECRET|CLIENT_CERTIFICATE_PASSWORD|PASSWORD|FEDERATED_TOKEN_FILE)
   | AWS_CONTAINER_\w+ | IDENTITY_HEADER | MSI_SECRET
@@ -51,7 +51,6 @@ class Expanded:
     def __init__(self, server: Server, environ: Mapping[str, str]) -> None:
         self._server, self._environ = server, environ
         self._values: dict[str, str] = {}
-        self.unsent: set[str] = set()  # the variables that were read as empty, for being the user's
         self.launch = server.launch.mapped(lambda text: VARIABLE.sub(self._value_of, text))
 
     def mask(self, text: str) -> str:
@@ -70,7 +69,6 @@ class Expanded:
     def _value_of(self, found: re.Match[str]) -> str:
         name, default = found.groups()
         if _is_unsent(self._server.launch, name):
-            self.unsent.add(name)
             return ""
         value = self._environ.get(name, default)
         if value:
@@ -89,15 +87,31 @@ def is_never_sent(variable: str) -> bool:
     return bool(re.fullmatch(_NEVER_SENT, variable))
 
 
-def require_variables(server: Server, is_set: Callable[[str], bool]) -> None:
-    """Refuse a server that needs a variable which is not set. No value is looked at."""
-    needed: dict[str, None] = {}
+def references(server: Server) -> list[re.Match[str]]:
+    """Each `${VAR}` of the entry. Its groups are the name, and the default if it has one."""
+    found: list[re.Match[str]] = []
 
     def note(text: str) -> str:
-        needed.update((found[1], None) for found in VARIABLE.finditer(text) if found[2] is None)
+        found.extend(VARIABLE.finditer(text))
         return text
 
     server.launch.mapped(note)
+    return found
+
+
+def unsent_warnings(server: Server) -> list[str]:
+    """Without these, a refusal by the server would have no visible cause."""
+    return [
+        f"the server {server.name} gets ${{{name}}} as empty, since that credential is never sent "
+        "to a URL; to send it, copy it to a variable of another name"
+        for name in dict.fromkeys(found[1] for found in references(server))
+        if _is_unsent(server.launch, name)
+    ]
+
+
+def require_variables(server: Server, is_set: Callable[[str], bool]) -> None:
+    """Refuse a server that needs a variable which is not set. No value is looked at."""
+    needed = dict.fromkeys(found[1] for found in references(server) if found[2] is None)
     if unset := [name for name in needed if not (is_set(name) or _is_unsent(server.launch, name))]:
         raise InvalidInputError(
             "unset-variable",

@@ -27,6 +27,7 @@ from yogcfg.servers.entries import Server, entry_changes, parse_server, read_ser
 from yogcfg.servers.locks import package_run
 from yogcfg.servers.names import server_of
 from yogcfg.servers.pins import Pins, pin_folder
+from yogcfg.servers.variables import unsent_warnings
 from yogcfg.servers.wording import commit_reasons, server_lines
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Allow, Plan
@@ -211,7 +212,7 @@ def _ask(
     login: bool,
     progress: Progress | None,
 ) -> tuple[list[Server], dict[str, Offer], list[str]]:
-    """The servers with their locks, what each offers, and why some could not be locked.
+    """The servers with their locks, what each offers, and what the operator should know.
 
     What is sure to be refused is refused before anything is started.
     """
@@ -232,6 +233,7 @@ def _ask(
                 raise YogcfgError(answer.code, answer.cause, "run the command again with --login")
             raise answer
         offers[server.name] = answer
+        unlocked += unsent_warnings(server)
     return servers, offers, unlocked
 
 
