@@ -87,6 +87,18 @@ def test_a_committed_credential_of_a_server_is_masked(repo, cli):
     assert WITHHELD not in text and text.count("***") == 4
 
 
+def test_a_credential_is_masked_in_diffs_too(repo, cli):
+    servers = {"servers": {"local": {"command": "run", "args": ["--token", "Zq8xMadeUp41"]}}}
+    message = "converge default: x\n\nYogcfg-Operation: converge\n"
+    repo.commit({"mcp-servers.yaml": json.dumps(servers)}, message=message)
+    stale = fleets.STALE_GRANT["providers.yaml"]
+    near = "    note: Zq8xMadeUp41\n    api_key: Yp7wMadeUp30\n    tools:"
+    repo.commit({"providers.yaml": stale.replace("    tools:", near, 1)})
+    text = page(cli)
+    assert "MadeUp" not in text
+    assert "a/mcp-servers.yaml" in text and "note: ***" in text and "api_key: ***" in text
+
+
 def test_a_handoff_without_room_keeps_what_is_stale(repo, cli, monkeypatch):
     monkeypatch.setattr("yogcfg.operations.report.handoffs._CHARACTERS", 0)
     fleets.small(repo)

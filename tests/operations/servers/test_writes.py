@@ -145,7 +145,7 @@ def test_reworded_text_is_a_diff_in_which_nothing_hides(repo, ok, cli, server):
     server.change(tools=[tool("read", text)])
     ok("server add notes", server)
     server.change(tools=[tool("read", f"{text}\u200b\x1b[2J")])
-    assert cli("server", "update").out.splitlines()[1:] == [
+    assert cli("server", "update", "--allow", "control").out.splitlines()[1:] == [
         "  server notes: modified",
         "    ~ tool read",
         "        ~ description:",
