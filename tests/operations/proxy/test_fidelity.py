@@ -113,6 +113,6 @@ def test_the_users_own_credential_is_not_sent_and_that_is_said(repo, ok, cli, mo
             client.greet()
             assert "result" in client.call("read")
             client.hang_up()
+            assert "${NPM_TOKEN} as empty" in client.stderr
         assert {headers["X-Key"] for _, headers in web.requests} == {"v"}
     assert "${NPM_TOKEN} as empty" in added.err
-    assert "${NPM_TOKEN} as empty" in client.stderr
