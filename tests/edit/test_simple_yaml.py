@@ -27,6 +27,10 @@ SCALARS = [
     "a, b",
     "$(x)",
     "...",
+    "-y",
+    "--x=1",
+    "-1",
+    "-0x1",
 ]
 PIECES = [*FRAGMENTS, *SCALARS, "\n", " ", "  ", " #", "a:\n", "''", "9" * 1001, "k" * 1100]
 
@@ -76,6 +80,18 @@ def test_generated_and_damaged_files_are_read_alike():
             at, new = chance.randrange(len(text) + 1), chance.choice(["", chance.choice(PIECES)])
             damaged += is_read(text[:at] + new + text[at + chance.choice([0, 1, 2, 99]) :])
     assert whole > 700 and damaged > 1500
+
+
+@pytest.mark.parametrize("text", ["args: [-y, pkg@1.2, --port=1]\n", "args:\n  - -y\n  - --x y\n"])
+def test_a_commands_options_take_the_quick_way(text):
+    assert is_read(text)
+
+
+@pytest.mark.parametrize("key", ['"a:{}"', "'a:{}'", "a{}"])
+@pytest.mark.parametrize("line", ["{}: 1\n", "- {}: 1\n", "a: {{{}: 1}}\n"])
+def test_a_key_that_is_too_long_for_yaml_is_left_to_the_full_reader(key, line):
+    assert is_read(line.format(key.format("k" * 100)))
+    assert read_simple_yaml(line.format(key.format("k" * 1030))) is None
 
 
 @pytest.mark.parametrize(

@@ -17,9 +17,11 @@ _UNUSUAL = re.compile("[^\n -~\xa1-\u2027\u202a-\ud7ff]")
 _QUOTED = r""""[^"\\\n]*+"|'[^'\n]*+'"""
 _IN_BLOCK = r"(?:[^ \n:#]++|:(?=[^ \n]))++"
 _IN_FLOW = r"[^ \n:#,\[\]{}]++"
-_BLOCK_VALUE = re.compile(rf"{_QUOTED}|(?=[\w/.$(]){_IN_BLOCK}(?: ++{_IN_BLOCK})*+")
-_FLOW_VALUE = re.compile(rf"{_QUOTED}|(?=[\w/.$(]){_IN_FLOW}(?: ++{_IN_FLOW})*+")
-_KEY = re.compile(rf"(?=.{{1,200}}?:)(\w[\w./-]*+|{_QUOTED}):(?=[ \n]) *+")
+_START = r"(?=[\w/.$(]|--?\w)"  # a dash starts text only if more follows, as in `-y`
+_BLOCK_VALUE = re.compile(rf"{_QUOTED}|{_START}{_IN_BLOCK}(?: ++{_IN_BLOCK})*+")
+_FLOW_VALUE = re.compile(rf"{_QUOTED}|{_START}{_IN_FLOW}(?: ++{_IN_FLOW})*+")
+# YAML allows no key of over 1,024 characters.
+_KEY = re.compile(r"""(\w[\w./-]{0,200}+|"[^"\\\n]{0,200}+"|'[^'\n]{0,200}+'):(?=[ \n]) *+""")
 _DASH = re.compile(r"- ++")
 _SEPARATOR = re.compile(r" *+(,?) *+")
 _EMPTY_LINES = r"(?: *+(?:#.*+)?(?:\n|\Z))*+( *+)"
