@@ -221,14 +221,6 @@ def test_a_denied_tool_that_a_role_holds_does_not_block_other_grants(repo, cli):
     assert cli("grant", "main", "Write").code == 0
 
 
-@pytest.mark.parametrize(
-    ("name", "notes"), [("Nonesuch", ["no-effect"]), ("MultiEdit", []), ("Nonesuch*", [])]
-)
-def test_only_the_denial_of_an_unknown_name_gets_a_note(repo, name, notes):
-    repo.commit({POLICY: BASE + f"deny: [{{tools: ['{name}']}}]\n"})
-    assert codes() == ["clean", *notes]
-
-
 def test_only_the_loss_of_a_built_in_tool_needs_a_restart(repo, cli):
     repo.commit({"providers.yaml": ROLES.replace("Bash", "Bash, MultiEdit, mcp__git__log")})
     ran = cli("revoke", "main", "Bash", "MultiEdit", "mcp__git__log", "--json")

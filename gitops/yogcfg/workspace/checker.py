@@ -10,6 +10,7 @@ from yogcfg.grants.convergence import Convergence, paths_read, plan_convergence
 from yogcfg.grants.findings import Finding, note
 from yogcfg.grants.globs import is_glob, nearly_matches
 from yogcfg.grants.results import WorkspaceDrift
+from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.history import is_ancestor
 from yogcfg.store.patch import patch
@@ -17,6 +18,7 @@ from yogcfg.store.workspaces import Branches, Tip
 from yogcfg.workspace.held_agents import Holds
 from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session
+from yogcfg.workspace.unmatched import unmatched_notes
 
 Row = TypeVar("Row", bound=WorkspaceDrift)
 
@@ -59,8 +61,16 @@ class Checker:
         planned = self.plan(name, snapshot)
         findings = [*planned.findings, *(self._branch_findings(tip, snapshot) if tip else ())]
         findings += self._misspellings(name, snapshot)
+        if name == layout.DEFAULT:
+            findings += unmatched_notes(self.policies.of(name, snapshot), self._trees(snapshot))
         diff = patch(snapshot, snapshot.changed(planned.files)) if self._diff else None
         return kind.of(name, self.store.root, snapshot.commit, planned.policy, findings, diff)
+
+    def _trees(self, default: Snapshot) -> Iterator[Snapshot]:
+        yield default
+        for name in self.branches.names():
+            if name != layout.DEFAULT:
+                yield self.store.snapshot(self.branches.tip(name).commit)
 
     def _misspellings(self, name: str, snapshot: Snapshot) -> Iterator[Finding]:
         """A note wherever the policy names no workspace, and seems to mean this one."""

@@ -3,13 +3,11 @@
 import contextlib
 
 from yogcfg import edit
-from yogcfg.errors import NotFoundError, near_matches
+from yogcfg.errors import NotFoundError
 from yogcfg.grants.converging.draft import Draft, Verb
 from yogcfg.grants.globs import EVERYWHERE, is_glob, nearly_matches
-from yogcfg.grants.policy import Denial
 from yogcfg.grants.providers import Providers, grant_keys, read_providers
 from yogcfg.grants.toolbox import Availability, Ban, Toolbox
-from yogcfg.servers.names import server_of
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob
 
@@ -20,8 +18,7 @@ def converge_roles(draft: Draft, tools: Toolbox, committed: Providers) -> Provid
     """The roles as they are once converged."""
     providers = (read_providers(draft.current) if _FILE in draft.files else None) or committed
     _check_role_keys(draft, tools, providers, committed)
-    for denial in tools.policy.denials:
-        _check_denial(draft, tools, denial, providers, committed)
+    _check_near_misses(draft, tools, providers)
     for name in list(providers.roles):
         add, remove = _Role(draft, tools, committed, name).changes(providers.roles[name].tools)
         if add or remove:
@@ -161,28 +158,14 @@ def _check_role_keys(
             draft.problem("missing-role", message, _FILE, committed.line(key, ""))
 
 
-def _check_denial(
-    draft: Draft, tools: Toolbox, denial: Denial, providers: Providers, committed: Providers
-) -> None:
-    """Note a likely misspelling. Denying what is not there yet is ordinary, and gets no note."""
-    others = [role for role in providers.roles if not denial.covers(role)]
-    for name in sorted(denial.roles.patterns - providers.roles.keys()) if denial.roles else ():
-        if not is_glob(name) and (guess := near_matches(name, others)):
-            message = f"the policy denies tools to {name}, and there is no such role; {guess}"
-            draft.note("no-effect", message, _FILE, committed.line(name))
-    held = {
-        tool
-        for role, granted in providers.grants.items()
-        if denial.covers(role)
-        for tool in granted
-        if tool not in denial.tools
-    }
-    for name in sorted(denial.tools.patterns):
-        if name in tools.names or name in tools.policy.retired:
-            continue
-        if near := min((tool for tool in held if nearly_matches(name, tool)), default=None):
-            message = f"the policy denies {name}, which does not match {near}; is it misspelt?"
-            draft.note("no-effect", message, _FILE)
-        elif not is_glob(name) and server_of(name) is None and tools.is_dropped(name):
-            parts = (f"the policy denies {name}, and there is no such tool", tools.guess(name))
-            draft.note("no-effect", "; ".join(filter(None, parts)), _FILE)
+def _check_near_misses(draft: Draft, tools: Toolbox, providers: Providers) -> None:
+    """Note a granted tool that only its case, or a `-` for a `_`, saves from being taken away."""
+    policy = tools.policy
+    entries = [("denies", each.tools, each.covers) for each in policy.denials]
+    for does, globs, covers in (*entries, ("retires", policy.retired, bool)):
+        granted = (names for role, names in providers.grants.items() if covers(role))
+        held = {tool for names in granted for tool in names if tool not in globs}
+        for name in sorted(globs.patterns - tools.names - {*tools.engine.retired}):
+            if near := min((tool for tool in held if nearly_matches(name, tool)), default=None):
+                message = f"the policy {does} {name}, which does not match {near}; is it misspelt?"
+                draft.note("no-effect", message, _FILE)
