@@ -1,7 +1,6 @@
 """`yogcfg who`."""
 
 from collections.abc import Iterator
-from itertools import groupby
 from typing import Annotated
 
 import typer
@@ -22,6 +21,9 @@ def command(
     role: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this role, or glob of roles.")
     ] = None,
+    at: Annotated[
+        str | None, typer.Option(metavar="TIME", help="As it was then, such as 2026-01-31T09:00Z.")
+    ] = None,
     under: options.Under = None,
     installed: options.Installed = False,
     repo: options.Repo = None,
@@ -38,9 +40,9 @@ def command(
     if is_fleet:
         fleet = Fleet(under or (), installed=installed, policy=policy)
         with terminal.progress("reading") as progress:
-            result = who_fleet(fleet, tools, roles=role or (), progress=progress)
+            result = who_fleet(fleet, tools, roles=role or (), at=at, progress=progress)
     else:
-        result = who(Session.open(repo, policy), tools, roles=role or ())
+        result = who(Session.open(repo, policy), tools, roles=role or (), at=at)
     for each in result.unread:
         where = f"{each.repository}: " if is_fleet else ""
         terminal.show_failure(Failure(each.error.code, where + each.error.message, each.error.hint))
@@ -48,16 +50,16 @@ def command(
 
 
 def _lines(result: Holders, is_fleet: bool) -> Iterator[Line]:
-    """Tools that came to a role in the same commits share their lines."""
-    for (repository, workspace, role, granted, arrived), alike in groupby(
-        result.holders, lambda h: (h.repository, h.workspace, h.role, h.granted, h.arrived)
-    ):
-        where = f"{repository}: " if is_fleet else ""
-        tools = ", ".join(holder.tool for holder in alike)
-        yield [Styled(f"{where}config/{workspace}", "bold"), f": {role} holds {tools}"]
-        yield from _attributed("granted", granted)
-        if arrived != granted:
-            yield from _attributed("arrived", arrived, whole=False)
+    """Tools that came to a role in the same commits share a line."""
+    rows: dict[tuple[str, str, Attribution | None, Attribution | None], list[str]] = {}
+    for each in result.holders:
+        where = f"{each.repository}: " if is_fleet else ""
+        key = f"{where}config/{each.workspace}", each.role, each.granted, each.arrived
+        rows.setdefault(key, []).append(each.tool)
+    for (place, role, granted, arrived), tools in rows.items():
+        since = f"granted {_said(granted)}"
+        since += f"; arrived {_said(arrived)}" if arrived != granted else ""
+        yield [Styled(place, "bold"), f": {role} holds {', '.join(tools)}  ", Styled(since, "dim")]
     roles = {(each.repository, each.workspace, each.role) for each in result.holders}
     workspaces = {each[:2] for each in roles}
     total = f"{counted(len(roles), 'role')} in {counted(len(workspaces), 'workspace')}"
@@ -65,16 +67,7 @@ def _lines(result: Holders, is_fleet: bool) -> Iterator[Line]:
     yield (total if roles else "no role holds it") + unread
 
 
-def _attributed(label: str, by: Attribution | None, *, whole: bool = True) -> Iterator[Line]:
+def _said(by: Attribution | None) -> str:
     if by is None:
-        yield [f"  {label} ", Styled("before this clone's history begins", "dim")]
-        return
-    subject, *body = by.message.split("\n")
-    when = by.time[:16].replace("T", " ")
-    yield [
-        f"  {label} ",
-        Styled(by.commit[:7], "yellow"),
-        Styled(f" {when}Z {by.author}  ", "dim"),
-        subject,
-    ]
-    yield from (f"    {line}" for line in body if line and whole)
+        return "before this clone's history begins"
+    return f"{by.commit[:7]} {by.time[:16].replace('T', ' ')}Z {by.author}"

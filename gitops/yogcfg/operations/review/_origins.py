@@ -4,6 +4,8 @@ Workspaces share most of their history, and most commits leave the grants alone.
 read in *stretches* of commits that agree on the grants and the lineage, and each only once.
 """
 
+import functools
+from datetime import datetime
 from typing import NamedTuple
 
 from yogcfg.errors import InvalidInputError
@@ -13,7 +15,9 @@ from yogcfg.lineage.record import own_record
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import OPERATION_TRAILER
 from yogcfg.snapshot.tree import Entry
+from yogcfg.store.history import is_ancestor
 from yogcfg.store.repository import Commit, Store
+from yogcfg.workspace.ancestry import too_shallow
 
 Grant = tuple[str, str]  # a role and a tool, by no alias
 
@@ -31,6 +35,27 @@ class Origins:
         self._store = store
         self._stretches: dict[str, _Stretch] = {}
         self._granted: dict[tuple[str, Grant], Commit | None] = {}
+        # Asked once for each grant, and one commit may make thousands.
+        self._forks = functools.cache(self._is_fork)
+        self._own_parents = functools.cache(_own_parents)
+
+    def tips_at(self, tip: str, workspace: str, time: datetime) -> list[str]:
+        """What the workspace's tip was then. There are several if machines had yet to sync."""
+        found, pending, seen = [], [tip], set()
+        while pending:
+            if (id := pending.pop()) in seen:
+                continue
+            seen.add(id)
+            if self._is_absent(id):
+                raise too_shallow("look back that far")
+            commit = self._store.commit(id)
+            if commit.time <= time:
+                found.append(id)
+            elif not self._forks(commit, workspace):
+                pending += self._own_parents(commit)
+        return [
+            a for a in found if not any(a != b and is_ancestor(self._store, a, b) for b in found)
+        ]
 
     def granted(self, tip: str, grant: Grant) -> Commit | None:
         """The commit that made the grant, in whichever workspace."""
@@ -63,9 +88,7 @@ class Origins:
         pending, seen = [commit], set()
         while pending:
             child = pending.pop(0)
-            # Both sides of a sync are the workspace's own history.
-            is_sync = child.trailers.get(OPERATION_TRAILER) == "sync"
-            for parent in child.parents[:1] if own_only and not is_sync else child.parents:
+            for parent in self._own_parents(child) if own_only else child.parents:
                 if parent in seen or self._is_absent(parent):
                     continue
                 seen.add(parent)
@@ -103,7 +126,7 @@ class Origins:
             return None
         return frozenset((role, self._canonical(t)) for role, tools in found.items() for t in tools)
 
-    def _forks(self, commit: Commit, workspace: str) -> bool:
+    def _is_fork(self, commit: Commit, workspace: str) -> bool:
         record = own_record(self._store.snapshot(commit.id), workspace)
         if record is None or commit.parents == (record.fork_commit,):
             return record is not None
@@ -115,3 +138,10 @@ class Origins:
 
     def _is_absent(self, id: str) -> bool:
         return id not in self._stretches and not self._store.has(id) and self._store.is_shallow
+
+
+def _own_parents(commit: Commit) -> tuple[str, ...]:
+    """Both sides of a sync are the workspace's own history."""
+    return (
+        commit.parents if commit.trailers.get(OPERATION_TRAILER) == "sync" else commit.parents[:1]
+    )

@@ -1,28 +1,36 @@
 """List who holds a tool, since when, and who let it in. Nothing is written."""
 
+import contextlib
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 
 from yogcfg.base.arguments import one_or_many
 from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import suggest_git
 from yogcfg.errors import InvalidInputError, YogcfgError, near_matches
-from yogcfg.grants.engines.interface import NO_ENGINE, Engine
+from yogcfg.grants.policy import Policy
+from yogcfg.grants.policy_file import EMPTY_POLICY
 from yogcfg.grants.providers import Grants, grants_of
 from yogcfg.operations.review._origins import Origins
 from yogcfg.operations.review.log import message_text
-from yogcfg.store.repository import Commit
+from yogcfg.servers.pins import PinnedTools
+from yogcfg.snapshot import layout
+from yogcfg.store.repository import Commit, Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.fleet import Fleet, Progress
 from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session
 
+# A message may name each of thousands of tools, and every holder repeats it.
+_MOST_MESSAGE = 1000
+
 
 @dataclass(frozen=True)
 class Attribution:
-    """`message` is the commit's whole message, without its trailers."""
+    """`message` is the commit's message without its trailers, cut after 1,000 characters."""
 
     commit: str
     author: str
@@ -64,10 +72,17 @@ class Holders:
 
 
 def who(
-    session: Session, tools: str | Sequence[str], *, roles: str | Sequence[str] = ()
+    session: Session,
+    tools: str | Sequence[str],
+    *,
+    roles: str | Sequence[str] = (),
+    at: str | datetime | None = None,
 ) -> Holders:
-    """Each workspace and role that is granted one of the tools. Both take globs."""
-    search = _Search(tools, roles)
+    """Each workspace and role that is granted one of the tools. Both take globs.
+
+    `at` asks about an earlier time, which is in UTC unless it has a zone.
+    """
+    search = _Search(tools, roles, at)
     search.add(session)
     return search.result()
 
@@ -77,10 +92,11 @@ def who_fleet(
     tools: str | Sequence[str],
     *,
     roles: str | Sequence[str] = (),
+    at: str | datetime | None = None,
     progress: Progress | None = None,
 ) -> Holders:
     """`who` in every repository. One that is broken is listed in `unread`."""
-    search = _Search(tools, roles)
+    search = _Search(tools, roles, at)
     for folder, outcome in fleet.each(search.add, progress):
         if outcome is not None:
             search.unread.append(Unread(folder, None, Failure.of(outcome)))
@@ -88,7 +104,10 @@ def who_fleet(
 
 
 class _Search:
-    def __init__(self, tools: str | Sequence[str], roles: str | Sequence[str]) -> None:
+    def __init__(
+        self, tools: str | Sequence[str], roles: str | Sequence[str], at: str | datetime | None
+    ) -> None:
+        self._at = None if at is None else _time(at)
         self._tools, self._roles = one_or_many(tools), one_or_many(roles)
         if not self._tools:
             raise InvalidInputError("usage", "name a tool, or a glob such as 'mcp__git__*'")
@@ -100,41 +119,68 @@ class _Search:
 
     def add(self, session: Session) -> None:
         store, branches = session.store, Branches(session.store)
-        names, engine = branches.require_all(), self._engine(session, branches)
+        names, policy = branches.require_all(), self._policy(session, branches)
+        engine = policy.engine
         origins, wanted = Origins(store, engine), engine.globs(self._tools)
         is_wanted = functools.cache(lambda tool: engine.canonical(tool) in wanted)
-        found = []
+        attribution = functools.cache(_attribution)
+
+        def holders(name: str, tip: str) -> Iterable[Holder]:
+            found = {}
+            for commit in origins.tips_at(tip, name, self._at) if self._at else [tip]:
+                for role, tool in self._grants(grants_of(store.snapshot(commit)), is_wanted):
+                    grant = role, engine.canonical(tool)
+                    granted = attribution(origins.granted(commit, grant))
+                    arrived = attribution(origins.arrived(commit, grant, name))
+                    found[role, tool] = Holder(store.root, name, role, tool, granted, arrived)
+            return found.values()
+
+        found: list[Holder] = []
+        tips = []
         for name in names:
             try:
-                tip = branches.tip(name).commit
-                for role, tool in self._grants(grants_of(store.snapshot(tip)), is_wanted):
-                    grant = role, engine.canonical(tool)
-                    granted = _attribution(origins.granted(tip, grant))
-                    arrived = _attribution(origins.arrived(tip, grant, name))
-                    found.append(Holder(store.root, name, role, tool, granted, arrived))
+                tips.append(branches.tip(name).commit)
+                found += holders(name, tips[-1])
             except YogcfgError as error:
                 self.unread.append(Unread(store.root, name, Failure.of(error.within(name))))
         if any(holder.granted is None for holder in found):
             deepen = suggest_git("fetch", "--unshallow")
             self._warnings.append(f"some grants are older than this shallow clone: {deepen}")
+        if self._at:
+            self._warn_of_retired(store, names, holders)
         self._holders += found
+        self._seen_tools.update(policy.catalog, engine.aliases)
+        if any(_unmatched(self._tools, self._seen_tools)):
+            self._seen_tools.update(_pinned(store, tips))
+
+    def _warn_of_retired(
+        self, store: Store, living: Sequence[str], holders: Callable[[str, str], Iterable[Holder]]
+    ) -> None:
+        """Git does not record when a workspace was retired, so these may or may not count."""
+        names = []
+        for name, tip in sorted(store.refs.under(layout.RETIRED).items()):
+            with contextlib.suppress(YogcfgError):
+                if name in living or not any(holders(name, tip)):
+                    continue
+            names.append(name)
+        if names:
+            self._warnings.append(f"retired workspaces may have held it then: {', '.join(names)}")
 
     def result(self) -> Holders:
         asked = (("tool", self._tools, self._seen_tools), ("role", self._roles, self._seen_roles))
         for kind, patterns, seen in asked:
-            for pattern in patterns:
-                is_found = any(fnmatchcase(each, pattern) for each in seen)
-                if not is_found and (guess := near_matches(pattern, seen)):
+            for pattern in _unmatched(patterns, seen):
+                if guess := near_matches(pattern, seen):
                     self._warnings.append(f"no {kind} matches {pattern}; {guess}")
         return Holders(tuple(self._holders), tuple(self.unread), tuple(self._warnings))
 
-    def _engine(self, session: Session, branches: Branches) -> Engine:
-        """It knows which names are aliases of one tool."""
+    def _policy(self, session: Session, branches: Branches) -> Policy:
+        """Its engine knows which names are aliases of one tool."""
         try:
-            return Policies(session, branches).pinned.policy.engine
+            return Policies(session, branches).pinned.policy
         except YogcfgError as error:
             self._warnings.append(f"other names for a tool were not looked for: {error.message}")
-            return NO_ENGINE
+            return EMPTY_POLICY
 
     def _grants(
         self, grants: Grants, is_wanted: Callable[[str], bool]
@@ -146,8 +192,31 @@ class _Search:
                 yield from ((role, tool) for tool in dict.fromkeys(tools) if is_wanted(tool))
 
 
+def _unmatched(patterns: Sequence[str], names: set[str]) -> Iterator[str]:
+    return (each for each in patterns if not any(fnmatchcase(name, each) for name in names))
+
+
+def _pinned(store: Store, tips: Iterable[str]) -> Iterator[str]:
+    trees = map(store.snapshot, tips)
+    for tree in {tree.footprint(layout.PINS): tree for tree in trees}.values():
+        with contextlib.suppress(YogcfgError):  # they serve only to spare a warning
+            yield from PinnedTools(tree).grantable()
+
+
+def _time(given: str | datetime) -> datetime:
+    try:
+        time = given if isinstance(given, datetime) else datetime.fromisoformat(given.strip())
+    except ValueError:
+        hint = "write it as 2026-01-31 or 2026-01-31T09:00Z"
+        raise InvalidInputError("usage", f"{given!r:.50} is not an ISO 8601 time", hint) from None
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
 def _attribution(commit: Commit | None) -> Attribution | None:
     if commit is None:
         return None
     time = commit.time.strftime("%Y-%m-%dT%H:%M:%SZ")
-    return Attribution(commit.id, commit.author, time, message_text(commit))
+    message = message_text(commit)
+    if len(message) > _MOST_MESSAGE:
+        message = f"{message[:_MOST_MESSAGE]}... ({len(message) - _MOST_MESSAGE:,} more characters)"
+    return Attribution(commit.id, commit.author, time, message)
