@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
@@ -200,3 +201,27 @@ def test_the_workflow_warns_unless_it_is_on_the_branch_that_github_schedules(clo
     assert cli(*install).err == ""
     clone.git("switch", "-qc", "config/review")
     assert "default branch" in cli(*install).err
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_a_job_says_what_a_request_makes_wider(repo, cli, tmp_path, kind):
+    open_policy = "version: 2\nengine: litany\n"
+    repo.commit({".yogcfg/policy.yaml": open_policy + "deny: [{tools: [python]}]\n"})
+    repo.commit({".yogcfg/policy.yaml": open_policy}, "tidy", parent=repo.tip())
+    job = checkout(repo, tmp_path / "job", "tidy")
+    done = run(steps(cli, kind)[1:], job, **{TARGETS[kind]: "config/default"})
+    assert done.returncode == 0 and "the denial of python is lifted" in done.stdout
+
+
+def test_the_manuals_workflow_approves_only_what_narrows(repo, tmp_path):
+    page = (Path(__file__).parents[2] / "docs/proposals.md").read_text()
+    workflow = YAML().load(page.partition("```yaml\n")[2].partition("```")[0])
+    script = ['gh() { echo "gh $*"; }\n', workflow["jobs"]["approve"]["steps"][-1]["run"]]
+    job = repo.clone(tmp_path / "job").path
+    env = {"GITHUB_BASE_REF": "config/default", "GITHUB_REPOSITORY": "a/b", "YOGCFG_REPO": str(job)}
+    for number, tools in [("1", "read_file, clients"), ("2", "bash, read_file, clients, python")]:
+        commit = repo.commit(config(tools), f"pull/{number}/head", parent=repo.tip())
+        done = run(script, job, NUMBER=number, COMMIT=commit, **env)
+        assert done.returncode == 0
+        assert (f"event=APPROVE -f commit_id={commit}" in done.stdout) == (number == "1")
+    assert "worker gains python" in done.stdout
