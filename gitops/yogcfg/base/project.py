@@ -2,13 +2,14 @@
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
 from yogcfg.base.bindings import Binding, Freshness, Lines, Source, content_digest, split_source
 from yogcfg.errors import InvalidInputError
 
+UNIDENTIFIED = "(unidentified)"  # the id of a project that could be any
 MAX_SOURCES = 64
 MAX_SOURCE_BYTES = 16 * 1024 * 1024
 
@@ -18,8 +19,8 @@ class Checkout(Protocol):
 
     def branch(self) -> str | None: ...
 
-    def later_names(self, path: str) -> Iterable[str]:
-        """The names that a file was given after this one, in order."""
+    def present_name(self, path: str, read: Callable[[str], bytes | None]) -> str:
+        """The name of the file that one has become. `read` gives the files as they are."""
 
 
 class Project:
@@ -31,6 +32,7 @@ class Project:
         self._checkout = checkout
         self._digests: dict[str, str] = {}
         self._lines: dict[str, Lines] = {}
+        self._names: dict[str, str] = {}
         self._checked: dict[Binding, Source] = {}
 
     def branch(self) -> str | None:
@@ -103,15 +105,17 @@ class Project:
 
     def check(self, binding: Binding) -> Source:
         if binding not in self._checked:
-            self._checked[binding] = self._look_for(binding)
+            now = self._look_for(binding, binding.path)
+            if now.state.is_stale and (moved := self.present_name(binding.path)) != binding.path:
+                now = self._look_for(binding, moved)
+            self._checked[binding] = now
         return self._checked[binding]
 
     def present_name(self, path: str) -> str:
-        """A file's name after the renames that Git detects. One that is still there keeps it."""
-        if self._checkout is None or os.path.lexists(self.root / path):
-            return path
-        names = self._checkout.later_names(path)
-        return next((name for name in names if os.path.lexists(self.root / name)), path)
+        """A file's name after it was renamed, or moved and left a stub."""
+        if self._checkout and path not in self._names:
+            self._names[path] = self._checkout.present_name(path, self._read_if_there)
+        return self._names.get(path, path)
 
     def content(self, binding: Binding) -> bytes | None:
         """The file or the lines that were bound, if they are still as they were."""
@@ -122,6 +126,12 @@ class Project:
             return self._lines_of(now.path).between(now.start, now.end)
         data = self.read(now.path)
         return data if content_digest(data) == binding.sha256 else None
+
+    def _read_if_there(self, path: str) -> bytes | None:
+        try:
+            return self.read(path)
+        except InvalidInputError:
+            return None
 
     def _bind_lines(self, source: str, path: str, data: bytes, start: int, end: int) -> Binding:
         if b"\0" in data:
@@ -138,8 +148,8 @@ class Project:
             self._lines[path] = Lines(self.read(path) if data is None else data)
         return self._lines[path]
 
-    def _look_for(self, binding: Binding) -> Source:
-        path, state = self.present_name(binding.path), Freshness.CHANGED
+    def _look_for(self, binding: Binding, path: str) -> Source:
+        state = Freshness.CHANGED
         try:
             if not binding.start:
                 if path not in self._digests:
@@ -158,6 +168,9 @@ def check_source(binding: Binding, project_id: str | None, project: Project | No
     """How a binding made in `project_id` stands, seen from `project`."""
     if project is not None and project.id == project_id:
         return project.check(binding)
+    # It may be this project, so what its files do not bear out is withheld.
+    if project and project.id == UNIDENTIFIED and (now := project.check(binding)).state.is_stale:
+        return now
     return Source(binding.path, binding.start or None, binding.end or None, Freshness.UNVERIFIED)
 
 

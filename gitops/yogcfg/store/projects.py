@@ -1,15 +1,12 @@
 """Identify the project that an agent works in, which is seldom the repository of its config."""
 
-import functools
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
-from yogcfg.base.project import Project
+from yogcfg.base.project import UNIDENTIFIED, Project
 from yogcfg.errors import InvalidInputError
 from yogcfg.store.git import run_git
-
-RENAME_COMMITS = 1_000
+from yogcfg.store.moves import Checkout
 
 
 def find_project(folder: str | os.PathLike[str] | None = None, id: str | None = None) -> Project:
@@ -18,7 +15,17 @@ def find_project(folder: str | os.PathLike[str] | None = None, id: str | None = 
     if not id and work_tree and (id := _root_commit(work_tree)) and root != work_tree:
         # Sources are relative to the root, so one id cannot serve two folders.
         id = f"{id}:{root.relative_to(work_tree).as_posix()}"
-    return Project(root, id or str(root), _Checkout(root) if work_tree else None)
+    return Project(root, id or str(root), Checkout(root) if work_tree else None)
+
+
+def find_project_or_files(folder: str | os.PathLike[str] | None, id: str | None) -> Project:
+    """For readers that can do without an id, which a shallow clone lacks."""
+    try:
+        return find_project(folder, id)
+    except InvalidInputError as error:
+        if error.code != "project-id-needed":
+            raise
+        return find_project(folder, UNIDENTIFIED)
 
 
 def project_root(folder: str | os.PathLike[str] | None = None) -> Path:
@@ -31,45 +38,6 @@ def project_root(folder: str | os.PathLike[str] | None = None) -> Path:
 
 def _work_tree(folder: Path) -> Path | None:
     return next((path for path in (folder, *folder.parents) if (path / ".git").exists()), None)
-
-
-class _Checkout:
-    """Only commits and the index are read, so Git runs none of the project's filters or hooks.
-
-    Where Git fails, there is no branch and no rename, and a source that has moved is withheld.
-    """
-
-    def __init__(self, root: Path) -> None:
-        self._root = root
-
-    def branch(self) -> str | None:
-        head = self._git("symbolic-ref", "--quiet", "HEAD").decode(errors="replace")
-        return head.strip().removeprefix("refs/heads/") or None
-
-    def later_names(self, path: str) -> Iterator[str]:
-        seen = {path}
-        while (name := self._fates.get(path)) and name not in seen:
-            seen.add(path := name)
-            yield name
-
-    @functools.cached_property
-    def _fates(self) -> dict[str, str | None]:
-        """What last became of each path that went away: its new name, or None if it was deleted."""
-        gone = ("-r", "-z", "--find-renames", "--name-status", "--diff-filter=DR", "--relative")
-        commits = self._git("rev-list", f"--max-count={RENAME_COMMITS}", "HEAD", "--")
-        staged = self._git("diff-index", "--cached", *gone, "HEAD", "--")
-        committed = self._git("diff-tree", "--stdin", "--no-commit-id", *gone, input=commits)
-        words = iter(os.fsdecode(staged + committed).split("\0")[:-1])
-        fates: dict[str, str | None] = {}
-        for status in words:
-            old = next(words, "")
-            fates.setdefault(old, next(words, None) if status.startswith("R") else None)
-        return fates
-
-    def _git(self, *arguments: str, input: bytes = b"") -> bytes:
-        git = ("-C", str(self._root), "-c", "core.fsmonitor=false")
-        offline = {"GIT_ALLOW_PROTOCOL": ""}  # a partial clone would fetch the files to compare
-        return run_git(*git, *arguments, input=input, env=offline, check=False).stdout
 
 
 def _root_commit(work_tree: Path) -> str | None:

@@ -8,7 +8,6 @@ import functools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from yogcfg.base.project import Project
 from yogcfg.claims.derived import PARENT, Cause, derive, role_values
 from yogcfg.claims.index import Name, Use
 from yogcfg.claims.knowledge import Knowledge
@@ -20,7 +19,7 @@ from yogcfg.snapshot import layout
 from yogcfg.snapshot.records import timestamp
 from yogcfg.snapshot.tree import Entry, Snapshot
 from yogcfg.store import history
-from yogcfg.store.projects import find_project
+from yogcfg.store.projects import find_project_or_files
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.ancestry import ancestor_names, believed_parent
 from yogcfg.workspace.session import Session, StrPath
@@ -33,17 +32,8 @@ if TYPE_CHECKING:
 def staleness_in(
     project: StrPath | None, project_id: str | None, include_stale: bool = False
 ) -> Staleness:
-    """Judge bindings by the project that the caller named, if it can be identified."""
-
-    def find() -> Project | None:
-        try:
-            return find_project(project, project_id)
-        except InvalidInputError as error:
-            if error.code != "project-id-needed":
-                raise
-            return None
-
-    return Staleness(find, include_stale)
+    """Judge bindings by the project that the caller named."""
+    return Staleness(lambda: find_project_or_files(project, project_id), include_stale)
 
 
 def knowledge_of(
