@@ -115,3 +115,17 @@ def test_the_session_is_told_of_drift_and_of_a_check_that_could_not_run(cli, tmp
 
     cli(*install, "--program", tmp_path / "gone")
     assert "was not checked" in session_start(commands()[0])
+
+
+def test_the_briefing_is_of_the_workspace_that_exec_started_unless_one_was_chosen(
+    repo, cli, monkeypatch
+):
+    for name in ("team", "chosen"):
+        cli("fork", "default", name), cli("handoff", "create", "-w", name, "--task", f"Of {name}")
+    cli("hook", "install", "claude-code")
+    follows = commands()[1]
+    cli("hook", "install", "claude-code", "-w", "chosen")
+    assert "No handoff" in session_start(follows)
+    monkeypatch.setenv("YOGCFG_WORKSPACE", "team")
+    assert "Of team" in session_start(follows)
+    assert "Of chosen" in session_start(commands()[1])

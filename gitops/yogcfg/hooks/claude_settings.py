@@ -12,6 +12,7 @@ from typing import Any
 from yogcfg import edit
 from yogcfg.errors import InvalidInputError
 from yogcfg.hooks.setups import Invocation
+from yogcfg.snapshot import layout
 
 _EVENT = ("hooks", "SessionStart")
 _CREATED = ("file", "hooks", "event", "group")  # each implies those after it
@@ -50,7 +51,9 @@ def _group(call: Invocation, created: str) -> dict[str, Any]:
     context = {"hookEventName": "SessionStart", "additionalContext": _NOT_RUN}
     not_run = json.dumps({"hookSpecificOutput": context, "systemMessage": _NOT_RUN})
     drift = shlex.join(call.command("drift", call.branch, "--format", "claude-hook"))
-    resume = shlex.join(call.command("resume", "-w", call.branch, "--format", "claude-hook"))
+    # Without -w, `resume` takes the workspace that `exec` started from the environment.
+    chosen = () if call.workspace == layout.DEFAULT else ("-w", call.branch)
+    resume = shlex.join(call.command("resume", *chosen, "--format", "claude-hook"))
     return {
         "hooks": [
             {"type": "command", "command": f"{command} # yogcfg hook: {created}"}
