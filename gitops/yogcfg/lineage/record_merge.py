@@ -18,11 +18,11 @@ def new_records(ours: Snapshot, theirs: Snapshot, folders: Sequence[str]) -> dic
 
 
 def unburied(records: dict[str, Entry], ours: Snapshot, workspace: str) -> dict[str, Entry]:
-    """`records` without the ledgers that `workspace` has cleared."""
+    """`records` without the handoffs that `workspace` has cleared."""
     if not any(layout.is_under(path, layout.LEDGERS) for path in records):
         return records
-    buried = {path for _, paths in tombstones(ours, workspace) for path in paths}
-    return {path: entry for path, entry in records.items() if path not in buried}
+    cleared = {path for _, paths in tombstones(ours, workspace) for path in paths}
+    return {path: entry for path, entry in records.items() if path not in cleared}
 
 
 def synced_records(
@@ -30,7 +30,7 @@ def synced_records(
 ) -> dict[str, Change]:
     """The changes that unite two copies of one workspace, whose tombstones speak for both.
 
-    A buried ledger survives on a side that has it beside all of its tombstones, since it was
+    A cleared handoff survives on a side that has it beside all of its tombstones, since it was
     pulled again afterwards. If a base has it so too, the side without it has cleared it anew.
     """
     changes: dict[str, Change] = {**new_records(ours, theirs, layout.RECORDS)}

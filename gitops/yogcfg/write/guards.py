@@ -69,7 +69,7 @@ def inside_agent(operation: str) -> RefusedError:
     return RefusedError(
         "inside-agent",
         f"{operation} is refused inside an agent ({mark} is set)",
-        "an agent may write ledgers and claims, fork at a tip and join --records-only; "
+        "an agent may write handoffs and claims, fork at a tip and join --records-only; "
         "ask the operator for the rest",
     )
 

@@ -76,7 +76,7 @@ def join(
 ) -> Joined:
     """Merge `child` into its direct parent, which `into` must be if it is given.
 
-    `records_only` takes just ledgers and claims, in a commit with one parent. `retire` removes the
+    `records_only` takes just handoffs and claims, in a commit with one parent. `retire` removes the
     child in the same step. A conflict at a path in `ours` keeps the parent's version, and one in
     `theirs` takes the child's.
     """
@@ -213,5 +213,7 @@ def _refuse_control(
         policies.insert(0, catalog.policy)
         expected = before.changed(plan_convergence(before, catalog).files)
     if wider := widenings(expected, merged.after, policies):
-        hint = "accept it with --allow control, or take only ledgers and claims with --records-only"
+        hint = (
+            "accept it with --allow control, or take only handoffs and claims with --records-only"
+        )
         raise wider_refusal(f"joining {child}", wider, before, merged.after, hint)
