@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from yogcfg.base.results import JSON_VERSION, Failure
-from yogcfg.snapshot.records import EXTENDED_VERSION, VERSION
+from yogcfg.snapshot.records import NEWEST_VERSION, VERSION
 from yogcfg_cli.app import JOB_OF, command_module
 from yogcfg_templates import ROOT
 
@@ -32,14 +32,14 @@ def output_types(commands: Iterable[str] = JOB_OF) -> dict[str, type]:
 def output_schema(result: type) -> dict[str, Any]:
     """Every field is always printed. More may come in a later release, so none is forbidden."""
     (reference,), parts = msgspec.json.schema_components([result], ref_template="#/$defs/{name}")
-    later = getattr(result, "LATER_FIELDS", ())  # of a stored record that has two versions
+    later = getattr(result, "LATER_FIELDS", ())  # of a stored record that has several versions
     for part in parts.values():
         if "properties" in part:
             part["required"] = [name for name in part["properties"] if name not in later]
             for field in part["properties"].values():
                 field.pop("default", None)
     top = parts.pop(reference["$ref"].rpartition("/")[2])
-    version = {"enum": [VERSION, EXTENDED_VERSION]} if later else {"const": JSON_VERSION}
+    version = {"enum": [*range(VERSION, NEWEST_VERSION + 1)]} if later else {"const": JSON_VERSION}
     top["properties"] = {"version": version, **top["properties"]}
     top["required"].insert(0, "version")
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}

@@ -5,7 +5,6 @@ import pytest
 
 import yogcfg
 from tests.knowledge import add, ran, says, states
-from tests.repositories import git
 from yogcfg.claims.facts import Fact, fact_changes
 from yogcfg.operations.handoff.resume import resume
 from yogcfg.snapshot.plan import Plan
@@ -101,14 +100,11 @@ def test_a_claim_supersedes_what_was_read_from_the_file_before_it_changed(owners
     assert says("parser", "owner") == "contradicted"
 
 
-def test_a_binding_is_unverified_where_its_project_is_not_at_hand(owners, repo, cli, tmp_path):
+def test_a_binding_is_unverified_where_its_project_is_not_at_hand(owners, cli):
     add("parser", "owner", "a", "--source", "OWNERS")
     owners.unlink()
-    repo.commit({"README": "two commits\n"})
-    git(tmp_path, "clone", "-q", "--depth=1", f"file://{repo.git_dir}", "shallow")
-    for elsewhere in (["--project-id", "other"], ["--project", "shallow"]):
-        answer = ran("ask", "parser", "owner", *elsewhere)
-        assert (answer["answer"], answer["claims"][0]["sources"][0]["state"]) == ("a", "unverified")
+    answer = ran("ask", "parser", "owner", "--project-id", "other")
+    assert (answer["answer"], answer["claims"][0]["sources"][0]["state"]) == ("a", "unverified")
     assert cli("ask", "parser", "owner", "--project", "typo", "--json").error == "invalid-project"
 
 

@@ -181,5 +181,5 @@ def test_an_altered_claim_is_refused_and_the_audit_finds_it(repo, cli, session):
     assert cli("ask", "parser", "owner", "--json").error == "damaged-record"
     assert [fault.path for fault in claim_faults(session.read("default")[1])] == [path, edge]
 
-    repo.commit({path: repo.show(path).replace(b'"version": 1', b'"version": 3')})
+    repo.commit({path: repo.show(path).replace(b'"version": 1', b'"version": 4')})
     assert cli("claim", "list", "--json").error == "unknown-version"

@@ -85,7 +85,7 @@ CLAIM_MISFITS = [
 def test_a_record_outside_its_schema_is_refused_though_its_id_is_right(repo, cli, kind, misfits):
     add("parser", "owner", "a"), ran("bank", "approve", OWNER)
     [(path, sound)] = stored(repo, kind).items()
-    for change in [*misfits, {"version": 3}]:
+    for change in [*misfits, {"version": 4}]:
         record = {name: value for name, value in (sound | change).items() if value is not ...}
         assert not validator(kind).is_valid(record)
         old, path = path, path.replace(id_in(path)[-64:], record_id(record))

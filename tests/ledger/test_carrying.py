@@ -64,7 +64,7 @@ def test_a_damaged_earlier_ledger_is_reported_and_hides_no_other(repo, cli, crea
 
 
 def test_it_looks_back_a_stated_distance_and_further_for_a_topic(cli, create, monkeypatch):
-    monkeypatch.setattr(resuming, "LEDGERS", 2), monkeypatch.setattr(resuming, "CLAIMS", 2)
+    monkeypatch.setattr(resuming, "HANDOFFS", 2), monkeypatch.setattr(resuming, "CLAIMS", 2)
     for number in range(4):
         create({"decisions": f"d{number}"}), add(f"s{number}", "p", "v")
     assert texts("earlier_decisions") == ["d2"]

@@ -44,7 +44,10 @@ def test_ledgers_list_in_order_within_their_project(session, cli):
     assert ids(cli, "--all-projects")[0] == other
     assert cli("handoff", "show", other, "--json").error == "unknown-ledger"
     snapshot = session.read("default")[1]
-    assert views.serve(lookup.find(snapshot, None, other), None).refs[0].standing == "unverified"
+    assert (
+        views.serve(lookup.find(snapshot, None, other), None, snapshot).refs[0].standing
+        == "unverified"
+    )
     assert lookup.handoffs_bound_to(snapshot, Project(Path(), "other"), "a.py") == [other]
     slow = datetime.now(UTC) - timedelta(days=1)
     assert lookup.next_time(snapshot, "other", slow) > slow + timedelta(hours=23)

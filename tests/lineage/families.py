@@ -26,7 +26,7 @@ def granted(repo, workspace="default", role=0):
 
 
 def clear(repo, workspace, *paths):
-    changes = records.bury(workspace, paths)
+    changes = records.delete_with_tombstone(workspace, paths)
     write(repo, workspace, {path: blob and blob.data for path, blob in changes.items()})
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from yogcfg.claims.answers import Answer, AnswerStatus
+from yogcfg.claims.answers import Answer
 from yogcfg.claims.rows import MAX_FILE_BYTES
 from yogcfg.errors import InvalidInputError
 from yogcfg.operations.know.ask import ask, ask_batch
@@ -31,7 +31,7 @@ def command(
     check: Annotated[
         bool,
         typer.Option(
-            "--check", help="Exit 1 if there is no fresh answer, or 2 if it cannot be checked."
+            "--check", help="Exit 1 unless all of it is fresh, or 2 if it cannot be checked."
         ),
     ] = False,
     include_stale: options.IncludeStale = False,
@@ -86,5 +86,5 @@ def command(
     if check and any(answer.unverified for answer in answers):
         terminal.warn("could not check: a source is in another project; --project DIR names it")
         raise typer.Exit(2)
-    if check and any(answer.status is not AnswerStatus.ANSWERED for answer in answers):
+    if check and not all(answer.is_sound for answer in answers):
         raise typer.Exit(1)

@@ -108,6 +108,10 @@ def create(
     refs: Annotated[
         list[str] | None, _texts("--ref", "A file, or PATH:START-END, worth reading.", "PATH")
     ] = None,
+    withdraws: Annotated[
+        list[str] | None,
+        _texts("--withdraw", "Take back the earlier decision or finding that has these words."),
+    ] = None,
     agent: Annotated[str | None, typer.Option(metavar="NAME", help="Who hands off.")] = None,
     client: Annotated[
         str | None, typer.Option(metavar="NAME", help="The program that the agent runs in.")
@@ -144,6 +148,7 @@ def create(
         findings=items["findings"],
         next_steps=items["next_steps"],
         refs=paths.all(refs),
+        withdraws=withdraws,
         agent=agent,
         client=client,
         request_id=request_id,
@@ -155,6 +160,7 @@ def create(
     )
     did = f"{'replayed' if result.replayed else 'stored'} {result.id[:12]}"
     did += f", {cited_text(result.bound, result.items)}" if result.items else ""
+    did += f", withdrew {counted(result.withdraws, 'note')}" if result.withdraws else ""
     terminal.emit(paths.warned(result), lambda _: _stored(result, did, result.dropped), as_json)
 
 

@@ -35,7 +35,9 @@ def command(
     ] = None,
     check: Annotated[
         bool,
-        typer.Option("--check", help="Exit 1 if anything is stale, or 2 if it cannot be checked."),
+        typer.Option(
+            "--check", help="Exit 1 if the handoff or any claim is stale, or 2 if that is unknown."
+        ),
     ] = False,
     strict: Annotated[
         bool,
@@ -65,6 +67,7 @@ def command(
         strict=strict,
         about=about and paths.one(about),
         agent=agent,
+        check=check,
         workspace=workspace,
         project=project,
         project_id=project_id,

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from yogcfg.claims.standing import Lifecycle
-from yogcfg.operations.know.search import DEFAULT_LIMIT, Hit, SearchResults, search
+from yogcfg.operations.know.search import DEFAULT_LIMIT, SearchResults, search
 from yogcfg.snapshot import layout
 from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
@@ -49,14 +48,8 @@ def _lines(found: SearchResults) -> Iterator[Line]:
             if hit.state is None or hit.text.startswith(hit.title)
             else f"{hit.title} > {hit.text}"
         )
-        yield [Styled(hit.id[:12], "dim"), f"  {_label(hit):<12}  {text}"]
+        yield [Styled(hit.id[:12], "dim"), f"  {hit.label:<12}  {text}"]
     if not found.results:
         yield "nothing has these words"
     if more := found.total - len(found.results):
         yield Styled(f"and {more:,} more: raise --limit", "dim")
-
-
-def _label(hit: Hit) -> str:
-    if hit.state is None:
-        return "handoff"
-    return "stale" if hit.stale and hit.state is Lifecycle.CURRENT else hit.state

@@ -51,4 +51,5 @@ def _term_line(term: ListedTerm) -> Line:
         f"  {term.src} {term.sense}{window(term.since_chapter, term.until_chapter)}:",
         f" {term.dst}" if term.dst else Styled(f" {lack}".rstrip(), "yellow"),
         Styled(" (stale)" if term.stale else "", "yellow"),
+        Styled(" (another value is pending)" if signed and term.awaits else "", "yellow"),
     ]

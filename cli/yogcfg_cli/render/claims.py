@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from yogcfg.base.bindings import Freshness
 from yogcfg.base.text import counted
-from yogcfg.claims.standing import Lifecycle
+from yogcfg.claims.standing import Lifecycle, Review
 from yogcfg.claims.views import CitedClaim, ClaimDetail, window
 from yogcfg.operations.know.claim_import import ClaimsImported
 from yogcfg.operations.know.claim_reads import ClaimListing, ShownClaim, Timeline
@@ -99,8 +99,9 @@ def timeline_lines(timeline: Timeline) -> Iterator[Line]:
 
 def written_lines(written: ClaimWritten) -> Iterator[Line]:
     replaced = ", ".join(map(short, written.supersedes))
+    state = written.state if written.decision in (None, Review.APPROVED) else written.decision
     yield [
-        f"{short(written.id)}  {written.subject} {written.predicate}: {written.state}",
+        f"{short(written.id)}  {written.subject} {written.predicate}: {state}",
         f", supersedes {replaced}" if replaced else "",
         outcome(written.commit, written.changed),
     ]
@@ -119,7 +120,7 @@ def _notes(claim: CitedClaim, *first: str) -> str:
     )
     notes = [
         *first,
-        claim.decision,
+        claim.decision != claim.label and claim.decision,
         claim.agent and f"by {claim.agent}",
         claim.workspace not in (None, DEFAULT) and f"in {claim.workspace}",
         *sources,

@@ -55,6 +55,7 @@ def handoff_lines(handoff: ServedLedger) -> Iterator[Line]:
         "imported": origin and f"{origin.format} {origin.id or ''}",
         "context": handoff.context and context_line(handoff.context),
         "tool calls": tools + (f"; by mode: {modes}" if modes else ""),
+        "withdraws": handoff.withdraws and counted(handoff.withdraws, "earlier note"),
         "dropped": dropped_text(handoff.dropped),
     }
     yield from (f"{name + ':':12}{text}" for name, text in header.items() if text)

@@ -115,6 +115,7 @@ class _Write(_Arguments, kw_only=True):
 class HandoffCreate(_Write):
     """Leave a handoff for the next agent. Give each item its sources, so that it can go stale.
 
+    To replace an earlier decision, name it in withdraws and give the new one in decisions.
     With a request_id, a retry stores nothing twice.
     """
 

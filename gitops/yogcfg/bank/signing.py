@@ -1,7 +1,8 @@
 """The decision that approving or declining a term records.
 
 An approval supersedes each earlier one that it leaves no room for. Without that, stating an old
-value again would make it canon with no one looking.
+value again would make it canon with no one looking. A value that was read from the code leaves room
+for those approved on other states of it.
 """
 
 from yogcfg.bank.terms import Term
@@ -29,8 +30,8 @@ def choose(term: Term, verdict: Verdict, id: str | None, value: str | None) -> C
     gone = {approval.value for approval in term.lapsed}
     if term.contested:
         choices = term.counting
-    elif term.undecided or not gone:
-        choices = term.undecided or term.counting or live
+    elif term.undecided or term.pending or not gone:
+        choices = term.undecided or term.pending or term.counting or live
     elif approving:
         choices = term.counting[:1]
     else:
@@ -65,8 +66,17 @@ def decide(
             rivals = [c for c in standing.live if standing.decision(c) is Review.SET_ASIDE]
         elif not standing.multi:
             rivals = [c for c in standing.live if c.value not in ("", value) and c.overlaps(chosen)]
-            ousted += [d for d in standing.approvals if d.value != value and d.overlaps(chosen)]
+            others = (d for d in standing.approvals if d.value != value and d.overlaps(chosen))
+            ousted += [d for d in others if not (chosen.sources and standing.is_dormant(d))]
+        else:
+            kept = (standing.by_id[id] for id in standing.protected)
+            replaced = {c.value for c in kept if chosen.id in standing.onwards([c.id])} - {value}
+            ousted += [d for d in term.approvals if d.value in replaced]
     stands = same and all(decision.verdict == verdict for decision in same)
+    stands = stands and (chosen is None or standing.decision(chosen) == verdict)
+    # The states of the code that it was approved on before stay approved.
+    claims = {id for d in same if d.verdict == verdict == "approved" for id in d.claims}
+    claims |= {c.id for c in term.claims if c.value == value and standing.is_live(c)}
     if stands and not ousted and not any(map(standing.counts, rivals)):
         return None
     return Decision(
@@ -77,7 +87,7 @@ def decide(
         until=term.window[1],
         value=value,
         verdict=verdict,
-        claims=tuple(sorted(c.id for c in term.claims if c.value == value and standing.is_live(c))),
+        claims=tuple(sorted(claims)),
         set_aside=tuple(sorted(claim.id for claim in rivals)),
         supersedes=tuple(sorted({decision.id for decision in (*same, *ousted)})),
         time=time,

@@ -45,17 +45,24 @@ class Term:
         self.withdrawals = [c for c in claims if standing.state(c) is Lifecycle.WITHDRAWN]
         self.contested = any(standing.state(c) is Lifecycle.CONTRADICTED for c in self.counting)
         self.undecided = [claim for claim in self.counting if standing.decision(claim) is None]
+        self.pending = [claim for claim in standing.pending if claim.window == self.window]
         self.approvals = approvals
         values = {"", *(claim.value for claim in self.counting)}
-        self.lapsed = [approval for approval in approvals if approval.value not in values]
+        unmet = (approval for approval in approvals if approval.value not in values)
+        self.lapsed = [approval for approval in unmet if not standing.is_dormant(approval)]
 
     @property
     def exists(self) -> bool:
-        return bool(self.counting or self.withdrawals or self.lapsed)
+        return bool(self.counting or self.withdrawals or self.lapsed or self.pending)
 
     @property
     def awaits(self) -> bool:
         """Whether the operator has something to decide."""
+        return self.is_unsettled or bool(self.pending)
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether what it serves differs from what was approved."""
         return bool(self.undecided or self.contested or self.lapsed)
 
     @property
@@ -68,7 +75,7 @@ class Term:
         shown = {claim.value for claim in self.counting if not staleness.withholds(claim)}
         live = self.counting or self.withdrawals or self.claims
         status: TermStatus
-        if values and values == shown and not self.awaits:
+        if values and values == shown and not self.is_unsettled:
             status = "approved"
         elif any(claim.status == "draft" for claim in live):
             status = "draft"

@@ -1,7 +1,8 @@
 """What a record keeps of a source: its path and a digest, of the file or of some of its lines.
 
 Line endings do not count, so that a binding holds in another clone on another system. Bound lines
-are found again by their content, wherever in the file they have moved.
+are found again by their content, within the blocks that enclosed them. A binding of format version
+2 knows no blocks, and holds anywhere in its file.
 """
 
 import codecs
@@ -13,6 +14,7 @@ from dataclasses import dataclass
 
 import msgspec
 
+from yogcfg.base.blocks import Blocks
 from yogcfg.errors import InvalidInputError
 
 _RANGE = re.compile(r"(.+):([0-9]{1,9})(?:-([0-9]{1,9}))?", re.DOTALL)
@@ -20,22 +22,29 @@ _MAX_COMPARED = 1 << 26  # bytes, in the search for one binding's lines
 
 
 class Binding(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
-    """The fields with defaults are those of lines, and came with format version 2."""
+    """The fields with defaults are those of lines. `place` came with format version 3."""
 
     path: str
     sha256: str
     start: int = 0
     end: int = 0
-    copy: int = 0  # which of the equal runs of lines in the file it was, from 1
+    copy: int = 0  # which of the equal runs of lines in its place it was, from 1
     copies: int = 0
     first_crc32: int = 0  # of the first line, which says where to look
+    place: str = ""  # a digest of the blocks around the lines
+
+    @property
+    def version(self) -> int:
+        """The format version that a record needs to hold it."""
+        return 3 if self.place else 2 if self.start else 1
 
     @property
     def is_sound(self) -> bool:
-        numbers = self.start, self.end, self.copy, self.copies, self.first_crc32
+        numbers = self.start, self.end, self.copy, self.copies, self.first_crc32, self.place
         has_lines = 1 <= self.start <= self.end and 1 <= self.copy <= self.copies
         is_digest = re.fullmatch("[0-9a-f]{64}", self.sha256)
-        return bool(is_digest) and (has_lines or not any(numbers))
+        is_place = re.fullmatch("([0-9a-f]{16})?", self.place)
+        return bool(is_digest and is_place) and (has_lines or not any(numbers))
 
 
 class Freshness(enum.StrEnum):
@@ -92,6 +101,7 @@ class Lines:
 
     def __init__(self, data: bytes) -> None:
         self._lines = data.removeprefix(codecs.BOM_UTF8).splitlines()
+        self._blocks: dict[bool, Blocks] = {}
         self._starts: dict[int, list[int]] = {}
         for number, line in enumerate(self._lines, 1):
             self._starts.setdefault(zlib.crc32(line), []).append(number)
@@ -109,15 +119,26 @@ class Lines:
         if copies is None:
             cause = f"{path} repeats line {start} too often for these lines to be found again"
             raise InvalidInputError("too-large", cause, "start at another line, or give fewer")
-        return Binding(path, digest, start, end, copies.index(start) + 1, len(copies), first)
+        place = self._place(path, start, end - start)
+        copies = [copy for copy in copies if self._place(path, copy, end - start) == place]
+        return Binding(path, digest, start, end, copies.index(start) + 1, len(copies), first, place)
 
     def find(self, binding: Binding) -> int | None:
         """The line at which the bound lines start now.
 
         If one of several copies is gone, it may have been the bound one, so none is taken for it.
         """
-        copies = self._copies(binding.sha256, binding.first_crc32, binding.end - binding.start)
+        further = binding.end - binding.start
+        copies = self._copies(binding.sha256, binding.first_crc32, further) or []
+        if binding.place:
+            copies = [n for n in copies if self._place(binding.path, n, further) == binding.place]
         return copies[binding.copy - 1] if copies and len(copies) >= binding.copies else None
+
+    def _place(self, path: str, start: int, further: int) -> str:
+        markdown = path.lower().endswith((".md", ".markdown", ".mdx"))
+        if markdown not in self._blocks:
+            self._blocks[markdown] = Blocks(self._lines, markdown=markdown)
+        return self._blocks[markdown].place(start - 1, start + further)
 
     def _copies(self, digest: str, first: int, further: int) -> list[int] | None:
         found, compared = [], 0

@@ -4,6 +4,7 @@ import enum
 from dataclasses import dataclass
 
 from yogcfg.base.bindings import Source
+from yogcfg.claims.standing import Trust
 from yogcfg.claims.views import CitedClaim, ClaimDetail, Evidence
 
 
@@ -66,6 +67,12 @@ class Answer:
     unverified: bool = False
     closest: tuple[CitedClaim, ...] = ()
 
+    @property
+    def is_sound(self) -> bool:
+        """Whether it is an answer, and no value that bears on it is stale."""
+        is_answer = self.status is AnswerStatus.ANSWERED
+        return is_answer and all(claim.trust is not Trust.STALE for claim in self.claims)
+
 
 class Weight(enum.StrEnum):
     """What a claim came to in one question."""
@@ -76,6 +83,7 @@ class Weight(enum.StrEnum):
     WITHDRAWAL = "withdrawal"
     DECLINED = "declined"
     SET_ASIDE = "set-aside"
+    PENDING = "pending"
     UNAPPROVED = "unapproved"
     STALE = "stale"
 

@@ -6,16 +6,22 @@ were, if it was replaced only because they had changed. Time only orders claims 
 
 import functools
 import heapq
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from yogcfg.claims.record import Claim
 from yogcfg.claims.staleness import Staleness
 
 
 class Chains:
-    """Claims that are equal in time keep the order in which they are given."""
+    """Claims that are equal in time keep the order in which they are given.
 
-    def __init__(self, claims: Iterable[Claim], staleness: Staleness) -> None:
+    `kept` holds the ids of those that are live whatever supersedes them.
+    """
+
+    def __init__(
+        self, claims: Iterable[Claim], staleness: Staleness, kept: Collection[str] = ()
+    ) -> None:
+        self._kept = kept
         self.by_id = {claim.id: claim for claim in claims}
         self.staleness = staleness
         self._successors: dict[str, list[Claim]] = {}
@@ -24,22 +30,32 @@ class Chains:
                 self._successors.setdefault(earlier, []).append(claim)
 
     def is_live(self, claim: Claim) -> bool:
-        return claim.id not in self._successors or claim.id in self.restored
+        is_last = claim.id not in self._successors
+        return is_last or claim.id in self.restored or claim.id in self._kept
 
     @functools.cached_property
-    def restored(self) -> set[str]:
-        """The ids of the superseded claims that hold in this checkout.
+    def unrevoked(self) -> set[str]:
+        """The ids of the claims that nothing replaced, other than because their files changed.
 
         A revision or withdrawal anywhere after a claim ends it for every checkout.
         """
+        found: set[str] = set()
+        for claim in reversed(self.ordered):
+            if all(claim.id in c.outdates and c.id in found for c in self.successors(claim)):
+                found.add(claim.id)
+        return found
+
+    @functools.cached_property
+    def restored(self) -> set[str]:
+        """The ids of the superseded claims that hold in this checkout."""
         restored: set[str] = set()
         # For each claim that was only ever outdated: what holds here, from it onwards.
         holding: dict[str, set[tuple[object, ...]]] = {}
         any_outdated = any(claim.outdates for claim in self.by_id.values())
         for claim in reversed(self.ordered) if any_outdated else ():
-            later = self.successors(claim)
-            if not all(claim.id in each.outdates and each.id in holding for each in later):
+            if claim.id not in self.unrevoked:
                 continue
+            later = self.successors(claim)
             said = holding[claim.id] = {value for each in later for value in holding[each.id]}
             statement = claim.value, claim.window
             if claim.value and statement not in said and self.staleness.is_as_stated(claim):

@@ -26,6 +26,8 @@ def fact_changes(
 ) -> Changes:
     """The files to add for the facts that `agent` stated at `time`.
 
+    A handoff is an agent's word, whoever stores it, so no fact displaces an approved value.
+
     Facts that disagree are all kept. One that was taken in before, by the same agent at the same
     time, is not stated a second time, so that pulling an old handoff revives nothing.
     """
@@ -34,7 +36,7 @@ def fact_changes(
     groups: dict[tuple[str, str], list[Claim]] = {}
     for fact in facts:
         given = fact.claim().but(project=project_id, agent=agent, workspace=workspace, time=time)
-        claim = checked(given)
+        claim = checked(given).but(by_agent=True)
         refuse_derived(claim, is_derived)
         groups.setdefault((claim.subject, claim.predicate), []).append(claim)
 

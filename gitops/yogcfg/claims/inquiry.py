@@ -34,6 +34,7 @@ class _Finding(NamedTuple):
     ]  # those in favour of its values, or else the grounds for abstaining
     reason: Abstention | None = None
     detail: str = ""
+    stale: Sequence[ClaimInContext] = ()  # rivals whose sources changed, and so have no say
 
 
 class Inquiry:
@@ -59,7 +60,7 @@ class Inquiry:
 
         hop: list[ClaimInContext] = []
         if via:
-            hop, reason, detail = self._find(subject, entities, via, single=True)
+            hop, reason, detail, _ = self._find(subject, entities, via, single=True)
             if reason:
                 return self.abstain(reason, detail)
             if not self._shown(hop):
@@ -69,7 +70,7 @@ class Inquiry:
             if not entities:
                 return self.abstain(Abstention.UNCONNECTED, f"{subject} is no known entity")
 
-        support, reason, detail = self._find(subject, entities, predicate, single=False)
+        support, reason, detail, _ = self._find(subject, entities, predicate, single=False)
         if reason:
             unconnected = via and reason is Abstention.NEVER_STATED
             return self.abstain(Abstention.UNCONNECTED if unconnected else reason, detail)
@@ -114,7 +115,7 @@ class Inquiry:
         found = f"{counted(len(weighed), 'claim')}, of which {counting:,} live with a value"
         self._steps.append((f"{name} {predicate} has {found}", weighed))
 
-        self._cited += filter(self._may_cite, finding.claims)
+        self._cited += filter(self._may_cite, (*finding.claims, *finding.stale))
         replaced = (entry for entry in weighed if not entry.standing.is_live(entry.claim))
         self._history += filter(self._may_cite, replaced)
         return finding
@@ -139,15 +140,18 @@ class Inquiry:
         signed = [each for each in counting if self._may_cite(each)]
         if self._approved and multi:
             counting = signed
-        values = {each.claim.target if single else each.claim.value for each in counting}
+        stale = [each for each in counting if each.standing.trust(each.claim) is Trust.STALE]
+        sound = [each for each in counting if each.standing.trust(each.claim) is not Trust.STALE]
+        values = {each.claim.target if single else each.claim.value for each in sound}
         if signed and len(values) > 1 and (single or not multi):
             detail = f"{topic} has {len(values):,} live values"
             return _Finding(counting, Abstention.CONTRADICTED, detail)
+        counting, stale = (sound, stale) if sound and (single or not multi) else (counting, [])
         if self._approved:
             counting = [each for each in counting if each.standing.is_canon(each.claim)]
         if not counting:
             return _Finding([], Abstention.UNAPPROVED, f"{topic} is not approved")
-        return _Finding(counting)
+        return _Finding(counting, stale=stale)
 
     def _affected(self, subject: str, entities: list[str]) -> Answer:
         direct, kind = self._question.asks is Asks.DEPENDENTS, self._question.kind

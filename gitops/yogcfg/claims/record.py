@@ -75,6 +75,7 @@ class Claim(Windowed, frozen=True, kw_only=True):
     sources: tuple[Binding, ...] = ()
     project: Text | None = None  # the id of the project that the sources lie in
     agent: Text | None = None
+    by_agent: bool | None = None  # if so, it displaces no approved value
     confidence: Confidence | None = None
     status: ClaimStatus = "auto"
     origin: Text = "mined"
@@ -104,8 +105,8 @@ class Claim(Windowed, frozen=True, kw_only=True):
         fields = msgspec.to_builtins(self, enc_hook=str)
         del fields["id"], fields["commit"]
         kept = {name: value for name, value in fields.items() if value is not None and value != ()}
-        extended = self.outdates or any(source.start for source in self.sources)
-        return {"version": records.EXTENDED_VERSION if extended else records.VERSION, **kept}
+        own = 3 if self.by_agent else 2 if self.outdates else 1
+        return {"version": max([own, *(source.version for source in self.sources)]), **kept}
 
     def sealed(self) -> Self:
         """This claim with its id."""
@@ -133,7 +134,7 @@ class Fact:
 
 
 def parse_claim(data: bytes, path: str, id: str) -> Claim:
-    record = records.parse_record(data, path, newest=records.EXTENDED_VERSION)
+    record = records.parse_record(data, path, newest=records.NEWEST_VERSION)
     try:
         claim = msgspec.convert(record | {"id": id, "commit": None}, Claim)
         intact = _digest(record) == id

@@ -37,9 +37,10 @@ class Staleness:
         return all(source.state is Freshness.FRESH for source in self.sources(claim))
 
     def is_as_stated(self, claim: Claim) -> bool:
-        """Current, with its lines where they were. Equal lines elsewhere may be another matter."""
+        """Current and, if its lines were bound without their blocks, at their old numbers."""
         places = zip(claim.sources, self.sources(claim), strict=True)
-        return self.is_current(claim) and all(was.start == (now.start or 0) for was, now in places)
+        is_there = (was.place or was.start == (now.start or 0) for was, now in places)
+        return self.is_current(claim) and all(is_there)
 
     def withholds(self, claim: Claim) -> bool:
         return not self._include_stale and self.is_stale(claim)

@@ -42,6 +42,9 @@ def state(chains: Chains, new: Claim, *, multi: bool, spare: Collection[str] = (
     live = [claim for claim in same if chains.is_live(claim)]
     if not staleness.is_current(new):
         return _state_old_news(chains, new, same, multi)
+    # Saying again, with no source, what is known to be stale does not make it true.
+    if not new.sources and same and all(map(staleness.is_stale, live or same[-1:])):
+        return Stated((live or same)[-1], False)
 
     older = outdated(chains, new, multi=multi)
     standing = [claim for claim in live if not staleness.is_stale(claim)]
@@ -61,6 +64,8 @@ def revise(chains: Chains, old: Claim, new: Claim, *, multi: bool) -> Stated:
         older += filter(chains.staleness.is_stale, chains.ends([old]))
     for end in chains.ends([old]):
         adds_nothing = _bare(end) == _bare(new) or _bare(end, evidence=False) == _bare(new)
+        # A person who repeats an agent's revision of an approved value confirms it.
+        adds_nothing &= bool(new.by_agent) or end == old or not chains.is_live(old)
         settled = all(claim == end or not chains.is_live(claim) for claim in (*revised, *older))
         if adds_nothing and settled and not chains.staleness.is_stale(end):
             return Stated(end, False)
@@ -123,5 +128,5 @@ def _covers(claim: Claim, new: Claim, staleness: Staleness) -> bool:
 def _bare(claim: Claim, *, evidence: bool = True) -> Claim:
     """A claim without what differs each time that it is made."""
     bare = claim.but(id="", supersedes=(), outdates=(), time=None, workspace=None, agent=None)
-    bare = bare.but(foreign_id=None, import_key=None)
+    bare = bare.but(foreign_id=None, import_key=None, by_agent=None)
     return bare if evidence else bare.but(quotes=(), sources=(), project=None, confidence=None)

@@ -45,7 +45,9 @@ class CitedClaim:
 
     @property
     def label(self) -> str:
-        """Its state for people, to whom a stale claim is not current."""
+        """Its state for people, to whom a stale or declined claim is not current."""
+        if self.state is not Lifecycle.HISTORICAL and self.decision not in (None, Review.APPROVED):
+            return str(self.decision)
         return "stale" if self.stale and self.state is Lifecycle.CURRENT else self.state
 
 
@@ -126,6 +128,7 @@ def searchable_lines(claim: ClaimDetail) -> list[str]:
 
 def _fields(entry: ClaimInContext, staleness: Staleness) -> dict[str, Any]:
     claim, standing = entry
+    is_heard = standing.counts(claim) or claim in standing.pending
     return {
         "id": claim.id,
         "subject": claim.subject,
@@ -143,5 +146,5 @@ def _fields(entry: ClaimInContext, staleness: Staleness) -> dict[str, Any]:
         "time": claim.time,
         "commit": claim.commit,
         "foreign_id": claim.foreign_id,
-        "trust": standing.trust(claim) if standing.counts(claim) else Trust.OVERRULED,
+        "trust": standing.trust(claim) if is_heard else Trust.OVERRULED,
     }

@@ -11,7 +11,6 @@ from itertools import accumulate, zip_longest
 from typing import NamedTuple
 
 from yogcfg.base.text import counted, one_line
-from yogcfg.claims.standing import Trust
 from yogcfg.errors import InvalidInputError
 from yogcfg.ledger.record import KEEPS_LAST, ContextUse, Mark
 from yogcfg.ledger.views import (
@@ -20,6 +19,7 @@ from yogcfg.ledger.views import (
     ServedLedger,
     ServedNote,
     ServedRef,
+    caveat,
 )
 
 DEFAULT_BUDGET = 6_000
@@ -89,8 +89,10 @@ def labelled(item: ServedNote | ServedFact | ServedRef) -> str:
     label = _LABELS.get(item.standing, f"[{item.standing}] ")
     if isinstance(item, ServedRef):
         return label + item.place
-    if isinstance(item, ServedFact) and item.trust in (Trust.OVERRULED, Trust.CONTRADICTED):
-        label = f"[{item.trust}] {label}"
+    if isinstance(item, ServedNote) and item.branches:
+        label = f"[on {', '.join(item.branches)}] {label}"
+    if doubt := caveat(item):
+        label = f"[{doubt}] {label}"
     places = ", ".join(source.place for source in item.sources)
     return f"{label}{item.text}" + (f" ({places})" if places else "")
 

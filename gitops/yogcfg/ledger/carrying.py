@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from yogcfg.base.project import Project
-from yogcfg.ledger.record import Handoff, Stored
+from yogcfg.ledger.record import Stored
 from yogcfg.ledger.views import ServedNote, serve_note
+from yogcfg.snapshot.tree import Snapshot
 
 
 @dataclass(frozen=True)
@@ -19,18 +20,21 @@ class EarlierNote(ServedNote):
 
 
 def carried(
-    name: str, start: Handoff | None, earlier: Iterable[Stored], project: Project
+    name: str, start: Stored | None, earlier: Iterable[Stored], project: Project, snapshot: Snapshot
 ) -> tuple[tuple[EarlierNote, ...], int]:
     """The notes of one list that `start` lacks, newest first, and how many are withheld.
 
     Text that any handoff bound to a file that has changed comes back only with a fresh source.
+    What was withdrawn is left out.
     """
-    own = [(_spaced(n.text), serve_note(n, project.id, project)) for n in getattr(start, name, ())]
-    found = [
-        (_spaced(note.text), serve_note(note, project.id, project), stored)
-        for stored in earlier
-        for note in reversed(getattr(stored.handoff, name))
-    ]
+
+    def served_in(stored: Stored) -> list[tuple[str, ServedNote]]:
+        notes = reversed(getattr(stored.handoff, name))
+        views = ((note.wording, serve_note(note, stored, project, snapshot)) for note in notes)
+        return [(text, served) for text, served in views if not served.withdrawn]
+
+    own = served_in(start) if start else []
+    found = [(text, served, stored) for stored in earlier for text, served in served_in(stored)]
     counted = {text for text, served in own if served.failed}
     stale = counted | {text for text, served, _ in found if served.failed}
     shown, notes = {text for text, served in own if not served.failed}, []
@@ -38,9 +42,6 @@ def carried(
         if text not in shown and (served.standing == "fresh" or text not in stale):
             shown.add(text)
             origin = id, handoff.created_at, handoff.agent, handoff.branch
-            notes.append(EarlierNote(served.standing, served.sources, served.text, *origin))
+            note = served.standing, served.sources, served.text, served.branches, served.withdrawn
+            notes.append(EarlierNote(*note, *origin))
     return tuple(notes), len(stale - shown - counted)
-
-
-def _spaced(text: str) -> str:
-    return " ".join(text.split())

@@ -12,7 +12,7 @@ from yogcfg.base.bindings import Binding, content_digest
 from yogcfg.base.project import Project
 from yogcfg.base.secrets import refuse_secrets
 from yogcfg.errors import InvalidInputError
-from yogcfg.ledger import excerpts
+from yogcfg.ledger import excerpts, repeats
 from yogcfg.ledger.record import CAPS, Handoff, Stored, capped, sealed, tools_digest
 from yogcfg.ledger.request import Request, request_digest
 from yogcfg.snapshot import records
@@ -61,9 +61,11 @@ def draft(
             "by_mode": Counter(call["mode"] for call in calls if "mode" in call),
         },
         "dropped": dropped,
+        "withdraws": repeats.to_withdraw(request.get("withdraws", []), snapshot, project),
         "request": key and {"id": key, "digest": request_digest(request)},
     }
-    return sealed(msgspec.convert(fields, Handoff))
+    handoff = msgspec.convert(fields, Handoff)
+    return sealed(repeats.with_earlier_sources(handoff, snapshot, project, warn))
 
 
 def pinned(request: Request, project: Project) -> Request:

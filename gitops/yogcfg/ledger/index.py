@@ -31,6 +31,11 @@ def timeline(folder: str, *, agent: str | None = None, owner: str | None = None)
     return f"{folder}/all" if owner is None else _keyed(f"{folder}/workspaces", owner)
 
 
+def withdrawals(folder: str, digest: str) -> str:
+    """The timeline of the handoffs that withdraw one note."""
+    return _keyed(f"{folder}/withdrawn", digest)
+
+
 def key_folder(folder: str, workspace: str, agent: str | None, request_id: str) -> str:
     return _keyed(f"{folder}/requests", workspace, agent or "", request_id)
 
@@ -44,6 +49,7 @@ def files_of(stored: Stored, owner: str | None, time: datetime) -> dict[str, Blo
         raise InvalidInputError("too-large", cause)
     folder, name = project_folder(handoff.project), f"{id[:POINTER_DIGITS]}.json"
     lines = {timeline(folder), timeline(folder, owner=owner), timeline(folder, agent=handoff.agent)}
+    lines |= {withdrawals(folder, digest) for digest in handoff.withdraws}
     pointers = [f"{line}/{time.year:04}{time:%m%d/%H%M/%S/%f}-{name}" for line in sorted(lines)]
     if handoff.request and handoff.workspace:
         keyed = key_folder(folder, handoff.workspace, handoff.agent, handoff.request.id)

@@ -14,7 +14,7 @@ from yogcfg.base.project import Project
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, YogcfgError
 from yogcfg.ledger import index
-from yogcfg.ledger.record import MAX_HANDOFF_BYTES, Stored, parsed, verified
+from yogcfg.ledger.record import MAX_HANDOFF_BYTES, Note, Stored, parsed, verified
 from yogcfg.snapshot import layout, records
 from yogcfg.snapshot.tree import Snapshot
 
@@ -72,14 +72,23 @@ def to_resume(
     snapshot: Snapshot, project_id: str | None, workspace: str, agent: str | None = None
 ) -> Chosen | None:
     """The agent's newest. Without one: the workspace's own newest, else the newest it holds."""
-    newest = next(newest_first(snapshot, project_id), None)
-    own = next(newest_first(snapshot, project_id, agent=agent, owner=workspace), None)
+    newest = _newest_work(snapshot, newest_first(snapshot, project_id))
+    own = _newest_work(snapshot, newest_first(snapshot, project_id, agent=agent, owner=workspace))
+    if own and newest and agent is None and own != newest and _is_amendment(snapshot, own):
+        own = None
     chosen = own or (newest if agent is None else None)
     if chosen is None or newest is None:
         return None
     stored = read(snapshot, chosen.path)
     inherited = own is None if agent is None else stored.handoff.workspace not in (None, workspace)
     return Chosen(stored, inherited, None if newest.id == chosen.id else newest.id)
+
+
+def is_withdrawn(snapshot: Snapshot, stored: Stored, note: Note) -> bool:
+    """Whether a later handoff withdrew a note. Stating it again after that brings it back."""
+    folder = index.project_folder(stored.handoff.project)
+    last = next(_timeline(snapshot, folder, index.withdrawals(folder, note.digest)), None)
+    return last is not None and last.id != stored.id and last.time > stored.handoff.time
 
 
 def is_only_elsewhere(snapshot: Snapshot, project_id: str) -> bool:
@@ -163,6 +172,23 @@ def handoffs_bound_to(snapshot: Snapshot, project: Project, path: str) -> list[s
     """The ids of the handoffs with an item bound to a project's file, newest first."""
     handoffs = (read(snapshot, filed.path) for filed in newest_first(snapshot, project.id))
     return [id for id, each in handoffs if path in map(project.present_name, each.source_paths)]
+
+
+def _newest_work(snapshot: Snapshot, line: Iterator[Filed]) -> Filed | None:
+    """The newest that is more than an amendment, else the newest."""
+    newest = None
+    for filed in line:
+        if not _is_amendment(snapshot, filed):
+            return filed
+        newest = newest or filed
+    return newest
+
+
+def _is_amendment(snapshot: Snapshot, filed: Filed) -> bool:
+    try:
+        return read(snapshot, filed.path).handoff.is_amendment
+    except YogcfgError:
+        return False  # whoever goes on to use it reports the damage
 
 
 def _folders(snapshot: Snapshot, project_id: str | None) -> list[str]:

@@ -18,9 +18,11 @@ from yogcfg.errors import InvalidInputError
 from yogcfg.ledger.record import (
     CAPS,
     KEEPS_LAST,
+    NOTES,
     Handoff,
     Item,
     Mark,
+    Note,
     Stored,
     ToolCalls,
     sealed,
@@ -40,12 +42,31 @@ def require_inputs(count: int) -> None:
 
 
 def merge(
-    inputs: Iterable[Stored], multi_valued: Collection[str], is_stale: Callable[[Item], bool]
+    inputs: Iterable[Stored],
+    multi_valued: Collection[str],
+    is_stale: Callable[[Item], bool],
+    is_withdrawn: Callable[[Stored, Note], bool],
 ) -> Stored:
     """The result is dated just after its inputs, so that it is the newer wherever they meet."""
     by_id = dict(inputs)
     require_inputs(len(by_id))
-    handoffs = [by_id[id] for id in sorted(by_id, key=lambda id: (by_id[id].created_at, id))]
+    is_one_branch = len({handoff.branch for handoff in by_id.values()}) == 1
+
+    def prepared(id: str) -> Handoff:
+        """Without what was withdrawn, which the merge would otherwise state anew."""
+        handoff = by_id[id]
+        branch = () if is_one_branch or handoff.branch is None else (handoff.branch,)
+        notes: dict[str, Any] = {
+            name: tuple(
+                replace(note, branches=note.branches or branch)
+                for note in getattr(handoff, name)
+                if not is_withdrawn(Stored(id, handoff), note)
+            )
+            for name in NOTES
+        }
+        return replace(handoff, **notes)
+
+    handoffs = [prepared(id) for id in sorted(by_id, key=lambda id: (by_id[id].created_at, id))]
 
     def each(name: str) -> list[Any]:
         return [getattr(handoff, name) for handoff in handoffs]
@@ -126,7 +147,7 @@ def _combined(
 def _wording(item: Item) -> Hashable:
     if isinstance(item, Fact):
         return item.subject, item.predicate, item.value
-    return replace(item, sources=())
+    return item.text if isinstance(item, Note) else replace(item, sources=())
 
 
 def _unite(one: Item, other: Item) -> Item:
@@ -134,6 +155,8 @@ def _unite(one: Item, other: Item) -> Item:
     if isinstance(united, Fact) and isinstance(other, Fact):
         stated = [fact.confidence for fact in (united, other) if fact.confidence is not None]
         return replace(united, confidence=min(stated, default=None))
+    if isinstance(united, Note) and isinstance(other, Note):
+        return replace(united, branches=tuple(sorted({*united.branches, *other.branches})))
     return united
 
 

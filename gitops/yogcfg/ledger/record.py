@@ -8,6 +8,7 @@ converted, and a record's id would depend on how it was built.
 """
 
 import enum
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -28,6 +29,7 @@ T = TypeVar("T")
 MAX_HANDOFF_BYTES = 4 << 20
 CAPS = {"decisions": 10, "findings": 20, "next_steps": 20, "facts": 50, "refs": 20}
 KEEPS_LAST = ("decisions", "findings")
+NOTES = (*KEEPS_LAST, "next_steps")
 
 _SHA256 = "^[0-9a-f]{64}$"
 Digest = Annotated[str, Meta(pattern=_SHA256, max_length=64)]
@@ -45,10 +47,21 @@ class Mark(enum.StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Note:
-    """A decision, a finding or a next step."""
+    """A decision, a finding or a next step. A merge across `branches` keeps those that it is of."""
 
     text: str
     sources: tuple[Binding, ...] = ()
+    branches: tuple[str, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        """Of its words, by which a withdrawal names it."""
+        return hashlib.sha256(" ".join(self.text.split()).encode(errors="replace")).hexdigest()
+
+    @property
+    def wording(self) -> str:
+        """What a repeat has in common with it, whether or not that is written as a sentence."""
+        return " ".join(self.text.split()).rstrip(".").casefold()
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,8 +127,11 @@ class Provenance:
 class Handoff:
     """A handoff as it is stored. Its id is the SHA-256 of its RFC 8785 form."""
 
-    # What version 2 added, here and to a binding. Each is left out where it has nothing to say.
-    LATER_FIELDS: ClassVar = ("branch", "start", "end", "copy", "copies", "first_crc32")
+    # What later versions added, here and to the parts. Each is left out where it says nothing.
+    LATER_FIELDS: ClassVar = (
+        *("branch", "start", "end", "copy", "copies", "first_crc32"),
+        *("place", "branches", "withdraws"),
+    )
 
     project: str
     workspace: str | None  # None for a merge of several workspaces' handoffs
@@ -143,6 +159,7 @@ class Handoff:
     merged_from: tuple[Digest, ...] = ()
     imported_from: Provenance | None = None
     branch: str | None = None  # of the project
+    withdraws: tuple[Digest, ...] = ()  # earlier decisions and findings, by `Note.digest`
 
     def items(self) -> Iterator[Item]:
         for name in CAPS:
@@ -156,6 +173,12 @@ class Handoff:
     def time(self) -> datetime:
         return datetime.fromisoformat(self.created_at)
 
+    @property
+    def is_amendment(self) -> bool:
+        """Whether it only withdraws or replaces notes, and so is no place to resume from."""
+        work = self.task, self.next_steps, self.facts, self.refs
+        return bool(self.withdraws) and not any(work)
+
     def marked(self) -> Self:
         """This handoff with the mark that its content earns. An unchecked one stays so."""
         if self.mark is Mark.UNCHECKED:
@@ -168,9 +191,15 @@ class Handoff:
         fields = msgspec.to_builtins(self)
         if self.branch is None:
             del fields["branch"]
-        has_lines = any(source.start for item in self.items() for source in item.sources)
-        extended = has_lines or self.branch is not None
-        return {"version": records.EXTENDED_VERSION if extended else records.VERSION, **fields}
+        own = 1 if self.branch is None else 2
+        later = [(note, "branches") for name in NOTES for note in fields[name]]
+        for part, name in [(fields, "withdraws"), *later]:
+            if part[name]:
+                own = 3
+            else:
+                del part[name]
+        cited = (source.version for item in self.items() for source in item.sources)
+        return {"version": max([own, *cited]), **fields}
 
 
 class Stored(NamedTuple):
@@ -213,7 +242,7 @@ def verified(record: Mapping[str, Any], id: str) -> Stored:
 
 def parsed(data: bytes, path: str) -> dict[str, Any]:
     """A handoff's record, if its version is known."""
-    return records.parse_record(data, path, newest=records.EXTENDED_VERSION)
+    return records.parse_record(data, path, newest=records.NEWEST_VERSION)
 
 
 def tools_digest(snapshot: Snapshot) -> str | None:

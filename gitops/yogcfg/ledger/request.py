@@ -12,13 +12,13 @@ from yogcfg import edit
 from yogcfg.base.secrets import redacted, refuse_secret_fields
 from yogcfg.edit.validation import validate
 from yogcfg.errors import InvalidInputError
+from yogcfg.ledger.record import NOTES
 from yogcfg.snapshot import records
 
 Request = dict[str, Any]
 Given = Mapping[str, Any] | edit.Document
 
 MAX_KEY_BYTES = 128
-NOTES = ("decisions", "findings", "next_steps")
 _TEXTS = ("task", "agent", "client", "request_id")
 _PLACE = "the handoff"
 # YAML reads `- Fix: this`, and `{text: a, b}`, as a mapping with a key that nobody meant.
@@ -104,6 +104,7 @@ def _spelt_out(document: edit.Document) -> Request:
     request = {
         **{name: texts.get(name) for name in _TEXTS},
         **{name: [_item(note, "text") for note in _listed(texts.get(name))] for name in NOTES},
+        "withdraws": _listed(texts.get("withdraws")),
         "facts": [
             _item(text | {"confidence": value.get("confidence")}, "value") for text, value in facts
         ],

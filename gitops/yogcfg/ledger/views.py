@@ -14,6 +14,7 @@ from yogcfg.base.project import Project, check_source
 from yogcfg.claims.record import Fact
 from yogcfg.claims.standing import Standing, Trust
 from yogcfg.errors import RefusedError
+from yogcfg.ledger import lookup
 from yogcfg.ledger.record import (
     ContextUse,
     Excerpt,
@@ -25,6 +26,7 @@ from yogcfg.ledger.record import (
     Stored,
     ToolCalls,
 )
+from yogcfg.snapshot.tree import Snapshot
 
 Claims = Callable[[str, str], Standing]  # those on a subject and predicate: `Knowledge.stored`
 
@@ -49,9 +51,14 @@ class ServedItem:
 
 @dataclass(frozen=True)
 class ServedNote(ServedItem):
-    """`text` is null if the item is withheld."""
+    """`text` is null if the item is withheld. `branches` are those it was made on, if merged.
+
+    `withdrawn` says that a later handoff took it back.
+    """
 
     text: str | None
+    branches: tuple[str, ...]
+    withdrawn: bool
 
 
 @dataclass(frozen=True)
@@ -131,10 +138,16 @@ class ServedLedger(HandoffSummary):
     dropped: dict[str, int]
     merged_from: tuple[str, ...]
     imported_from: Provenance | None
+    withdraws: int  # how many earlier notes
 
 
 def serve(
-    stored: Stored, project: Project | None, *, strict: bool = False, claims: Claims | None = None
+    stored: Stored,
+    project: Project | None,
+    snapshot: Snapshot,
+    *,
+    strict: bool = False,
+    claims: Claims | None = None,
 ) -> ServedLedger:
     """The view of a handoff from `project`. Without its own project, bound items are unverified."""
     id, handoff = stored
@@ -145,7 +158,7 @@ def serve(
         raise RefusedError("ledger-withheld", f"the handoff {id[:12]} is withheld: {why}", hint)
 
     def notes(items: tuple[Note, ...]) -> tuple[ServedNote, ...]:
-        return tuple(serve_note(note, handoff.project, project) for note in items)
+        return tuple(serve_note(note, stored, project, snapshot) for note in items)
 
     def ref(excerpt: Excerpt) -> ServedRef:
         item = _check(excerpt, handoff.project, project)
@@ -171,12 +184,24 @@ def serve(
         dropped=handoff.dropped,
         merged_from=handoff.merged_from,
         imported_from=handoff.imported_from,
+        withdraws=len(handoff.withdraws),
     )
 
 
-def serve_note(note: Note, project_id: str, project: Project | None) -> ServedNote:
-    item = _check(note, project_id, project)
-    return ServedNote(*_head(item), *_unless(item, note.text))
+def serve_note(
+    note: Note, stored: Stored, project: Project | None, snapshot: Snapshot
+) -> ServedNote:
+    item = _check(note, stored.handoff.project, project)
+    text, withdrawn = _unless(item, note.text)[0], lookup.is_withdrawn(snapshot, stored, note)
+    return ServedNote(*_head(item), text, note.branches, withdrawn)
+
+
+def caveat(item: ServedItem) -> str | None:
+    """Why an item that is shown is not to be taken as true. Every surface marks it so."""
+    if isinstance(item, ServedNote) and item.withdrawn:
+        return "withdrawn"
+    doubted = Trust.OVERRULED, Trust.CONTRADICTED, Trust.PENDING
+    return str(item.trust) if isinstance(item, ServedFact) and item.trust in doubted else None
 
 
 def serve_fact(

@@ -16,9 +16,9 @@ from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob, Changes, Snapshot
 
 VERSION = 1
-# Claims and handoffs have a second version. It is written only where one of its fields is needed,
-# so that every other record keeps its id, and the first release can read it.
-EXTENDED_VERSION = 2
+# Claims and handoffs have later versions. Each is written only where one of its fields is needed,
+# so that every other record keeps its id, and earlier releases can read it.
+NEWEST_VERSION = 3
 
 
 def record_id(record: Mapping[str, Any]) -> str:
@@ -92,7 +92,7 @@ def damaged(path: str, why: str, *, incomplete: bool = False) -> InvalidInputErr
     )
 
 
-def bury(workspace: str, paths: Iterable[str]) -> Changes:
+def delete_with_tombstone(workspace: str, paths: Iterable[str]) -> Changes:
     """Remove records, and leave a tombstone that keeps merges from bringing them back."""
     removed = sorted(paths)
     record = {"version": VERSION, "workspace": workspace, "paths": removed}

@@ -3,6 +3,7 @@
 Approved terms are found from the decisions alone, so the rest of the bank is never read.
 """
 
+import sys
 from typing import NamedTuple
 
 from yogcfg.claims.knowledge import Knowledge
@@ -17,7 +18,8 @@ class Recalled(NamedTuple):
     errors: list[YogcfgError]
 
 
-def recall(knowledge: Knowledge, limit: int, about: str) -> Recalled:
+def recall(knowledge: Knowledge, limit: int, about: str, *, check: bool) -> Recalled:
+    """With `check`, also the older ones that are stale or cannot be checked."""
     recent = knowledge.recent(limit, about)
     standings = {standing.topic: standing for standing in recent.standings}
     for topic in knowledge.decisions.decided():
@@ -28,9 +30,19 @@ def recall(knowledge: Knowledge, limit: int, about: str) -> Recalled:
         for standing in standings.values()
         for claim in standing.statements()
     ]
+    errors = recent.errors
+    if check and not recent.is_all:
+        everything = knowledge.recent(sys.maxsize - 1)
+        errors = everything.errors
+        claims += (
+            cited(ClaimInContext(claim, standing), knowledge.staleness)
+            for standing in everything.standings
+            for claim in (() if standing.topic in standings else standing.statements())
+            if standing.trust(claim) in (Trust.STALE, Trust.UNVERIFIED)
+        )
     claims.sort(key=lambda claim: (claim.subject, claim.predicate))
     claims.sort(key=lambda claim: claim.time or "", reverse=True)
-    return Recalled(claims, recent.is_all, recent.errors)
+    return Recalled(claims, recent.is_all, errors)
 
 
 def canon(claims: list[CitedClaim]) -> tuple[CitedClaim, ...]:

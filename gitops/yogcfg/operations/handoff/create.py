@@ -52,6 +52,7 @@ class HandoffCreated(WriteResult):
     dropped: dict[str, int]
     items: int
     bound: int
+    withdraws: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +74,7 @@ def handoff_create(
     findings: Items | None = None,
     next_steps: Items | None = None,
     refs: Items | None = None,
+    withdraws: str | Sequence[str] | None = None,
     agent: str | None = None,
     client: str | None = None,
     request_id: str | None = None,
@@ -86,11 +88,13 @@ def handoff_create(
 
     `handoff` is a mapping in the format of `yogcfg schema handoff-input`, and `note` the text of a
     Markdown note. The other keywords add to them, and take items in the same format.
+    `withdraws` takes back earlier decisions or findings, each by a part of its text.
     """
     writer = Writer(session, allow=allow, dry_run=dry_run)
     allow_secret = Allow.SECRET in writer.allow
     flags = {"task": task, "decisions": decisions, "findings": findings, "next_steps": next_steps}
     flags |= {"refs": refs, "agent": agent, "client": client, "request_id": request_id}
+    flags |= {"withdraws": withdraws}
     noted, warnings = ({}, []) if note is None else _read_note(note, project)
     request = read_request(handoff, noted, flags, allow_secret=allow_secret)
     if is_empty(request):
@@ -132,6 +136,7 @@ def handoff_create(
         dropped=stored.handoff.dropped,
         items=len(list(stored.handoff.items())),
         bound=sum(bool(item.sources) for item in stored.handoff.items()),
+        withdraws=len(stored.handoff.withdraws),
     )
 
 
@@ -160,7 +165,9 @@ def handoff_clear(
         paths = [path for path, _ in snapshot.walk(folder) if index.short_id(path) not in kept]
         counts = sum(layout.is_under(path, f"{folder}/ids") for path in paths), len(kept)
         summary = f"drop {counted(counts[0], 'handoff')}, keep {len(kept)}"
-        return Plan("handoff-clear", summary, records.bury(name, paths)) if paths else None, counts
+        return Plan(
+            "handoff-clear", summary, records.delete_with_tombstone(name, paths)
+        ) if paths else None, counts
 
     written = Writer(session, allow=allow, dry_run=dry_run).transact(name, plan)
     cleared, kept = written.value

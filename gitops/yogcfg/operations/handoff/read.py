@@ -12,7 +12,7 @@ from yogcfg.ledger.record import Stored
 from yogcfg.ledger.views import Claims, HandoffSummary, ServedLedger, serve, summarise
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
-from yogcfg.store.projects import find_project
+from yogcfg.store.projects import find_project, find_project_or_files
 from yogcfg.workspace.knowledge import is_strict, knowledge_of
 from yogcfg.workspace.session import Session, StrPath
 
@@ -56,8 +56,8 @@ def handoff_list(
     if limit < 1:
         raise InvalidInputError("usage", "--limit must be at least 1")
     name, snapshot = session.read(workspace)
-    here = _project_if_known(project, project_id, optional=all_projects)
-    scope = here.id if here and not all_projects else None
+    here = (find_project_or_files if all_projects else find_project)(project, project_id)
+    scope = None if all_projects else here.id
     strict, claims = is_strict(session, name, snapshot), claims_in(session, name, snapshot, here)
     try:
         newest = lookup.first(limit + 1, lookup.newest_first(snapshot, scope, agent=agent))
@@ -88,7 +88,8 @@ def handoff_show(
     here = find_project(project, project_id)
     stored = find_handoff(name, snapshot, here, id)
     strict = strict or is_strict(session, name, snapshot)
-    return serve(stored, here, strict=strict, claims=claims_in(session, name, snapshot, here))
+    claims = claims_in(session, name, snapshot, here)
+    return serve(stored, here, snapshot, strict=strict, claims=claims)
 
 
 def handoff_export(
@@ -115,12 +116,3 @@ def claims_in(
     session: Session, workspace: str, snapshot: Snapshot, project: Project | None
 ) -> Claims:
     return knowledge_of(session, workspace, snapshot, Staleness(lambda: project)).stored
-
-
-def _project_if_known(folder: StrPath | None, id: str | None, *, optional: bool) -> Project | None:
-    try:
-        return find_project(folder, id)
-    except InvalidInputError as error:
-        if optional and error.code == "project-id-needed":
-            return None
-        raise

@@ -41,6 +41,7 @@ def resume(
     strict: bool = False,
     about: str | None = None,
     agent: str | None = None,
+    check: bool = False,
     workspace: str = layout.DEFAULT,
     project: StrPath | None = None,
     project_id: str | None = None,
@@ -48,7 +49,8 @@ def resume(
     """A briefing of at most `budget` characters. Having no handoff is not an error.
 
     It starts from the newest handoff of `agent`, else the workspace's own, else any that it holds.
-    `about` is a path in the project, or words. What bears on it comes first.
+    `about` is a path in the project, or words. What bears on it comes first. `check` reads every
+    claim, so that `withheld` and `unverified` cover them all.
     """
     require_budget(budget)
     name, snapshot = session.read(workspace)
@@ -65,12 +67,14 @@ def resume(
         chosen = lookup.to_resume(snapshot, here.id, name, agent)
         start = chosen.stored if chosen else None
         handoff = (
-            serve(start, here, strict=is_refused(start), claims=knowledge.stored) if start else None
+            serve(start, here, snapshot, strict=is_refused(start), claims=knowledge.stored)
+            if start
+            else None
         )
         newest = lookup.first(handoffs + 1, lookup.newest_first(snapshot, here.id))
         others = [filed for filed in newest[:handoffs] if not start or filed.id != start.id]
         earlier, refused, errors = _read(snapshot, others, is_refused)
-        recalled = recall(knowledge, limit, about or "")
+        recalled = recall(knowledge, limit, about or "", check=check)
         only_elsewhere = not newest and lookup.is_only_elsewhere(snapshot, here.id)
     except YogcfgError as error:
         raise error.within(name) from None
@@ -80,8 +84,8 @@ def resume(
         c for c in recalled.claims if c.trust is not Trust.UNVERIFIED or c.decision or not newest
     ]
     stale = _stale_besides(claims, handoff)
-    decisions, stale_decisions = carried("decisions", start and start.handoff, earlier, here)
-    findings, stale_findings = carried("findings", start and start.handoff, earlier, here)
+    decisions, stale_decisions = carried("decisions", start, earlier, here, snapshot)
+    findings, stale_findings = carried("findings", start, earlier, here, snapshot)
     result = Resumption(
         workspace=name,
         project=here.id,

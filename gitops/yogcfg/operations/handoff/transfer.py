@@ -3,6 +3,7 @@
 None of these binds anything anew, so what was stale before is stale afterwards.
 """
 
+import functools
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -89,7 +90,8 @@ def handoff_merge(
 
     def plan(snapshot: Snapshot) -> tuple[Plan, Stored]:
         inputs[:] = (find_handoff(name, snapshot, here, id) for id in ids)
-        stored = merging.merge(inputs, several, lambda item: is_stale(item, here))
+        is_withdrawn = functools.partial(lookup.is_withdrawn, snapshot)
+        stored = merging.merge(inputs, several, lambda item: is_stale(item, here), is_withdrawn)
         # It is dated by its inputs, and filed as of now, so that it is the one to resume from.
         time = lookup.next_time(snapshot, here.id, datetime.now(UTC))
         reasons = [f"from {id}" for id in stored.handoff.merged_from]

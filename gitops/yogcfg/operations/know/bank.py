@@ -197,7 +197,7 @@ def listed_term(term: Term, staleness: Staleness) -> ListedTerm:
 
 def _reviewed(term: Term, staleness: Staleness) -> ReviewedTerm:
     signed = {id for approval in term.approvals if approval.value for id in approval.claims}
-    live = {claim.id for claim in (*term.counting, *term.withdrawals)}
+    live = {claim.id for claim in (*term.counting, *term.pending, *term.withdrawals)}
     approved, others = (
         tuple(
             detailed(ClaimInContext(c, term.standing), staleness)
@@ -235,7 +235,7 @@ def _undisputed(knowledge: Knowledge) -> _Choice:
         values = {claim.value: claim for claim in term.undecided}.values()
         sound = [claim for claim in values if term.standing.trust(claim) is Trust.CURRENT]
         chosen += [(term, claim) for claim in sound]
-        left += term.awaits and (not sound or len(sound) < len(values))
+        left += term.awaits and (not sound or len(sound) < len(values) or bool(term.pending))
     waiting = counted(left, "term still awaits", "terms still await")
     return chosen, [f"{waiting} a decision: {suggest('bank review')}"] if left else []
 

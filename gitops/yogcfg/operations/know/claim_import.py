@@ -19,6 +19,7 @@ from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.projects import find_project
 from yogcfg.workspace.knowledge import knowledge_of, staleness_in
 from yogcfg.workspace.session import Session, StrPath
+from yogcfg.write.guards import is_inside_agent
 from yogcfg.write.writer import Writer
 
 
@@ -49,6 +50,8 @@ def claim_import(
     rows = read_rows(data, name, "claims")
     here, warnings = functools.cache(lambda: find_project(project, project_id)), list[str]()
     incoming = read_claims(rows, here, warnings.append)
+    if is_inside_agent():
+        incoming = [replace(each, claim=each.claim.but(by_agent=True)) for each in incoming]
 
     def plan(snapshot: Snapshot) -> tuple[Plan, list[Claim]]:
         added = list(new_claims(knowledge_of(session, workspace, snapshot, staleness), incoming))

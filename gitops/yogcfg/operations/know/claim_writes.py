@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from yogcfg.base.arguments import one_or_many
-from yogcfg.base.bindings import Freshness
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import counted
@@ -15,7 +14,7 @@ from yogcfg.claims.index import claim_files, term_id
 from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.record import Claim, checked, claim_status
 from yogcfg.claims.staleness import Staleness
-from yogcfg.claims.standing import Lifecycle, Review, Standing
+from yogcfg.claims.standing import Lifecycle, Review, Standing, Trust
 from yogcfg.claims.stating import Stated
 from yogcfg.errors import RefusedError
 from yogcfg.snapshot.plan import Plan
@@ -24,6 +23,7 @@ from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.projects import find_project
 from yogcfg.workspace.knowledge import knowledge_of, staleness_in
 from yogcfg.workspace.session import Session, StrPath
+from yogcfg.write.guards import is_inside_agent
 from yogcfg.write.writer import Writer
 
 Texts = str | Sequence[str]
@@ -39,6 +39,7 @@ class ClaimWritten(WriteResult):
     subject: str
     predicate: str
     state: Lifecycle
+    decision: Review | None
     supersedes: tuple[str, ...]  # what this call superseded
 
 
@@ -70,7 +71,7 @@ def claim_add(
     """State a value. What is live already makes no commit, unless it cites a new source.
 
     `kind` and `aliases` describe the subject. `entity` or `value_kind` makes the value an entity.
-    `confined` refuses to supersede a claim that is bound to another project.
+    `confined` acts as an agent: it displaces no approved value, and no other project's claim.
     """
     author = _Author(session, workspace, project, project_id, quotes, sources, agent, confined)
     given = Claim(
@@ -184,6 +185,8 @@ def claim_withdraw(
             subject=old.subject, predicate=old.predicate, value="", since=old.since, until=old.until
         )
         withdrawal = author.signed(given, knowledge, warn, withdrawal=True)
+        if author.is_agent:
+            _refuse_approved(knowledge.stored(*_topic(old)), old)
         stated = stating.withdraw(_chains(knowledge, old), old, withdrawal)
         if stated.claim.value:
             warn(f"{old.id[:12]} was superseded already, and {stated.claim.id[:12]} is still live")
@@ -210,6 +213,10 @@ class _Author:
         self._found = find_project(self.project, self.project_id) if paths else None
         self._bindings = tuple(self._found.bind(paths).values()) if self._found else ()
 
+    @property
+    def is_agent(self) -> bool:
+        return self.confined or is_inside_agent()
+
     def signed(
         self,
         given: Claim,
@@ -223,6 +230,7 @@ class _Author:
             sources=self._bindings,
             project=self._found and self._found.id,
             agent=self.agent,
+            by_agent=self.is_agent or None,
             workspace=knowledge.workspace,
             time=timestamp(),
         )
@@ -245,25 +253,26 @@ class _Author:
             Staleness(lambda: found) if found else staleness_in(self.project, self.project_id)
         )
 
-        def plan(snapshot: Snapshot) -> tuple[Plan | None, tuple[Stated, Lifecycle, list[str]]]:
+        def plan(snapshot: Snapshot) -> tuple[Plan | None, tuple[Stated, Standing, list[str]]]:
             knowledge, warnings = knowledge_of(self.session, name, snapshot, staleness), list[str]()
             stated = decide(knowledge, warnings.append)
             claim, before = stated.claim, knowledge.stored(*_topic(stated.claim))
             if self.confined and stated.is_new:
                 _refuse_foreign((c for c in before.ordered if c.id in claim.supersedes), staleness)
             after = before.including(claim)
-            outcome = stated, after.state(claim), [*warnings, *_cautions(after, claim)]
+            outcome = stated, after, [*warnings, *_cautions(after, claim)]
             return _plan(operation, claim) if stated.is_new else None, outcome
 
         written = writer.transact(name, plan)
-        (claim, is_new), state, warnings = written.value
+        (claim, is_new), standing, warnings = written.value
         return ClaimWritten(
             **replace(written, warnings=(*written.warnings, *warnings)).fields(),
             id=claim.id,
             term=term_id(*_topic(claim), *claim.window),
             subject=claim.subject,
             predicate=claim.predicate,
-            state=state,
+            state=standing.state(claim),
+            decision=standing.decision(claim),
             supersedes=claim.supersedes if is_new else (),
         )
 
@@ -277,9 +286,16 @@ def _with_evidence(new: Claim, old: Claim) -> Claim:
     )
 
 
+def _refuse_approved(standing: Standing, claim: Claim) -> None:
+    if standing.is_canon(claim) and standing.trust(claim) is not Trust.STALE:
+        cause = f"{claim.subject} {claim.predicate} is approved, so an agent cannot withdraw it"
+        hint = f"propose another value: {suggest('claim revise', claim.id[:12], 'VALUE')}"
+        raise RefusedError("approved-claim", cause, hint)
+
+
 def _refuse_foreign(replaced: Iterable[Claim], staleness: Staleness) -> None:
     for claim in replaced:
-        if any(source.state is Freshness.UNVERIFIED for source in staleness.sources(claim)):
+        if claim.sources and not ((here := staleness.project()) and here.id == claim.project):
             cause = f"the claim {claim.id[:12]} is bound to the files of another project"
             raise RefusedError("other-project", cause, "leave it to that project, or the operator")
 
@@ -302,9 +318,14 @@ def _cautions(standing: Standing, claim: Claim) -> list[str]:
     decision = standing.decision(claim)
     if decision in (Review.DECLINED, Review.SET_ASIDE):
         return [f"the operator has {decision.replace('-', ' ')} this value, so it does not count"]
+    if decision is Review.PENDING:
+        return [f"the approved value stands until this one is reviewed: {suggest('bank review')}"]
+    if claim.value and standing.staleness.is_stale(claim):
+        return [f"{claim.id[:12]} says so and is stale; state it again with a --source"]
     if standing.state(claim) is not Lifecycle.CONTRADICTED:
         return []
     rivals = [c for c in standing.counting if c.value != claim.value and c.overlaps(claim)]
+    rivals = [rival for rival in rivals if not standing.staleness.is_stale(rival)]
     ids = ", ".join(rival.id[:12] for rival in rivals[:5]) + (", ..." if rivals[5:] else "")
     return [f"it contradicts {counted(len(rivals), 'live claim')}: {ids}"]
 
@@ -314,4 +335,5 @@ def _topic(claim: Claim) -> tuple[str, str]:
 
 
 def _chains(knowledge: Knowledge, like: Claim) -> Chains:
-    return stating.stored_chains(knowledge.index, like, knowledge.staleness)
+    standing = knowledge.stored(*_topic(like))
+    return Chains(standing.ordered, knowledge.staleness, standing.protected)

@@ -6,7 +6,7 @@ shown, and cannot be guessed from what is found either.
 
 import enum
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,12 +15,12 @@ from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import suggest
 from yogcfg.claims.knowledge import Knowledge
 from yogcfg.claims.staleness import Staleness
-from yogcfg.claims.standing import Lifecycle
+from yogcfg.claims.standing import Lifecycle, Review
 from yogcfg.claims.views import ClaimDetail, detailed, in_context, searchable_lines
 from yogcfg.claims.words import MAX_QUERY, search_stems, stems_found
 from yogcfg.errors import InvalidInputError, NotFoundError, YogcfgError
 from yogcfg.ledger import lookup
-from yogcfg.ledger.views import ServedLedger, serve
+from yogcfg.ledger.views import ServedFact, ServedLedger, ServedNote, caveat, serve
 from yogcfg.operations.handoff.read import handoff_show
 from yogcfg.operations.know.claim_reads import claim_show
 from yogcfg.snapshot import layout
@@ -41,7 +41,8 @@ class RecordKind(enum.StrEnum):
 class Hit:
     """`text` is an excerpt of the line that matches best. `state` is null for a handoff.
 
-    `stale` says that the claim's value, or some of the handoff, is withheld.
+    `stale` says that the claim's value, or some of the handoff, is withheld. `label` is how a claim
+    stands, in one word. A handoff's line that no longer holds starts with why, in brackets.
     """
 
     id: str
@@ -51,6 +52,7 @@ class Hit:
     time: str | None
     state: Lifecycle | None
     stale: bool
+    label: str
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class Fetched:
 class _Searchable(NamedTuple):
     view: ClaimDetail | ServedLedger
     title: str
-    lines: Sequence[str]
+    lines: Mapping[str, str | None]  # each with its caveat
 
 
 def search(
@@ -107,7 +109,7 @@ def search(
                 errors.append(Failure.of(record.within(name)))
             elif score := len(stems_found(wanted, "\n".join(record.lines))):
                 hit = _hit(record, wanted)
-                is_current = hit.state is not Lifecycle.HISTORICAL
+                is_current = _holds(record, wanted)
                 ranked.append(((score, is_current, hit.time or "", hit.id), hit))
     best = tuple(hit for _, hit in heapq.nlargest(limit, ranked, key=lambda pair: pair[0]))
     return SearchResults(name, best, len(ranked), tuple(errors))
@@ -153,7 +155,7 @@ def _claims(knowledge: Knowledge) -> Iterator[_Searchable | YogcfgError]:
             for entry in in_context(knowledge.grouped(knowledge.index.claims_in(folder))):
                 claim = detailed(entry, knowledge.staleness)
                 title = f"{claim.subject} {claim.predicate}"
-                yield _Searchable(claim, title, searchable_lines(claim))
+                yield _Searchable(claim, title, dict.fromkeys(searchable_lines(claim)))
         except YogcfgError as error:
             yield error
 
@@ -166,22 +168,41 @@ def _handoffs(
             yield stored
             continue
         try:
-            handoff = serve(stored, project, strict=strict, claims=knowledge.stored)
+            handoff = serve(
+                stored, project, knowledge.index.snapshot, strict=strict, claims=knowledge.stored
+            )
         except YogcfgError:
             continue  # it is withheld whole, or rests on a damaged claim, which is reported
-        notes = [note.text for note in (*handoff.decisions, *handoff.findings, *handoff.next_steps)]
-        facts = [fact.text for fact in handoff.facts if not fact.is_withheld]
+        notes = (*handoff.decisions, *handoff.findings, *handoff.next_steps)
+        said: list[ServedNote | ServedFact] = [*notes, *handoff.facts]
+        items = {item.text: caveat(item) for item in said if not item.is_withheld}
         refs = [f"{ref.path}: {ref.text}" if ref.text else ref.path for ref in handoff.refs]
-        lines = [*filter(None, (handoff.task, *notes, *facts, *refs, handoff.agent))]
+        lines = {
+            line: items.get(line) for line in (handoff.task, *items, *refs, handoff.agent) if line
+        }
         yield _Searchable(handoff, handoff.task or "", lines)
 
 
 def _hit(record: _Searchable, wanted: set[str]) -> Hit:
     view, title = record.view, _excerpt(record.title, set())
-    text = _excerpt(max(record.lines, key=lambda line: len(stems_found(wanted, line))), wanted)
+    line = _best_line(record, wanted)
+    text = (f"[{doubt}] " if (doubt := record.lines[line]) else "") + _excerpt(line, wanted)
     if isinstance(view, ClaimDetail):
-        return Hit(view.id, RecordKind.CLAIM, title, text, view.time, view.state, view.stale)
-    return Hit(view.id, RecordKind.LEDGER, title, text, view.created_at, None, view.withheld > 0)
+        standing = view.state, view.stale, view.label
+        return Hit(view.id, RecordKind.CLAIM, title, text, view.time, *standing)
+    stale = view.withheld > 0
+    return Hit(view.id, RecordKind.LEDGER, title, text, view.created_at, None, stale, "handoff")
+
+
+def _best_line(record: _Searchable, wanted: set[str]) -> str:
+    return max(record.lines, key=lambda line: len(stems_found(wanted, line)))
+
+
+def _holds(record: _Searchable, wanted: set[str]) -> bool:
+    if isinstance(record.view, ClaimDetail):
+        is_live = record.view.state is not Lifecycle.HISTORICAL
+        return is_live and record.view.decision in (None, Review.APPROVED)
+    return record.lines[_best_line(record, wanted)] is None
 
 
 def _stems(query: str) -> set[str]:

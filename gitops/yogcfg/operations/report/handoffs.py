@@ -7,7 +7,6 @@ then shown once for each way.
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
-from yogcfg.claims.standing import Trust
 from yogcfg.errors import RefusedError
 from yogcfg.ledger import lookup
 from yogcfg.ledger.record import CAPS, Stored
@@ -17,6 +16,7 @@ from yogcfg.ledger.views import (
     ServedLedger,
     ServedNote,
     ServedRef,
+    caveat,
     objection,
     serve,
     summarise,
@@ -63,11 +63,7 @@ class Handoff:
 
 
 def mark(item: Item) -> str | None:
-    if item.is_withheld:
-        return "stale"
-    if isinstance(item, ServedFact) and item.trust in (Trust.OVERRULED, Trust.CONTRADICTED):
-        return str(item.trust)
-    return None
+    return "stale" if item.is_withheld else caveat(item)
 
 
 class Handoffs:
@@ -101,12 +97,14 @@ class Handoffs:
         project = knowledge.staleness.project()
         view: HandoffSummary
         try:
-            view = serve(stored, project, strict=statuses.is_strict(name), claims=knowledge.stored)
-            refusal, facts = None, [(fact.sources, fact.trust) for fact in view.facts]
+            snapshot, strict = statuses.snapshots[name], statuses.is_strict(name)
+            view = serve(stored, project, snapshot, strict=strict, claims=knowledge.stored)
+            judged: list[Item] = [*view.facts, *view.decisions, *view.findings]
+            refusal, marks = None, [(item.sources, mark(item)) for item in judged]
         except RefusedError:
             view = summarise(stored, project, strict=True, claims=knowledge.stored)
-            refusal, facts = objection(stored, project, knowledge.stored), []
-        key = view.id, refusal, *facts
+            refusal, marks = objection(stored, project, knowledge.stored), []
+        key = view.id, refusal, *marks
         if key not in self._all:
             self._all[key] = Handoff(fingerprint(key), view, refusal)
         return self._all[key]

@@ -30,7 +30,7 @@ class Concern(enum.StrEnum):
 
 @dataclass(frozen=True)
 class NewestHandoff:
-    """The ledger that `resume` would serve or, if the project has none, another project's.
+    """The handoff that `resume` would serve or, if the project has none, another project's.
 
     Of another project's, `task` and `stale` are null. `stale` counts the withheld items.
     """

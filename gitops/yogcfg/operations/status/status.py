@@ -182,7 +182,7 @@ class Statuses:
         ours = lookup.to_resume(snapshot, here.id, name) if here else None
         chosen = ours or lookup.to_resume(snapshot, None, name)
         assert chosen
-        seen = serve(chosen.stored, here, claims=claims)
+        seen = serve(chosen.stored, here, snapshot, claims=claims)
         head = (seen.id, seen.project, seen.created_at, seen.agent, chosen.inherited)
         if not ours:
             return NewestHandoff(*head, None, seen.items, None), 0

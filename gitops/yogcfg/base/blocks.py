@@ -1,0 +1,103 @@
+"""Which block each line of a text file lies in, told from its layout and with no parser.
+
+A line lies under the nearest earlier one that is indented less, under its `[section]` and, in
+Markdown, under its headings. Stored bindings hold digests of what this module finds, so a change to
+its rules needs a new format version.
+"""
+
+import bisect
+import hashlib
+import re
+from collections.abc import Sequence
+
+_NONE = -1
+_COMMENT = (b"#", b"//", b"/*", b"* ", b"*/")
+_ONLY_CLOSES = re.compile(rb"(?:[\])}]+|end|fi|done)[,;]?")
+_SECTION = re.compile(rb"\[\[?[\w\"'][^=,\[\]]*\]\]?(?=\s*(?:[#;].*)?$)")
+_HEADING = re.compile(rb"(#{1,6}) ")
+_DEFINITION = re.compile(rb"(?:\w+ ){0,4}(?:class|def|fn|fun|func|function|interface|struct) \w+")
+
+
+class Blocks:
+    """Lines are counted from 0."""
+
+    def __init__(self, lines: Sequence[bytes], *, markdown: bool) -> None:
+        self._lines = lines
+        self._parents: list[int] = []
+        self._content: list[int] = []  # all but blank lines, comments and closing brackets
+        self._paths: dict[int, bytes] = {_NONE: b""}
+        above: list[tuple[float, int]] = []  # the open blocks: each one's depth and first line
+        is_fenced = False
+        for number, line in enumerate(lines):
+            text = line.strip()
+            is_fenced ^= markdown and text.startswith(b"```")
+            depth = _depth(line, text, markdown and not is_fenced, sections=not markdown)
+            if not text or (not markdown and text.startswith(_COMMENT)):
+                inner = bisect.bisect_left(above, (depth, _NONE))
+                self._parents.append(above[inner - 1][1] if inner else _NONE)
+                continue
+            closes = bool(_ONLY_CLOSES.fullmatch(text))
+            # These go on with the header above them, as `) -> None:` and `} else {` do.
+            if not closes and (text == b"{" or text[0] in b")]}"):
+                depth += 0.25
+            while above and above[-1][0] >= depth + (0.25 if text == b")" else 0):
+                above.pop()
+            self._parents.append(above[-1][1] if above else _NONE)
+            if not closes:
+                self._content.append(number)
+                above.append((depth, number))
+
+    def place(self, start: int, stop: int) -> str:
+        """A digest of the blocks around some lines, and of whether they are a whole one."""
+        first = next((n for n in range(start, stop) if self._lines[n].strip()), start)
+        parent = self._parents[first]
+        low, high = (bisect.bisect_left(self._content, n) for n in (start, stop))
+        before = self._content[low - 1] if low else _NONE
+        following = self._parents[self._content[high]] if high < len(self._content) else _NONE
+        goes_on = following >= start
+        is_decorated = before != _NONE and self._lines[before].lstrip().startswith(b"@")
+        is_whole_list = (
+            high - low > 1
+            and before == parent != _NONE
+            and following < parent
+            and all(self._parents[n] == parent for n in self._content[low:high])
+        )
+        shape = bytes([goes_on, is_decorated, is_whole_list])
+        return hashlib.sha256(self._path(parent) + shape).hexdigest()[:16]
+
+    def _path(self, header: int) -> bytes:
+        """A digest of a block's name and of the names of those around it."""
+        unknown = []
+        while header not in self._paths:
+            unknown.append(header)
+            header = self._parents[header]
+        path = self._paths[header]
+        for header in reversed(unknown):
+            name = self._name(header)
+            path = self._paths[header] = hashlib.sha256(path + name).digest() if name else path
+        return path
+
+    def _name(self, header: int) -> bytes:
+        """A definition keeps its name when its parameters change."""
+        text, parent = b" ".join(self._lines[header].split()), self._parents[header]
+        if found := _DEFINITION.match(text):
+            return found[0]
+        if text == b"{":
+            if parent == _NONE or not self._lines[parent].rstrip().endswith(b"["):
+                return b""
+        elif text.startswith(b")"):
+            return b""
+        elif not (text.endswith(b"(") or text.startswith(b"[[") or text == b"-"):
+            return text
+        # Calls and a list's entries open alike, and are told apart by their first line.
+        return text + b"".join(line.strip() for line in self._lines[header + 1 : header + 2])
+
+
+def _depth(line: bytes, text: bytes, headings: bool, *, sections: bool) -> float:
+    if headings and (heading := _HEADING.match(line)):
+        return len(heading[1]) - 7
+    if sections and _SECTION.match(line):
+        return -1
+    indent = len(line[: len(line) - len(line.lstrip())].expandtabs())
+    # YAML lets a list start in its key's own column.
+    return indent + 0.5 if text.startswith(b"- ") or text == b"-" else indent
