@@ -1,7 +1,7 @@
 """Measure how well claims outlast real work, on the Git history of any Python project.
 
-A claim is bound to each function, and the checkout then moves on. What became of each function is
-decided from Python's parser and `git diff` alone. Exits 1 if a target is missed.
+A claim is bound to each function and to one line of it, and the checkout then moves on. What became
+of each is decided from Python's parser and `git diff` alone. Exits 1 if a target is missed.
 """
 
 import argparse
@@ -18,8 +18,15 @@ from typing import NamedTuple
 import yogcfg
 
 MOST_WITHHELD = 0.02
-FATES = ("unchanged", "changed or deleted", "lines added beside it", "moved to another file")
+FATES = (
+    "unchanged",
+    "changed or deleted",
+    "lines added beside it",
+    "moved to another file or class",
+)
 UNCHANGED, CHANGED, EXTENDED, MOVED = FATES
+LINE_FATES = ("in an unchanged function", "still in a changed function", "gone from its function")
+UNTOUCHED, KEPT, GONE = LINE_FATES
 
 
 class Function(NamedTuple):
@@ -28,6 +35,11 @@ class Function(NamedTuple):
     start: int
     end: int
     text: bytes
+
+    @property
+    def line(self) -> tuple[int, bytes]:
+        """Its last line, which is the one most often repeated elsewhere, and that one's number."""
+        return self.end, self.text.split(b"\n")[-2]
 
 
 def git(folder: Path, *arguments: str | Path) -> str:
@@ -57,21 +69,24 @@ def functions(project: Path) -> Iterator[Function]:
         yield from within(tree, "", path, data.splitlines())
 
 
-def fates(before: list[Function], project: Path, start: str) -> Iterator[str]:
+def fates(before: list[Function], project: Path, start: str) -> Iterator[tuple[str, str]]:
+    """What became of each function, and of its cited line."""
     words = git(project, "diff", "-z", "-M", "--name-status", "--diff-filter=R", start, "HEAD")
     renamed = dict(zip(words.split("\0")[1::3], words.split("\0")[2::3], strict=True))
-    after: dict[str, list[bytes]] = {}
+    after: dict[str, list[Function]] = {}
     for function in functions(project):
-        after.setdefault(function.path, []).append(function.text)
-    anywhere = {text for texts in after.values() for text in texts}
+        after.setdefault(function.path, []).append(function)
+    anywhere = {each.text for file in after.values() for each in file}
     for function in before:
-        texts = after.get(renamed.get(function.path, function.path), [])
-        if function.text in texts:
-            yield UNCHANGED
+        file = after.get(renamed.get(function.path, function.path), [])
+        own = [each.text for each in file if each.name == function.name]
+        line = KEPT if any(function.line[1] in text.split(b"\n") for text in own) else GONE
+        if function.text in own:
+            yield UNCHANGED, UNTOUCHED
         elif function.text in anywhere:
-            yield MOVED
+            yield MOVED, line
         else:
-            yield EXTENDED if any(function.text in text for text in texts) else CHANGED
+            yield EXTENDED if any(function.text in text for text in own) else CHANGED, line
 
 
 def measure(source: Path, end: str, commits: int, work: Path) -> Counter[tuple[str, str]]:
@@ -84,7 +99,11 @@ def measure(source: Path, end: str, commits: int, work: Path) -> Counter[tuple[s
     rows = [
         {"subject": str(number), "predicate": bound, "value": each.name, "source": place}
         for number, each in enumerate(before)
-        for bound, place in (("lines", f"{each.path}:{each.start}-{each.end}"), ("file", each.path))
+        for bound, place in (
+            ("lines", f"{each.path}:{each.start}-{each.end}"),
+            ("line", f"{each.path}:{each.line[0]}"),
+            ("file", each.path),
+        )
     ]
     yogcfg.init(work / "store")
     store = yogcfg.open(work / "store")
@@ -92,9 +111,9 @@ def measure(source: Path, end: str, commits: int, work: Path) -> Counter[tuple[s
 
     git(project, "checkout", "--quiet", "--detach", end)
     fate = list(fates(before, project, start))
-    counts = Counter((each, "all") for each in fate)
+    counts = Counter((each, "all") for both in fate for each in both)
     stale = store.claim_list(stale=True, project=project).claims
-    return counts + Counter((fate[int(claim.subject)], claim.predicate) for claim in stale)
+    return counts + Counter((each, c.predicate) for c in stale for each in fate[int(c.subject)])
 
 
 def main() -> None:
@@ -113,8 +132,14 @@ def main() -> None:
             f"{counts[fate, b]:,} ({counts[fate, b] / (total or 1):.1%})" for b in ("lines", "file")
         )
         print(f"| {fate} | {total:,} | {' | '.join(shares)} |")
-    forgets = counts[UNCHANGED, "lines"] > MOST_WITHHELD * counts[UNCHANGED, "all"]
-    sys.exit(int(forgets or counts[CHANGED, "lines"] < counts[CHANGED, "all"]))
+    print("\n| A function's last line | Count | Withheld |\n| --- | --- | --- |")
+    for fate in LINE_FATES:
+        total, withheld = counts[fate, "all"], counts[fate, "line"]
+        print(f"| {fate} | {total:,} | {withheld:,} ({withheld / (total or 1):.1%}) |")
+    true = (UNCHANGED, "lines"), (UNTOUCHED, "line")
+    false = (CHANGED, "lines"), (EXTENDED, "lines"), (GONE, "line")
+    forgets = any(counts[fate, b] > MOST_WITHHELD * counts[fate, "all"] for fate, b in true)
+    sys.exit(int(forgets or any(counts[fate, b] < counts[fate, "all"] for fate, b in false)))
 
 
 if __name__ == "__main__":
