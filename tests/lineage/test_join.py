@@ -4,12 +4,12 @@ from tests.commands import finish, spawn
 from tests.lineage.families import (
     CLAIM,
     LEDGER,
-    LINEAGE,
     clear,
     contains,
     decision,
     grant,
     granted,
+    lineage,
     parents,
     refs,
     write,
@@ -20,21 +20,21 @@ CONTROL = ("--allow", "control")
 PLAIN = PROVIDERS.format(worker="bash, read_file, clients")
 
 
-def test_a_join_is_a_merge_commit_that_leaves_the_lineage_record_behind(kid, ok):
+def test_a_join_is_a_merge_commit_that_moves_neither_workspace(kid, ok):
     old, child = write(kid, "default", {"a": "1"}), write(kid, "kid", {"b": "1"})
     assert ok("join", "kid")["files"] == ["b"]
     assert (parents(kid), kid.tip("kid")) == ([old, child], child)
-    assert LINEAGE not in kid.files()
+    assert lineage("default") not in kid.files()
 
-    own = kid.show(LINEAGE, "kid")
+    own = kid.show(lineage("kid"), "kid")
     assert not ok("join", "kid")["changed"]
     ok("inherit", "kid")
     write(kid, "default", {"a": "2"})
     assert not ok("join", "kid")["changed"]
-    assert kid.show(LINEAGE, "kid") == own
+    assert kid.show(lineage("kid"), "kid") == own
     write(kid, "kid", {"b": "2"})
     ok("join", "kid")
-    assert (LINEAGE in kid.files(), kid.show("b")) == (False, b"2")
+    assert (lineage("default") in kid.files(), kid.show("b")) == (False, b"2")
     kid.fsck()
 
 
@@ -44,9 +44,9 @@ def test_only_the_direct_parent_may_be_joined(kid, ok, refused):
     for target in ("default", "sibling", "leaf"):
         refused("unauthorized-join", "join", "leaf", "--into", target)
     refused("unauthorized-join", "join", "default")
-    own = kid.show(LINEAGE, "kid")
+    own = kid.show(lineage("kid"), "kid")
     ok("join", "leaf", "--into", "config/kid")
-    assert kid.show(LINEAGE, "kid") == own
+    assert kid.show(lineage("kid"), "kid") == own
 
 
 def test_crossed_merges_use_both_bases(kid, ok):
@@ -276,7 +276,7 @@ def test_sixteen_children_joining_one_parent_at_once_lose_nothing(repo, ok):
 
     assert [finish(racer).code for racer in racers] == [0] * 16
     assert all(contains(repo, repo.tip(), tip) for tip in tips)
-    assert sum(path.startswith(("notes/", ".yogcfg/")) for path in repo.files()) == 32
+    assert sum(path.startswith(("notes/", ".yogcfg/claims/")) for path in repo.files()) == 32
     repo.fsck()
 
 

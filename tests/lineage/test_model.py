@@ -15,7 +15,7 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from tests.lineage.families import CLAIM, LINEAGE, granted, refs, write
+from tests.lineage.families import CLAIM, granted, lineage, refs, write
 from tests.repositories import GitRepo, config
 from yogcfg.errors import RefusedError
 from yogcfg.operations.editing.grant import grant
@@ -176,7 +176,7 @@ class Family(RuleBasedStateMachine):
                     files = here.repo.files(name)
                     assert set(granted(here.repo, name).split(", ")) - {""} == here.tools(name)
                     assert {p for p in files if "/claims/" in p} == here.having("claim", name)
-                    assert (LINEAGE in files) == (name != "default")
+                    assert (lineage(name) in files) == (name != "default")
 
     def teardown(self):
         with self.folder:

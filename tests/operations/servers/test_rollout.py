@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.lineage.families import lineage
 from tests.operations.servers.releases import ONE, READ, THREE, TWO, entry, held, version
 from tests.scripted_server import ScriptedServer, tool
 
@@ -59,7 +60,7 @@ def test_a_diff_tells_of_servers_once(kid, ok):
         ("read", "modified"),
         ("wipe", "removed"),
     ]
-    assert [file["path"] for file in found["files"]] == [".yogcfg/lineage.json"]
+    assert [file["path"] for file in found["files"]] == [lineage("kid")]
 
 
 def test_a_broken_file_is_shown_as_broken_and_its_mending_in_full(repo, notes, ok):
