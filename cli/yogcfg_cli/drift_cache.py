@@ -11,12 +11,12 @@ import sys
 import zlib
 from _blake2 import blake2b  # `hashlib` loads OpenSSL, which takes milliseconds
 
-from yogcfg.base.disk import Disk, is_unchanged
+from yogcfg.base.disk import Disk, cache_folder, is_unchanged
 from yogcfg.version import __version__
 
 # What `drift` printed, or how `proxy` started its server.
-# For `exec`, the length of its command, and the flags and variables to add.
-Verdict = str | tuple[int, tuple[str, ...], dict[str, str]]
+# For `exec`, the length of its command, the flags and variables to add, and its warnings.
+Verdict = str | tuple[int, tuple[str, ...], dict[str, str], str]
 
 # A key takes over its slot from any other, which bounds the folder without any clean-up.
 _SLOTS = 1024
@@ -35,7 +35,7 @@ _ENVIRONMENT = (
 def key_of(arguments: list[str]) -> str:
     """Everything about a run that is not in a file."""
     names = sorted(name for name in os.environ if name in _ENVIRONMENT or name[:7] == "YOGCFG_")
-    environment = [(name, os.environ[name]) for name in names]
+    environment = [(name, os.environ[name]) for name in names if name != "YOGCFG_NOTICES"]
     program = (__version__, __file__, sys.version)
     run = (program, sys.executable, arguments, os.getcwd(), environment, os.geteuid(), os.isatty(1))
     return blake2b(ascii(run).encode(), digest_size=32).hexdigest()
@@ -90,10 +90,7 @@ def _look_at_program(disk: Disk) -> None:
 
 
 def _slot(key: str) -> str:
-    cache = os.environ.get("XDG_CACHE_HOME", "")
-    if not os.path.isabs(cache):
-        cache = os.path.expanduser("~/.cache")
-    return f"{cache}/yogcfg/verdicts/{zlib.crc32(key.encode()) % _SLOTS}"
+    return f"{cache_folder()}/verdicts/{zlib.crc32(key.encode()) % _SLOTS}"
 
 
 def _checksum(payload: bytes) -> bytes:

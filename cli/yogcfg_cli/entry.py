@@ -46,9 +46,11 @@ def _unless_remembered(arguments: list[str]) -> str | None:
         elif verdict:
             from yogcfg_cli.handover import become
 
-            length, flags, variables = verdict
+            length, flags, variables, warnings = verdict
+            if warnings:
+                sys.stderr.write(warnings)
             program, *rest = arguments[-length:]
-            become([program, *flags, *rest], variables)
+            become([program, *flags, *rest], variables, is_host=bool(flags))
     except OSError:
         return None  # the normal run meets the same trouble, and reports it
     return key

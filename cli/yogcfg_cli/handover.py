@@ -8,8 +8,15 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
 
-def become(command: "Sequence[str]", variables: "Mapping[str, str]") -> str:
-    """Returns only if the command cannot be started, with the reason."""
+def become(command: "Sequence[str]", variables: "Mapping[str, str]", *, is_host: bool) -> str:
+    """Returns only if the command cannot be started, with the reason.
+
+    `is_host` says that it will start the role's proxies, and hide what they say.
+    """
+    if is_host and '"command"' in variables["YOGCFG_MCP_CONFIG"]:
+        from yogcfg_cli import notices
+
+        variables = {**variables, **notices.listen()}
     # Python ignores these two, and an ignored signal stays ignored across an exec.
     numbers = (_signal.SIGPIPE, _signal.SIGXFSZ)
     ignored = {number: _signal.signal(number, _signal.SIG_DFL) for number in numbers}

@@ -16,9 +16,10 @@ from contextlib import ExitStack
 from yogcfg.base.arguments import StrPath
 from yogcfg.base.disk import Disk
 from yogcfg.base.suggestions import addressing
+from yogcfg.base.text import one_line
 from yogcfg.operations.proxy.starting import Start
 from yogcfg.snapshot import layout
-from yogcfg_cli import drift_cache
+from yogcfg_cli import drift_cache, notices
 
 _OPTIONS = {
     "--role": "role",
@@ -42,7 +43,9 @@ def run_plain(arguments: list[str]) -> int | None:
     except Exception as error:
         from yogcfg_cli import boundary, terminal
 
-        terminal.show_failure(boundary.failure_of(error))
+        failure = boundary.failure_of(error)
+        terminal.show_failure(failure)
+        notices.tell(one_line(f"the tools of {given['server']} are gone: {failure.message}"))
         return boundary.FAILED
     return 0
 
@@ -73,7 +76,7 @@ def serve(
                 drift_cache.remember(key, session.store.disk, start.dumps())
         gc.freeze()  # what was imported stays, so no collection need look at it
         gc.enable()  # it runs for as long as the agent does
-        stand_before(process, session, role, workspace)
+        stand_before(process, session, role, workspace, tell=notices.tell)
 
 
 def _plain_options(arguments: list[str]) -> dict[str, str] | None:

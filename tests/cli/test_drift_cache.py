@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import subprocess
@@ -174,7 +175,9 @@ def test_a_remembered_start_loads_nothing_and_keeps_no_secret(tmp_path, monkeypa
     words = [YOGCFG, "exec", "--converge", "--role", "reviewer", "claude", "from-an-argument"]
     command = [sys.executable, "-X", "importtime", *words]
     first, second = (subprocess.run(command, capture_output=True, check=True) for _ in range(2))
-    assert first.stdout == second.stdout
+    started = [json.loads(each.stdout) for each in (first, second)]
+    assert all(variables.pop("YOGCFG_NOTICES") for _, variables in started)
+    assert started[0] == started[1]
     assert (b" pygit2\n" in first.stderr, b" pygit2\n" in second.stderr) == (True, False)
     assert [b"from-a" in slot.read_bytes() for slot in slots()] == [False]
 
@@ -218,8 +221,8 @@ def test_a_remembered_start_never_differs_from_a_fresh_one(tmp_path, monkeypatch
     class StartedError(BaseException):
         pass
 
-    def become(command, variables):
-        raise StartedError(list(command), variables)
+    def become(command, variables, is_host):
+        raise StartedError(list(command), variables, is_host)
 
     def outcome(start):
         try:

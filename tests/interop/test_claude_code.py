@@ -12,7 +12,7 @@ from tests.interop import claude, programs
 from tests.interop.model import Call
 from tests.repositories import git
 from tests.scripted_server import ScriptedServer, tool
-from yogcfg.grants.engines.claude_code import ClaudeCode
+from yogcfg.grants.engines.claude.host import ClaudeCode
 
 REVIEWER = """\
 ---
@@ -69,8 +69,7 @@ def test_the_model_is_offered_exactly_the_role_as_it_was_reviewed(notes, model):
 
 def test_main_has_what_the_project_had_and_not_what_it_denies(notes, model):
     plain()
-    # The proxy hides resources, and so Claude Code leaves out its tools for them.
-    had = {name for name in model.offered if "McpResource" not in name}
+    had = set(model.offered)
     model.play()
     as_role("main")
     assert had <= set(model.offered) and "WebFetch" not in model.offered

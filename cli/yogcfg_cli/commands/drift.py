@@ -50,6 +50,10 @@ def command(
         bool, typer.Option("--staged", help="Check the index of the checked-out config branch.")
     ] = False,
     live: options.Live = False,
+    project: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="Exit 1 if this project has changed since its adoption."),
+    ] = None,
     under: options.Under = None,
     installed: options.Installed = False,
     form: Annotated[Format, typer.Option("--format", help="Who reads the report.")] = Format.TEXT,
@@ -77,9 +81,9 @@ def command(
     source: Session | Fleet
     if not options.is_fleet(repo, under, installed):
         source = Session.open(repo, policy, disk)
-        run = partial(drift, source, rev=rev, staged=staged)
-    elif staged or rev is not None:
-        raise InvalidInputError("usage", "--rev and --staged are for one repository")
+        run = partial(drift, source, rev=rev, staged=staged, project=project)
+    elif staged or rev is not None or project is not None:
+        raise InvalidInputError("usage", "--rev, --staged and --project are for one repository")
     else:
         source = Fleet(under or (), installed=installed, policy=policy, disk=disk)
         run = partial(drift_fleet, source)

@@ -9,7 +9,7 @@ import typer
 
 from yogcfg.base.disk import Disk
 from yogcfg.base.suggestions import as_argument, suggest
-from yogcfg.base.text import printable
+from yogcfg.base.text import one_line, printable
 from yogcfg.errors import InvalidInputError
 from yogcfg.operations.start.start import Start, prepare_exec
 from yogcfg.snapshot import layout
@@ -77,10 +77,12 @@ def command(
     if start.command is None:
         raise typer.Exit(exit_code(start.check, strict))
     if not dry_run:
-        if key and not (start.converged or start.warnings):
-            flags = start.command[1 : len(start.command) - len(words) + 1]
-            drift_cache.remember(key, disk, (len(words), flags, start.env))
-        why = become(start.command, start.env)
+        flags = start.command[1 : len(start.command) - len(words) + 1]
+        # The user's own words are never stored, so they must all be there, behind ours.
+        if key and not start.converged and [*start.command] == [words[0], *flags, *words[1:]]:
+            said = "".join(f"warning: {one_line(warning)}\n" for warning in start.warnings)
+            drift_cache.remember(key, disk, (len(words), flags, start.env, said))
+        why = become(start.command, start.env, is_host=[*start.command] != words)
         raise InvalidInputError("cannot-start", f"cannot start {words[0]!r}: {why}")
     if not as_json:
         settings = (f"{name}={shlex.quote(value)} \\\n" for name, value in start.env.items())

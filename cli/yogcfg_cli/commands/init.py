@@ -9,7 +9,9 @@ import typer
 
 from yogcfg.base.suggestions import addressing
 from yogcfg.base.text import counted
+from yogcfg.grants.wider.results import WideningKind
 from yogcfg.operations.editing.init import Initialized, init
+from yogcfg.servers.fields import ChangeKind
 from yogcfg.servers.wording import field_line
 from yogcfg.snapshot.plan import Allow
 from yogcfg_cli import options, terminal
@@ -25,7 +27,7 @@ def command(
     ] = None,
     source: Annotated[
         Path | None,
-        typer.Option("--from", metavar="DIR", help="Adopt this Claude Code project."),
+        typer.Option("--from", metavar="DIR", help="Adopt this Claude Code project, or follow it."),
     ] = None,
     policy: Annotated[
         str | None,
@@ -45,17 +47,20 @@ def command(
 ) -> None:
     """Create config/default with its policy, or add the policy to the one that is there.
 
-    --from runs the project's MCP servers, so it needs --allow control or your yes.
+    --from can be run again, to merge what the project has changed. Its servers, its hooks and
+    whatever widens need --allow control or your yes.
 
     Example: yogcfg init --from .
     """
 
-    def confirm(lines: Sequence[str]) -> bool:
+    def confirm(lines: Sequence[str]) -> bool | None:
         is_allowed = Allow.CONTROL in (allow or ())
         if not (is_allowed or (sys.stdin and sys.stdin.isatty())):
-            return False  # the refusal lists them
-        terminal.show(["The project's servers:", *(f"  {line}" for line in lines)], sys.stderr)
-        return is_allowed or typer.confirm("Run them, to ask for their tools?", err=True)
+            return None  # a refusal lists them
+        terminal.show(
+            ["From the project, this will:", *(f"  {line}" for line in lines)], sys.stderr
+        )
+        return is_allowed or typer.confirm("Go on?", err=True)
 
     with addressing(repo=folder), terminal.progress("asking the servers") as progress:
         result = init(
@@ -77,13 +82,21 @@ def _lines(result: Initialized, *, adopted: bool) -> Iterator[Line]:
     did = f"wrote {added}" if files else "is set up already"
     yield [f"config/{result.workspace}: {did}", terminal.outcome(result.commit, result.changed)]
     for server in result.servers:
-        if result.commit:
+        if server.change is not ChangeKind.ADDED:
+            yield f"  server {server.server}: {server.change}"
+        elif result.commit:
             yield f"  server {server.server}: {counted(len(server.tools), 'tool')} pinned"
         else:
             yield f"  server {server.server}"
             yield from (f"    {field_line(field)}" for field in server.fields)
     for change in result.grants if adopted else ():
-        yield f"  role {change.role}: {counted(len(change.added), 'tool')}"
+        if change.removed or any(each.role == change.role for each in result.wider):
+            yield f"  role {change}"
+        else:
+            yield f"  role {change.role}: {counted(len(change.added), 'tool')}"
+    for each in result.wider:
+        if each.kind is not WideningKind.GRANT:
+            yield ["  ", Styled("wider ", "yellow"), str(each)]
     for text in result.left_out:
         first, *rest = text.split("\n")
         yield ["  ", Styled("left out ", "yellow"), first]

@@ -6,15 +6,16 @@ saw. The verdict cache imports this module before anything else, so it imports v
 
 import errno
 import os
+from _blake2 import blake2b  # `hashlib` loads OpenSSL, which takes milliseconds
 
 Probe = tuple[str, str]  # the kind of look, and the path
 Sight = bytes | str | int | tuple[str, ...] | None
 
 
-def _read(path: str, flags: int = 0) -> bytes | None:
+def _read(path: str, flags: int = 0, limit: int = -1) -> bytes | None:
     try:
         with open(path, "rb", opener=lambda name, usual: os.open(name, usual | flags)) as file:
-            return file.read()
+            return file.read(limit)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None
 
@@ -44,6 +45,41 @@ def _list(path: str) -> tuple[str, ...] | None:
         return None
 
 
+def _digest(data: bytes | None) -> bytes | None:
+    return None if data is None else blake2b(data, digest_size=32).digest()
+
+
+def _read_start(limit_and_path: str) -> bytes | None:
+    limit, path = limit_and_path.split(" ", 1)
+    return _read(path, os.O_NONBLOCK, int(limit))  # a named pipe there must not hold us up
+
+
+def _variable(name: str) -> bytes | None:
+    return os.environb.get(os.fsencode(name))
+
+
+def _texts_in_json(path_and_keys: str) -> tuple[str, ...]:
+    path, *keys = path_and_keys.split("\0")
+    data, key = _read(path) or b"", f'"{keys[-1]}"'.encode()
+    if data.count(key) == data.count(key + b": []"):
+        return ()
+    import json  # slow to load, and most such lists are empty
+
+    try:
+        value = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise OSError(errno.EINVAL, f"not JSON ({error})", path) from None
+    for name in keys:
+        value = value.get(name) if isinstance(value, dict) else None
+    return tuple(map(str, value)) if isinstance(value, list) else ()
+
+
+def cache_folder() -> str:
+    """Where yogcfg keeps what it can make again."""
+    cache = os.environ.get("XDG_CACHE_HOME", "")
+    return f"{cache if os.path.isabs(cache) else os.path.expanduser('~/.cache')}/yogcfg"
+
+
 _LOOKS = {
     "read": _read,
     "ref": _read_ref,
@@ -52,6 +88,9 @@ _LOOKS = {
     "exists": os.path.exists,
     "real": os.path.realpath,
     "set": os.environ.__contains__,
+    "private": lambda what: _digest(_read_start(what)),
+    "variable": lambda name: _digest(_variable(name)),
+    "texts": _texts_in_json,
 }
 
 
@@ -86,6 +125,26 @@ class Disk:
         """A file's content, or None if no file is there."""
         return self._look(("read", path))  # type: ignore[return-value]
 
+    def read_private(self, path: str, limit: int = -1) -> bytes | None:
+        """`read`, up to `limit` bytes, of a file that may hold a secret. Only a digest is kept."""
+        probe = ("private", f"{limit} {path}")
+        try:
+            data = _read_start(probe[1])
+        except OSError:
+            self.forget()
+            raise
+        self._keep(probe, _digest(data))
+        return data
+
+    def variable(self, name: str) -> str | None:
+        """A variable's value. Only a digest is kept."""
+        self._look(("variable", name))
+        return os.environ.get(name)
+
+    def texts_in_json(self, path: str, keys: tuple[str, ...]) -> tuple[str, ...]:
+        """One list in a JSON file whose other content changes all the time."""
+        return self._look(("texts", "\0".join((path, *keys))))  # type: ignore[return-value]
+
     def read_ref(self, path: str) -> bytes | None:
         """`read`, but a symlink to `refs/...` gives `ref: refs/...`, as it does for git."""
         return self._look(("ref", path))  # type: ignore[return-value]
@@ -119,6 +178,9 @@ class Disk:
         except OSError:
             self.forget()
             raise
+        self._keep(probe, sight)
+        return sight
+
+    def _keep(self, probe: Probe, sight: Sight) -> None:
         if self.seen is not None and self.seen.setdefault(probe, sight) != sight:
             self.forget()
-        return sight

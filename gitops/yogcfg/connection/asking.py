@@ -68,19 +68,22 @@ class Offer:
 
 
 def ask_server(
-    server: Server, environ: Mapping[str, str] = os.environ, timeout: float = TIMEOUT
+    server: Server,
+    environ: Mapping[str, str] = os.environ,
+    timeout: float = TIMEOUT,
+    folder: str | None = None,
 ) -> Offer:
-    """Start the server in the current folder, ask, and stop it. Safe to call from threads.
+    """Start the server in `folder`, or here, ask, and stop it. Safe to call from threads.
 
     It fails with `server-failed`, `server-timeout`, `login-required` or `no-tools`.
     """
     began = time.monotonic()
-    with _interview(server, environ, timeout) as first:
+    with _interview(server, environ, timeout, folder) as first:
         tools, instructions = first.run()
         patience = _FOR_DISCOVERY + 2 * (time.monotonic() - began)
         newer = first.newer_tools(tools, _FOR_DISCOVERY) if first.may_speak_both else []
     if newer is None:
-        with _interview(server, environ, timeout) as second:
+        with _interview(server, environ, timeout, folder) as second:
             newer = second.newer_tools(tools, patience)
     if not all(map(messages.is_rewritable, (tools, newer))):
         raise first.process.failure("lists a tool that " + messages.UNWRITABLE, "invalid-tool")
@@ -93,9 +96,9 @@ def ask_server(
 
 @contextlib.contextmanager
 def _interview(
-    server: Server, environ: Mapping[str, str], timeout: float
+    server: Server, environ: Mapping[str, str], timeout: float, folder: str | None
 ) -> Iterator["_Interview"]:
-    with ServerProcess(server, environ) as process:
+    with ServerProcess(server, environ, folder=folder) as process:
         try:
             yield _Interview(process, timeout)
         except TimeoutError:

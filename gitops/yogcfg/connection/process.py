@@ -41,6 +41,7 @@ class ServerProcess:
         server: Server,
         environ: Mapping[str, str],
         on_stderr: Callable[[str], None] = lambda line: None,
+        folder: str | None = None,
     ) -> None:
         self.name = server.name
         self.expanded = expand(server, environ)
@@ -62,6 +63,7 @@ class ServerProcess:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
+                cwd=folder,
                 env={**environ, **variables},
                 process_group=self._guard.pid,
             )

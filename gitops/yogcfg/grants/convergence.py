@@ -7,6 +7,7 @@ the same plan. A problem never blocks the other fixes.
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.catalog import Catalog
 from yogcfg.grants.converging.describing import describe_grants
@@ -16,7 +17,8 @@ from yogcfg.grants.converging.roles import converge_roles
 from yogcfg.grants.engines.interface import Config
 from yogcfg.grants.findings import Finding, FindingKind
 from yogcfg.grants.policy import Policy
-from yogcfg.grants.providers import read_providers
+from yogcfg.grants.policy_file import WITH_GUARDS
+from yogcfg.grants.providers import Providers, read_providers
 from yogcfg.grants.toolbox import Toolbox
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
@@ -70,8 +72,19 @@ def _one_pass(snapshot: Snapshot, catalog: Catalog) -> Convergence:
         describe_grants(draft, tools, providers, committed)
         converged = Config(draft.current, providers)
         draft.findings += policy.engine.findings(Config(snapshot, committed), converged)
+        _check_version(draft, policy, committed)
     elif policy.engine.name or policy.roles:
         draft.problem("missing-file", "the file is missing", layout.PROVIDERS)
     kinds = list(FindingKind)
     findings = sorted(draft.findings, key=lambda found: kinds.index(found.kind))
     return Convergence(policy.name, draft.files, tuple(findings), draft.summary, draft.regranted)
+
+
+def _check_version(draft: Draft, policy: Policy, providers: Providers) -> None:
+    """An older release would ignore a role's guards, so the policy has to turn it away."""
+    for name, role in providers.roles.items() if policy.version < WITH_GUARDS else ():
+        if keys := [key for key in policy.engine.guard_keys if role.settings.get(key)]:
+            words = (layout.POLICY, "version", str(WITH_GUARDS), "--allow", "control")
+            how = suggest("file set", *words, workspace=layout.DEFAULT, policy="")
+            message = f"{name} has {keys[0]}, which needs a policy of version {WITH_GUARDS}: {how}"
+            draft.problem("old-policy", message, layout.PROVIDERS, providers.line(name))

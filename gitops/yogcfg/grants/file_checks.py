@@ -25,9 +25,10 @@ _CHECKED = (".yaml", ".yml", ".json", ".jsonc")
 
 
 def refuse_protected(path: str) -> None:
-    """Refuse a path under `.yogcfg/`, however it is spelt, but for the policy."""
-    if folded_name(path.partition("/")[0]) == layout.OURS and path != layout.POLICY:
-        cause = f"nothing under {layout.OURS}/ can be changed this way but the policy"
+    """Refuse a path under `.yogcfg/`, however it is spelt, but for the two that are config."""
+    is_ours = folded_name(path.partition("/")[0]) == layout.OURS
+    if is_ours and path not in (layout.POLICY, layout.ADOPTED):
+        cause = f"only {layout.POLICY} and {layout.ADOPTED} can be changed this way"
         hint = f"keep your own files outside {layout.OURS}/; records have their own commands"
         raise RefusedError("protected-path", cause, hint, path=path)
 

@@ -24,7 +24,8 @@ from yogcfg_templates import ROOT
 
 BUILT_IN = tuple(ENGINES)
 EMPTY_POLICY = Policy("none", 1)
-VERSION = 2
+VERSION = 2  # what a new policy gets, so that releases before 0.3 can still read it
+WITH_GUARDS = NEWEST = 3  # what it needs where those releases would read a wider grant
 _NEVER_MIRRORED = (layout.OURS, layout.PROVIDERS, layout.SERVERS, "descriptions")
 _NEVER_EDITED = (layout.OURS, layout.CAPABILITY, layout.DESCRIPTIONS, layout.PINS)
 
@@ -108,8 +109,8 @@ def _validated(data: bytes, path: str) -> edit.Document:
         cause = f"a policy is a mapping that starts with `version: {VERSION}`"
         raise _invalid(document, (), cause)
     version = document.value.get("version")
-    if type(version) is int and version > VERSION:
-        cause = f"the policy has version {version}, and this release reads up to {VERSION}"
+    if type(version) is int and version > NEWEST:
+        cause = f"the policy has version {version}, and this release reads up to {NEWEST}"
         line = document.line(["version"])
         raise InvalidInputError("unknown-version", cause, "upgrade yogcfg", path=path, line=line)
     schema = published_schema("policy")

@@ -30,6 +30,13 @@ class Providers:
     def grants(self) -> Grants:
         return {name: role.tools or () for name, role in self.roles.items()}
 
+    def settings(self, role: str) -> dict[str, Any]:
+        """A role's keys but `tools`, with numbers as numbers. A model is a name, as written."""
+        written = self.roles[role].settings
+        typed = {} if written.keys() <= {"tools", "model"} else self.document.get(("roles", role))
+        given = {**written, **typed, "model": written.get("model")}
+        return {key: value for key, value in given.items() if key != "tools" and value is not None}
+
     def line(self, role: str, tool: str | None = None) -> int:
         """Where a role, or one tool of its grant, is written."""
         if tool is None:

@@ -33,9 +33,11 @@ class Invocation:
     policy: str | None = None
     converge: bool = False
     requirement: str | None = None
+    project: str | None = None  # the adopted project's folder in the repository, if it lies there
 
     def __post_init__(self) -> None:
-        for word in (self.program, self.repository, self.workspace, self.policy, self.requirement):
+        paths = (self.program, self.repository, self.policy, self.project)
+        for word in (*paths, self.workspace, self.requirement):
             if word and one_line(word) != word:
                 cause = f"a set-up cannot hold {word!r}, which is not printable text on one line"
                 raise InvalidInputError("invalid-input", cause)
@@ -76,6 +78,7 @@ def git_hook(kind: HookKind, call: Invocation) -> str:
 def github(call: Invocation) -> str:
     requirement = call.requirement or "${{ vars.YOGCFG_REQUIREMENT }}"
     steps = _ci_steps(call, "GITHUB_BASE_REF", "--format", "github")
+    steps["BRANCHES"] = _yaml(["**" if call.project else "config/**"])
     return marked(_filled("github.yml", REQUIREMENT=_yaml(requirement), **steps))
 
 
@@ -85,6 +88,7 @@ def gitlab(call: Invocation, stage: str = "test") -> str:
     if call.requirement:
         variables["YOGCFG_REQUIREMENT"] = call.requirement
     steps = _ci_steps(call, "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
+    steps["BRANCHES"] = "/./" if call.project else r"/^config\//"
     return marked(_filled("gitlab.yml", STAGE=_yaml(stage), VARIABLES=_yaml(variables), **steps))
 
 
@@ -92,11 +96,11 @@ def _ci_steps(call: Invocation, target: str, *options: str) -> dict[str, str]:
     """`target` is the host's variable for the branch that a request would change."""
     words = ["drift", "-C", ".", "--remote", "origin", "--no-cache", "--diff", *options]
     arguments = shlex.join([*words, *call.policy_option])
-    return {
-        "INSTALL": _filled("ci-install.sh"),
-        "FETCH": _filled("ci-fetch.sh"),
-        "CHECK": _filled("ci-check.sh", TARGET=target, ARGUMENTS=arguments),
-    }
+    check = _filled("ci-check.sh", TARGET=target, ARGUMENTS=arguments)
+    if call.project:
+        project = shlex.quote(f"--project={call.project}")
+        check += _filled("ci-project.sh", ARGUMENTS=f"{arguments} {project}")
+    return {"INSTALL": _filled("ci-install.sh"), "FETCH": _filled("ci-fetch.sh"), "CHECK": check}
 
 
 def _yaml(value: object) -> str:

@@ -13,11 +13,22 @@ from typing import Any
 from yogcfg import edit
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
-from yogcfg.servers.names import checked_server_name
+from yogcfg.servers.names import checked_server_name, usable_server_name
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob, Changes, Snapshot
 
-FIELDS = ("command", "args", "env", "lock", "url", "headers", "type", "oauth", "expose")
+FIELDS = (
+    "command",
+    "args",
+    "env",
+    "lock",
+    "url",
+    "headers",
+    "type",
+    "oauth",
+    "expose",
+    "host_name",
+)
 LOCK_FIELDS = {
     "package": re.compile(r".+"),
     "version": re.compile(r"[0-9][0-9A-Za-z.!+-]*"),
@@ -99,9 +110,15 @@ class Server:
     name: str
     launch: Launch
     expose: tuple[str, ...] = ()
+    host_name: str | None = None  # what the host's own rules call it, if we could not keep that
+
+    @property
+    def shown_name(self) -> str:
+        return self.host_name or self.name
 
     def fields(self) -> dict[str, Any]:
-        return {**self.launch.fields(), **({"expose": list(self.expose)} if self.expose else {})}
+        given = {"expose": list(self.expose), "host_name": self.host_name}
+        return {**self.launch.fields(), **{key: value for key, value in given.items() if value}}
 
 
 class _FieldError(Exception):
@@ -200,7 +217,10 @@ def _server(name: str, written: Any) -> Server:
     expose = _texts((*keys, "expose"), fields.get("expose", []))
     if any(kind not in EXPOSABLE for kind in expose):
         raise _FieldError((*keys, "expose"), "may list only prompts and resources")
-    return Server(name, launch, tuple(kind for kind in EXPOSABLE if kind in expose))
+    host_name = _text((*keys, "host_name"), fields["host_name"]) if "host_name" in fields else None
+    if host_name and usable_server_name(host_name) != name:
+        raise _FieldError((*keys, "host_name"), f"must be another spelling of {name}")
+    return Server(name, launch, tuple(kind for kind in EXPOSABLE if kind in expose), host_name)
 
 
 def _command(keys: tuple[str, ...], fields: Mapping[str, Any]) -> Command:

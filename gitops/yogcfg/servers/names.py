@@ -30,6 +30,11 @@ def grant_name(server: str, tool: str) -> str:
     return f"{_PREFIX}{server}__{spelt(tool)}"
 
 
+def shown_tool(grant: str, host_name: str | None) -> str:
+    """A server's tool as a host names it, where it knows the server by another name."""
+    return grant_name(spelt(host_name), grant.split("__", 2)[2]) if host_name else grant
+
+
 @functools.lru_cache(maxsize=4096)
 def server_of(grant: str) -> str | None:
     """The server that a grant names, whether or not the workspace has it."""

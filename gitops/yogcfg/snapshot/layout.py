@@ -18,6 +18,7 @@ SOULS = "souls"
 
 OURS = ".yogcfg"
 POLICY = ".yogcfg/policy.yaml"
+ADOPTED = ".yogcfg/adopted.json"
 LINEAGES = ".yogcfg/lineage"
 SHARED_LINEAGE = ".yogcfg/lineage.json"  # where releases before 0.3 kept every workspace's record
 LEDGERS = ".yogcfg/ledgers"
@@ -47,6 +48,7 @@ CONTROL = (
     CAPABILITY,
     SERVERS,
     POLICY,
+    ADOPTED,
     SOULS,
     "workflow.yaml",
     "manifest.yaml",

@@ -5,15 +5,18 @@ and never gives. Every ref is read through the store's `Disk`, so an answer can 
 """
 
 import contextlib
+import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.policy import Policy
-from yogcfg.grants.providers import grants_of
+from yogcfg.grants.providers import grants_of, read_providers
 from yogcfg.grants.toolbox import banned
 from yogcfg.grants.usable import granted_tools
+from yogcfg.servers.entries import Server
+from yogcfg.servers.names import shown_tool
 from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
@@ -22,6 +25,9 @@ from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session
+
+# What `exec` tells a proxy: the ids of the guards that the host applies, and what it withheld.
+GUARDS_IN_FORCE, WITHHELD_AT_START = "YOGCFG_GUARDS", "YOGCFG_WITHHELD"
 
 # Of the tools in question, those that a tree would not let the role have, each with why.
 _Objections = Callable[[Snapshot], dict[str, str]]
@@ -71,6 +77,22 @@ def role_tools(
     why = dict(reversed(found))  # the first reason is the one that a sync will not change
     usable = tuple(tool for tool in granted if tool not in why)
     return RoleTools(role, policy, usable, {tool: why[tool] for tool in granted if tool in why})
+
+
+def as_started(tools: RoleTools, snapshot: Snapshot, server: Server) -> RoleTools:
+    """`tools`, less those of a server that this process's own start could not vouch for."""
+    providers = read_providers(snapshot)
+    settings = providers.settings(tools.role) if providers else {}
+    in_force, at_start = (
+        set(os.environ.get(name, "").split(",")) for name in (GUARDS_IN_FORCE, WITHHELD_AT_START)
+    )
+    why = {t: "`yogcfg exec` withheld it at the start" for t in tools.usable if t in at_start}
+    for guard in tools.policy.engine.guards(settings):
+        for tool in tools.usable if guard.id not in in_force else ():
+            if guard.covers(shown_tool(tool, server.host_name)):
+                why[tool] = f"{guard.what} guards it, and the agent was started without that"
+    usable = tuple(tool for tool in tools.usable if tool not in why)
+    return replace(tools, usable=usable, withheld=why | tools.withheld)
 
 
 def _fetched(

@@ -2,9 +2,9 @@ name: yogcfg
 
 on:
   push:
-    branches: ["config/**"]
+    branches: @BRANCHES@
   pull_request:
-    branches: ["config/**"]
+    branches: @BRANCHES@
   # A push runs this only on a branch that holds this file. The daily run checks every workspace,
   # but GitHub starts it, and a run by hand, only if the repository's default branch holds it too.
   schedule:

@@ -3,8 +3,8 @@ yogcfg-drift:
   image: python:3.13
   needs: []
   rules:
-    - if: $CI_MERGE_REQUEST_TARGET_BRANCH_NAME =~ /^config\//
-    - if: $CI_COMMIT_BRANCH =~ /^config\//
+    - if: $CI_MERGE_REQUEST_TARGET_BRANCH_NAME =~ @BRANCHES@
+    - if: $CI_COMMIT_BRANCH =~ @BRANCHES@
     - if: $CI_PIPELINE_SOURCE == "schedule" || $CI_PIPELINE_SOURCE == "web"
   variables: @VARIABLES@
   before_script:

@@ -28,7 +28,8 @@ def project(servers=None, settings=None, local=None, **agents):
     files[".mcp.json"] = servers and {"mcpServers": servers}
     files = {path: json.dumps(value) for path, value in files.items() if value}
     for name, rows in agents.items():
-        files[f".claude/agents/{name}.md"] = f"---\n{rows}\n---\n\nBe {name}.\n"
+        about = "" if rows.startswith("name:") else f"name: {name}\ndescription: Helps.\n"
+        files[f".claude/agents/{name}.md"] = f"---\n{about}{rows}\n---\n\nBe {name}.\n"
     Path("project/.claude/agents").mkdir(parents=True)
     for path, text in files.items():
         Path("project", path).write_text(text)
@@ -67,10 +68,11 @@ def test_a_project_becomes_one_commit_of_its_own_repository(cli, notes, monkeypa
     roles = YAML(typ="safe").load(repo.show("providers.yaml"))["roles"]
     assert roles["critic"] == {"model": "haiku", "tools": ["Read", "mcp__notes__read"]}
     assert {"Bash", "Agent", "mcp__notes__write"} <= set(roles["main"]["tools"])
+    assert b"      - Read\n      - mcp__notes__read\n" in repo.show("providers.yaml")
     assert repo.show("souls/critic.md") == b"Be reviewer.\n"
     assert cli("drift", "--live", "--strict").code == 0
     started = len(notes.pids)
-    assert cli("init", "--from", ".", "--allow", "control", "--json").error == "workspace-exists"
+    assert cli("init", "--from", ".", "--allow", "control", "--json").json["changed"] is False
     assert len(notes.pids) == started
 
 
@@ -103,9 +105,13 @@ def test_a_yes_at_the_terminal_is_consent(notes, answer, code):
         ("tools: Raed, Grep", ["Grep"], "did you mean Read"),
         ("tools: mcp__notes__gone", [], "no such pinned tool"),
         ("tools: mcp__notes", ["mcp__notes__read", "mcp__notes__write"], None),
-        ("tools: mcp__notes__*\ndisallowedTools: mcp__notes__write", ["mcp__notes__read"], "disal"),
+        ("tools: mcp__notes__*\ndisallowedTools: mcp__notes__write", ["mcp__notes__read"], None),
         ("tools: Read, Bash\ndisallowedTools: Bash(rm:*)", ["Read"], "some of its calls"),
         ("tools: Read\nmcpServers: [{x: {command: sh}}]", ["Read"], "no such setting"),
+        ("tools: Read, Web*", ["Read"], "no such name or glob"),
+        ("tools: Read, mcp__*", ["Read"], "no such name or glob"),
+        ("color: red\ntools: Read\ncolor: blue", ["Read"], None),
+        ("tools: Read, Monitor\ndisallowedTools: Bash", ["Read"], "disallows"),
         ("tools: []", [], None),
         ("tools:", [], None),
     ],
@@ -122,9 +128,12 @@ def test_what_the_settings_deny_or_disable_stays_out_of_every_role(adopt, notes,
     deny = ["WebFetch", "Bash(*)", "Task", "mcp__my_notes__write", "Read(./.env)", "Agent(c)"]
     project(
         {"my.notes": entry(notes), "off": entry(off), "denied": entry(off)},
-        {"permissions": {"deny": deny}, "deniedMcpServers": [{"serverName": "denied"}]},
-        {"disabledMcpjsonServers": ["off"], "permissions": {"deny": ["Edit"]}},
-        a="name: a",
+        {
+            "permissions": {"deny": [*deny, "Edit"]},
+            "deniedMcpServers": [{"serverName": "denied"}],
+            "disabledMcpjsonServers": ["off"],
+        },
+        a="color: red",
         b="tools: Read, Bash, Agent, Edit, mcp__my_notes, mcp__off__read",
         c="tools: Read",
     )
@@ -165,7 +174,7 @@ def test_each_literal_credential_becomes_a_variable_of_its_own(cli, tmp_path):
     [
         (".claude/settings.json", '{"permissions": {"deny": ["Bash"]'),
         (".claude/settings.json", '{"permissions": {"deny": "Bash"}}'),
-        (".claude/settings.local.json", '{"permissions": ["Bash"]}'),
+        (".claude/settings.json", '{"permissions": ["Bash"]}'),
         (".mcp.json", '{"servers": {}}'),
     ],
 )

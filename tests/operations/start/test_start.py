@@ -33,11 +33,13 @@ def plan(cli, repo):
 def test_claude_gets_exactly_the_role_and_no_server_is_started(repo, hosted):
     ran = finish(spawn("exec", "--role", "reviewer", "--", "claude", "-p", "hi"))
     arguments, env = hosts.echoed(ran)
+    soul = arguments.pop(3).removeprefix("--append-system-prompt-file=")
+    assert Path(soul).read_text() == "Only read."
     assert arguments == [
         "--tools=Read,Grep",
         f"--mcp-config={env['YOGCFG_MCP_CONFIG']}",
         "--model=haiku",
-        "--append-system-prompt=Only read.",
+        "--system-prompt-snapshot=off",
         *("--no-chrome", "--strict-mcp-config", "-p", "hi"),
     ]
     assert [env[f"YOGCFG_{name}"] for name in ("REPO", "WORKSPACE", "ROLE", "COMMIT", "TOOLS")] == [
@@ -150,7 +152,7 @@ def test_the_printed_command_starts_the_same_thing(repo, cli):
     arguments, env = json.loads(subprocess.check_output(["sh", "-c", printed]))
     start = yogcfg.open(repo.path).prepare_exec(["claude", "a b"], role="reviewer")
     assert ("claude", *arguments) == start.command and start.env.items() <= env.items()
-    assert "--append-system-prompt=It's $HOME.\n\n`Read` only." in arguments
+    assert Path(arguments[3].partition("=")[2]).read_text() == "It's $HOME.\n\n`Read` only."
 
 
 def test_a_started_role_cannot_change_its_own_powers(repo):
@@ -170,7 +172,8 @@ def test_a_started_role_cannot_change_its_own_powers(repo):
         ({"providers.yaml": "roles: {a: {tools: [mcp__absent__x]}}"}, "unknown-tool"),
         ({"souls/main.md": "Read.".encode("utf-16")}, "not-utf8"),
         ({"souls/main.md": "Read.".encode("utf-16-le")}, "invalid-soul"),
-        ({"souls/main.md": "x" * 130_000}, "too-large"),
+        ({"souls/main.md": "x" * 1_100_000}, "too-large"),
+        ({"providers.yaml": "roles: {a: {tools: [], maxTurns: 3}}"}, "old-policy"),
         ({"souls/main.md": ("120000", "reviewer.md")}, "not-a-file"),
     ],
 )

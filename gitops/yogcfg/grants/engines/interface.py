@@ -6,19 +6,23 @@ with the tools that it added.
 
 import functools
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from yogcfg.base.disk import Disk
+from yogcfg.errors import InvalidInputError
 from yogcfg.grants.findings import Finding, note
 from yogcfg.grants.globs import Globs
-from yogcfg.grants.providers import Providers, Role
+from yogcfg.grants.providers import Providers
+from yogcfg.servers.entries import Server
 from yogcfg.servers.names import spelt_glob
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg_templates import ROOT
 
 if TYPE_CHECKING:
     from yogcfg.grants.descriptions import Schema
+    from yogcfg.grants.engines.project import ProjectFiles
 
 
 class Config(NamedTuple):
@@ -29,12 +33,53 @@ class Config(NamedTuple):
 
 
 class RoleSetup(NamedTuple):
-    """What a role starts with."""
+    """A role that is about to start."""
 
     snapshot: Snapshot
-    role: Role
-    built_in: tuple[str, ...]  # its tools that are not of one of the workspace's servers
-    mcp_config: str  # JSON, with a proxy for each of the others
+    role: str
+    settings: Mapping[str, Any]
+    env_only: bool  # whether the command gets nothing but variables
+    is_agent: bool  # whether it stands for an agent of the project in which it starts
+
+
+class Guard(NamedTuple):
+    """A setting of a role that holds some tools back. Where it is lost, so are they."""
+
+    id: str
+    what: str
+    covers: Callable[[str], bool]  # of a tool, as the host names it
+
+
+Proxies = Mapping[str, Mapping[str, Any]]  # the `command`, `args` and `env` for each server
+Keep = Callable[[Mapping[str, bytes]], str]  # stores files, and gives their folder
+
+
+class HostStart:
+    """One start of a role. Each question gives the reason, or None. The defaults add nothing."""
+
+    def __init__(self, setup: RoleSetup, command: Sequence[str], disk: Disk) -> None:
+        self.setup, self.command, self.disk = setup, command, disk
+
+    def is_set(self, variable: str) -> bool:
+        """Whether the servers will have this variable."""
+        return self.disk.is_set(variable)
+
+    def refuses_tool(self, tool: str) -> str | None:
+        return None
+
+    def refuses_server(self, server: Server) -> str | None:
+        """Why the host alone would not load it."""
+        return None
+
+    def blocks_proxy(self, server: Server, proxy: Sequence[str]) -> str | None:
+        return None
+
+    def drops(self, guard: str) -> str | None:
+        """Why the guard with this id will not be in force."""
+        return "--env-only cannot pass that on" if self.setup.env_only else None
+
+    def command_line(self, built_in: Sequence[str], proxies: Proxies, keep: Keep) -> list[str]:
+        return list(self.command)
 
 
 @dataclass(frozen=True)
@@ -51,6 +96,8 @@ class Engine:
     paths: ClassVar[tuple[str, ...]] = ()
     # What a role must have beside `tools`. With none, a grant can create the role.
     role_keys: ClassVar[tuple[str, ...]] = ()
+    # The keys of a role that hold the agent back. A release before policy version 3 ignores them.
+    guard_keys: ClassVar[tuple[str, ...]] = ()
     # Whether it ignores a name that it does not know. Such a grant is a problem and is never
     # pruned, since it is more likely a misspelling than a tool that has gone.
     drops_unknown: ClassVar[bool] = False
@@ -135,9 +182,36 @@ class Engine:
         """What `text_path` must hold to say `text`, or None if it needs no change."""
         return None
 
-    def flags(self, setup: RoleSetup, command: Sequence[str]) -> list[str]:
-        """What to put after the program's name. It refuses a command that would escape the role."""
-        return []
+    def why_dropped(self, tool: str, server: Server | None) -> str | None:
+        """Why it would start without a tool that exists, and not say so."""
+        return None
+
+    def guards(self, settings: Mapping[str, Any]) -> Iterator[Guard]:
+        return iter(())
+
+    def tightened(self, ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any]:
+        """The settings of `theirs` that are stricter than ours, and that run nothing."""
+        return {}
+
+    def commands_of(self, settings: Mapping[str, Any]) -> Iterator[str]:
+        """What a role's settings would run, a line each."""
+        return iter(())
+
+    def start(self, setup: RoleSetup, command: Sequence[str], disk: Disk) -> HostStart:
+        """It refuses a command that would escape the role."""
+        return HostStart(setup, command, disk)
+
+    def read_project(self, disk: Disk, folders: Sequence[str]) -> "ProjectFiles":
+        """`folders` run from the project's root down to where the agent starts."""
+        raise InvalidInputError("usage", "a project needs a policy with `engine: claude-code`")
+
+    def server_variables(self, folder: str) -> dict[str, str]:
+        """What it adds to the environment of a server that it starts in `folder`."""
+        return {}
+
+    def forbids(self, server: Server, folder: str) -> str | None:
+        """Why the project or the organisation does not let a server start there."""
+        return None
 
     def findings(self, committed: Config, converged: Config) -> Iterator[Finding]:
         """What would stop or spoil a start from `converged`, at the lines of `committed`."""

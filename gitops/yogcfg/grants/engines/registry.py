@@ -3,7 +3,7 @@
 import re
 
 from yogcfg.errors import InvalidInputError
-from yogcfg.grants.engines.claude_code import ClaudeCode
+from yogcfg.grants.engines.claude.host import ClaudeCode
 from yogcfg.grants.engines.interface import Engine
 from yogcfg.grants.engines.litany import Litany
 from yogcfg.grants.engines.yog import Yog

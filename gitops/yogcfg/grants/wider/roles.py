@@ -15,7 +15,7 @@ from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 
 _FILE = layout.PROVIDERS
-_GUARDS = ("hooks", "permissionMode", "maxTurns")
+_GUARDS = ("hooks", "permissionMode", "maxTurns", "isolation")
 
 
 def role_widenings(before: Snapshot, after: Snapshot, engine: Engine) -> Iterator[Widening]:
@@ -50,6 +50,8 @@ def _role(old: Role | None, new: Role, engine: Engine) -> Iterator[Widening]:
     for key in {**had, **new.settings}:
         was, now = had.get(key, edit.MISSING), new.settings.get(key, edit.MISSING)
         if key == "tools" or (key == "maxTurns" and _is_lower(was, now)):
+            continue
+        if key != "maxTurns" and engine.tightened({key: was} if key in had else {}, {key: now}):
             continue
         kind = WideningKind.GUARD if key in _GUARDS else WideningKind.UNKNOWN
         for field in field_differences(was, now, key):

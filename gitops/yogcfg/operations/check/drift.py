@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from yogcfg.base.arguments import StrPath
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, YogcfgError
+from yogcfg.grants.findings import Finding
 from yogcfg.grants.results import DriftReport, WorkspaceDrift, overall
 from yogcfg.lineage.record import shared_record
 from yogcfg.snapshot import layout
@@ -33,6 +35,7 @@ def drift(
     rev: str | None = None,
     staged: bool = False,
     live: bool = False,
+    project: StrPath | None = None,
     diff: bool = False,
     progress: Progress | None = None,
 ) -> DriftReport:
@@ -41,7 +44,8 @@ def drift(
     `rev` checks that commit, and `staged` the index, in place of a workspace's tip. A workspace
     that cannot be checked gets the status `error`, and hides no other. `live` also starts each
     server that a role uses, and compares it with its pins. With `rev`, the report's `wider` lists
-    what merging that commit would make wider.
+    what merging that commit would make wider. `project` also compares that folder with what was
+    adopted from it, by `default` unless other workspaces are named.
     """
     _refuse_unreviewed(live, remote, rev, staged)
     checker = Checker(session, remote, diff=diff)
@@ -51,7 +55,10 @@ def drift(
             cause = "--rev and --staged each check one tree, as the content of one workspace"
             raise InvalidInputError("usage", cause)
         name, snapshot = _staged(checker, names) if rev is None else _revision(checker, names, rev)
-        report = report_of([check_tree(checker, name, snapshot)])
+        row = check_tree(checker, name, snapshot)
+        report = report_of(
+            [row if project is None else _with_project(checker, row, snapshot, project)]
+        )
         if rev is None or snapshot.commit is None:
             return report
         # Imported here, because most checks are of tips and this loads the code that merges.
@@ -60,11 +67,15 @@ def drift(
         wider = proposal_widenings(session, checker.branches, name, snapshot.commit)
         return replace(report, wider=wider)
 
-    names = select(checker.branches, workspaces, exclude)
+    usual = () if project is None else layout.DEFAULT
+    names = select(checker.branches, workspaces or usual, exclude)
     checker.policies.require()
     rows = []
     for done, name in enumerate(names, 1):
-        rows.append(check_tip(checker, name))
+        row = check_tip(checker, name)
+        if project is not None and row.tip:
+            row = _with_project(checker, row, session.store.snapshot(row.tip), project)
+        rows.append(row)
         if progress:
             progress(done, len(names))
     return report_of(_with_live(session, rows, progress, {}) if live else rows)
@@ -82,7 +93,7 @@ def drift_fleet(
 ) -> DriftReport:
     """`drift` in every repository. One that is broken gets a row without a name."""
     _refuse_unreviewed(live, remote)
-    answers: Answers = {}
+    answers: dict[str | None, Answers] = {}
 
     def one(session: Session, names: list[str]) -> DriftReport:
         report = drift(session, names, remote=remote, diff=diff)
@@ -128,7 +139,10 @@ def _refuse_unreviewed(
 
 
 def _with_live(
-    session: Session, rows: Sequence[WorkspaceDrift], progress: Progress | None, answers: "Answers"
+    session: Session,
+    rows: Sequence[WorkspaceDrift],
+    progress: Progress | None,
+    answers: "dict[str | None, Answers]",
 ) -> Iterator[WorkspaceDrift]:
     # Imported here, so that no other check even loads the code that starts a server.
     from yogcfg.operations.servers.live import check_live
@@ -138,7 +152,7 @@ def _with_live(
     tips = {
         row.name: store.snapshot(row.tip) for row in rows if row.name and row.tip and row.policy
     }
-    checks = check_live(tips, progress, answers)
+    checks = check_live(session, tips, progress, answers)
     for row in rows:
         check = checks.get(name := row.name or "")
         if check is None:
@@ -146,10 +160,27 @@ def _with_live(
         elif check.error:
             yield WorkspaceDrift.failed(name, row.repository, row.tip, check.error)
         else:
-            found = (*row.findings, *check.findings)
-            yield WorkspaceDrift.of(
-                name, row.repository, row.tip, row.policy or "", found, row.diff
-            )
+            yield _with_findings(row, check.findings)
+
+
+def _with_project(
+    checker: Checker, row: WorkspaceDrift, snapshot: Snapshot, project: StrPath
+) -> WorkspaceDrift:
+    from yogcfg.workspace.following import project_findings  # few checks need it
+
+    if row.error or row.name is None:
+        return row
+    try:
+        engine = checker.policies.engine(row.name, snapshot)
+        found = project_findings(engine, snapshot, checker.store.disk, row.name, project)
+        return _with_findings(row, found)
+    except YogcfgError as error:
+        return WorkspaceDrift.failed(row.name, row.repository, row.tip, error)
+
+
+def _with_findings(row: WorkspaceDrift, more: Iterable[Finding]) -> WorkspaceDrift:
+    name, found = row.name or "", (*row.findings, *more)
+    return WorkspaceDrift.of(name, row.repository, row.tip, row.policy or "", found, row.diff)
 
 
 def _staged(checker: Checker, names: list[str]) -> tuple[str, Snapshot]:

@@ -19,6 +19,8 @@ from yogcfg.hooks.setups import HookKind, Invocation
 from yogcfg.snapshot import layout
 from yogcfg.store import worktrees
 from yogcfg.store.repository import Store
+from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.adopted import read_adopted
 from yogcfg.workspace.session import Session, StrPath
 
 _GIT_HOOKS = (HookKind.PRE_COMMIT, HookKind.PRE_RECEIVE)
@@ -195,7 +197,7 @@ def _invocation(
     if call.policy == "-":
         raise InvalidInputError("usage", "a set-up cannot read its policy from standard input")
     if in_ci:
-        return call
+        return replace(call, project=_own_project(session.store) if session else None)
     if call.policy and choice not in BUILT_IN:
         call = replace(call, policy=_policy_file(call.policy))
     call = replace(call, program=_program(program))
@@ -204,6 +206,13 @@ def _invocation(
     session = _required(session, kind)
     name, _ = session.read(workspace)
     return replace(call, repository=session.store.root, workspace=name, converge=converge)
+
+
+def _own_project(store: Store) -> str | None:
+    """The adopted project's folder, if its branches are this repository's too."""
+    tip = Branches(store).find(layout.DEFAULT)
+    adopted = read_adopted(store.snapshot(tip.commit)) if tip else None
+    return adopted.place.path if adopted and adopted.place.path == adopted.place.within else None
 
 
 def _policy_file(path: str) -> str:

@@ -1,112 +1,197 @@
-"""Turn a Claude Code project into the files of a workspace."""
+"""Adopt a project, or follow it: agree to what it runs, ask its servers, and plan the files."""
 
 import os
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
+from yogcfg.base.disk import Disk
+from yogcfg.base.suggestions import suggest
 from yogcfg.connection.asking import Offer
-from yogcfg.edit.nodes import Style
-from yogcfg.edit.spelling import inline
-from yogcfg.errors import RefusedError, YogcfgError
+from yogcfg.connection.locking import locked
+from yogcfg.errors import ConflictError, YogcfgError
 from yogcfg.grants.catalog import Catalog
-from yogcfg.grants.engines.claude_project import Project
+from yogcfg.grants.engines.interface import Engine
+from yogcfg.grants.engines.project import ProjectConfig
+from yogcfg.grants.providers import grants_of, read_providers
 from yogcfg.grants.toolbox import Toolbox
+from yogcfg.operations.editing import _project_merge as merge
+from yogcfg.operations.editing._last_adoption import last_adopted
+from yogcfg.operations.servers import _grants
 from yogcfg.operations.servers.asking import ask_servers, pinned
-from yogcfg.servers.entries import Command, Server, entry_changes
+from yogcfg.servers.credentials import with_variables
+from yogcfg.servers.entries import Command, Endpoint, Server, entry_changes, read_servers
+from yogcfg.servers.pins import PinnedTools, pin_folder
+from yogcfg.servers.variables import VARIABLE
 from yogcfg.snapshot import layout
-from yogcfg.snapshot.tree import Blob, Change, Snapshot
+from yogcfg.snapshot.plan import OPERATION_TRAILER
+from yogcfg.snapshot.tree import Snapshot
+from yogcfg.store.repository import Store
+from yogcfg.workspace.adopted import Adopted, Place
 from yogcfg.workspace.fleet import Progress
-
-_HEADING = b"# Each role, and its grant: the tools that it may call.\nroles:\n"
+from yogcfg.workspace.grant_history import revocations_in
 
 
 class Adoption:
-    """Until `ask` has run, the servers have entries and no pins."""
+    """One project, read once. Until `ask` has run, new servers have entries and no pins."""
 
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._answers: dict[str, Offer | YogcfgError] | None = None
-        self._idle: list[str] = []
+    def __init__(self, engine: Engine, folder: str, store: Store, tip: Snapshot) -> None:
+        self._engine, self._folder, self._tip = engine, folder, tip
+        self._files = engine.read_project(Disk(), [folder])
+        self._place, self._then = None, ProjectConfig()
+        self._moved_from = None
+        if last := last_adopted(store, tip):
+            asked = {n: each for n, each in last.config.servers.items() if n not in last.failed}
+            self._then = replace(last.config, servers=asked)
+            if last.place and last.place.around(store, folder)[:1] != [folder]:
+                self._moved_from = last.place.name
+            elif last.place and last.place.commit:
+                self._place = last.place  # so that another clone of the project changes nothing
+        self._credentials: dict[str, str] = {}  # by the variables that stand for them
+        self._passed_over: list[str] = []
+        self._failed: dict[str, YogcfgError] = {}
+        self._entries = {server.name: server for server in self._changed_servers()}
+        self._offers: dict[str, Offer] | None = None
+        self._warnings: list[str] = []
 
-    def ask(
-        self,
-        confirm: Callable[[Sequence[str]], bool] | None,
-        is_allowed: bool,
-        progress: Progress | None,
-    ) -> None:
-        """Start the project's servers, but only once someone has agreed to their commands."""
-        servers = self._project.servers
-        lines = [f"{server.name}: {_spelt(server)}" for server in servers]
-        if servers and not ((confirm and confirm(lines)) or is_allowed):
-            cause = "\n".join(["adopting this project runs its servers:", *lines])
-            raise RefusedError("control", cause, "if you trust them, pass --allow control")
-        answers = ask_servers(servers, {**os.environ, **self._project.values}, progress)
-        self._answers = {server.name: answers[server.launch] for server in servers}
+    def commands(self) -> list[str]:
+        """What a person has to agree to before anything is started."""
+        lines = [f"start the server {name}: {_spelt(s)}" for name, s in self._entries.items()]
+        if lines and (variables := self._files.variables):
+            shown = with_variables(Server("env", Command("", (), tuple(variables.items()))), {})
+            lines.append(f"give each server these variables: {_spelt(shown)}")
+        if self._moved_from:
+            lines.append(f"follow this folder in place of the project {self._moved_from}")
+        for role, agent in self._files.config.roles.items():
+            old = self._then.roles.get(role)
+            known = {*self._engine.commands_of(old.settings if old else {})}
+            new = (each for each in self._engine.commands_of(agent.settings) if each not in known)
+            lines += [f"let {role} run a hook, {hook}" for hook in new]
+        return lines
 
-    @property
-    def warnings(self) -> list[str]:
-        warnings = [
-            f"a credential was replaced by ${{{name}}}: set that variable before a start"
-            for name in self._project.values
-        ]
-        if self._project.servers and self._answers is None:
-            warnings.append("no server was started, so the roles lack the servers' tools")
-        else:
-            warnings += [f"the role {name} has no tools" for name in self._idle]
-        return warnings
-
-    def files(self, start: Snapshot, catalog: Catalog) -> tuple[dict[str, Change], list[str]]:
-        """The files to add to `start`, and all that was left out."""
-        project, answers = self._project, self._answers
-        files: dict[str, Change] = {}
-        left_out = list(project.left_out)
-        for server in project.servers:
-            now, answer = start.changed(files), (answers or {}).get(server.name)
+    def ask(self, progress: Progress | None) -> None:
+        """Start the servers that are new or have changed, as the host would start them."""
+        environ = {**os.environ, **self._credentials, **self._engine.server_variables(self._folder)}
+        for name, server in self._entries.items():
             try:
-                if isinstance(answer, YogcfgError):
-                    raise answer
-                entry = entry_changes(now, {server.name: server})
-                files |= pinned(now, server, answer) if answer else entry
+                self._entries[name] = locked(server, self._folder, warn=self._warnings.append)
             except YogcfgError as error:
-                left_out.append(f"the server {server.name}: {error.cause}")
-        tools = Toolbox(catalog, start.changed(files))
-        for pins in tools.pinned.servers.values():
-            why = "a host cannot tell it from another of the server's tools"
-            left_out += [f"{tool}: {why}" for tool in pins.collisions]
-        roles: dict[str, dict[str, object]] = {}
-        for agent in project.agents:
-            granted, omitted = project.grant(agent, tools, were_asked=answers is not None)
-            left_out += omitted
-            roles[agent.role] = {
-                **({"model": agent.model} if agent.model else {}),
-                "tools": granted,
-            }
-            if agent.soul:
-                files[f"{layout.SOULS}/{agent.role}.md"] = Blob(f"{agent.soul}\n".encode())
-        self._idle = [name for name, role in roles.items() if not role["tools"]]
-        files[layout.PROVIDERS] = Blob(_providers(roles))
-        return files, left_out
+                self._failed[name] = error
+        servers = [each for name, each in self._entries.items() if name not in self._failed]
+        answers, self._offers = ask_servers(servers, environ, progress, self._folder), {}
+        for server in servers:
+            if isinstance(answer := answers[server.launch], YogcfgError):
+                self._failed[server.name] = answer
+            else:
+                self._offers[server.name] = answer
+
+    def plan(
+        self, store: Store, tip: Snapshot, start: Snapshot, catalog: Callable[[Snapshot], Catalog]
+    ) -> tuple[Snapshot, list[str]]:
+        """`start`, which is `tip` with a policy, after the merge; and all that was left out."""
+        if any(tip.entry(p) != self._tip.entry(p) for p in (layout.ADOPTED, layout.SERVERS)):
+            cause = "someone changed the workspace's servers or adopted the project meanwhile"
+            raise ConflictError("tip-moved", cause, "run the command again")
+        then, now = self._then, self._files.config
+        after, failed = self._with_servers(merge.merged_policy(start, then, now))
+        tools = Toolbox(catalog(after), after)
+        past = tip.commit and revocations_in(store, layout.DEFAULT, tip.commit, self._engine)
+
+        def is_revoked(role: str, tool: str) -> bool:
+            # What an earlier merge took away, the project may give back.
+            found = past.standing(role, tools.pinned.names(tool)) if past else ()
+            return any(
+                store.commit(e.commit).trailers.get(OPERATION_TRAILER) != "init" for e in found
+            )
+
+        roles = merge.RoleMerge(tools, then, now, PinnedTools(tip), is_revoked)
+        after = roles.snapshot
+        providers = read_providers(after)
+        assert providers
+        if any(providers.settings(r).keys() & self._engine.guard_keys for r in providers.roles):
+            after = merge.with_guard_version(after)
+        # A changed server that could not be asked stays as it was, so the record says that too.
+        stale = {name: then.servers[name] for name in failed if name in then.servers}
+        config = replace(now, servers={**now.servers, **stale})
+        place = self._place or Place.of(store, self._folder)
+        record = Adopted(place, config, tuple(name for name in failed if name not in stale))
+        why = "a host cannot tell it from another of the server's tools"
+        collisions = (t for pins in tools.pinned.servers.values() for t in pins.collisions)
+        left_out = [*self._files.left_out, *self._passed_over, *failed.values(), *roles.left_out]
+        left_out += [f"{tool}: {why}" for tool in collisions]
+        return after.changed({layout.ADOPTED: record.blob()}), left_out
+
+    def warnings(self, after: Snapshot) -> Iterator[str]:
+        yield from self._warnings
+        for name in sorted(self._credentials.keys() & _variables(read_servers(after).values())):
+            yield f"a credential was replaced by ${{{name}}}: set that variable before a start"
+        if self._entries and self._offers is None:
+            yield "no server was started, so the roles lack the servers' tools"
+            return
+        had = grants_of(self._tip)
+        for role, tools in grants_of(after).items():
+            if not tools and had.get(role) != ():
+                yield f"the role {role} has no tools"
+
+    def _changed_servers(self) -> Iterator[Server]:
+        """The entries to write, for the project's servers that are new, changed or failed."""
+        ours = read_servers(self._tip)
+        for name, now in self._files.config.servers.items():
+            old = self._then.servers.get(name)
+            if old == now:
+                continue
+            written = self._files.written[name]
+            if old and name not in ours:
+                self._passed_over.append(f"the server {name}: it was removed from the workspace")
+            elif why := self._engine.forbids(written, self._folder):
+                self._failed[name] = YogcfgError("disabled", why)
+            else:
+                # Servers share one environment, so a credential takes no other server's variable.
+                others = _variables(each for each in ours.values() if each.name != name)
+                values = {**dict.fromkeys(others, ""), **self._credentials}
+                theirs = with_variables(written, values)
+                self._credentials |= {name: text for name, text in values.items() if text}
+                yield merge.merged_server(old, now, theirs, ours.get(name))
+
+    def _with_servers(self, after: Snapshot) -> tuple[Snapshot, dict[str, str]]:
+        """And for each server that failed, a line that says so."""
+        before, errors = after, dict(self._failed)
+        gone = self._then.servers.keys() - self._files.config.servers.keys()
+        for name in sorted(gone & read_servers(after).keys()):
+            pins = {path: None for path, _ in after.walk(pin_folder(name))}
+            entry = entry_changes(after, {name: None})
+            after = after.changed({**entry, **pins, **_grants.revoke_all(after, name)})
+        for name, server in self._entries.items():
+            try:
+                if self._offers is None:
+                    after = after.changed(entry_changes(after, {name: server}))
+                elif name in self._offers:
+                    after = after.changed(pinned(after, server, self._offers[name]))
+            except YogcfgError as error:
+                errors[name] = error
+        asked = [name for name in self._offers or () if name not in errors]
+        after = after.changed(_grants.follow_pins(before, after, asked, {}))
+        return after, {name: self._failure(name, error) for name, error in errors.items()}
+
+    def _failure(self, name: str, error: YogcfgError) -> str:
+        how = suggest("init", "--from", os.path.relpath(self._folder))
+        launch = self._files.config.servers[name].launch
+        if error.code == "login-required" and isinstance(launch, Endpoint):
+            known = name in read_servers(self._tip)
+            words = ("server update", name) if known else ("server add", name, "--url", launch.url)
+            how = f"{suggest(*words, '--login')} && {how}"
+        cause = error.cause.removeprefix(f"the server {name} ")
+        return f"the server {name}: {cause}\nto try again: {how}"
 
 
-def _providers(roles: dict[str, dict[str, object]]) -> bytes:
-    """With a tool to a line, so that a later commit shows just the one that it grants."""
-
-    def spelt(value: object) -> str:
-        return inline(value, Style.PLAIN, in_flow=False)
-
-    lines = []
-    for name, role in roles.items():
-        lines.append(f"  {spelt(name)}:")
-        for key, value in role.items():
-            items = value if isinstance(value, list) else ()
-            lines.append(f"    {key}:" if items else f"    {key}: {spelt(value)}")
-            lines += [f"      - {spelt(item)}" for item in items]
-    return _HEADING + "".join(f"{line}\n" for line in lines).encode()
+def _variables(servers: Iterable[Server]) -> set[str]:
+    return {found[1] for server in servers for found in VARIABLE.finditer(repr(server.fields()))}
 
 
 def _spelt(server: Server) -> str:
     launch = server.launch
     if isinstance(launch, Command):
-        settings = (f"{name}={shlex.quote(value)}" for name, value in launch.env)
-        return " ".join([*settings, shlex.join([launch.command, *launch.args])])
+        settings = [f"{name}={shlex.quote(value)}" for name, value in launch.env]
+        words = [launch.command, *launch.args] if launch.command else []
+        return " ".join([*settings, *map(shlex.quote, words)])
     return " ".join([launch.url, *(f"({name}: {value})" for name, value in launch.headers)])

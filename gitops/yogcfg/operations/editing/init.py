@@ -10,37 +10,50 @@ from yogcfg import edit
 from yogcfg.base.disk import Disk
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import suggest
-from yogcfg.errors import ConflictError, InvalidInputError, NotFoundError
+from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError
+from yogcfg.grants.catalog import Catalog
 from yogcfg.grants.changes import GrantChange, grant_changes
 from yogcfg.grants.convergence import plan_convergence
-from yogcfg.grants.engines.claude_code import ClaudeCode
-from yogcfg.grants.engines.claude_project import Project
+from yogcfg.grants.engines.claude.host import ClaudeCode
+from yogcfg.grants.engines.interface import Engine
 from yogcfg.grants.policy_file import BUILT_IN, VERSION, built_in_text, policy_text
 from yogcfg.grants.providers import read_document
+from yogcfg.grants.wider.decision import widenings
+from yogcfg.grants.wider.results import Widening
 from yogcfg.operations.editing._adoption import Adoption
-from yogcfg.servers.changes import ServerChange, server_changes
+from yogcfg.operations.editing._last_adoption import ADOPTS
+from yogcfg.servers.changes import ServerChange, is_pin, server_changes
 from yogcfg.servers.wording import commit_reasons
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Allow, Plan
 from yogcfg.snapshot.tree import Blob, Change, Snapshot
 from yogcfg.store.opening import create_store
+from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.fleet import Progress
+from yogcfg.workspace.following import existing_folder
 from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session, StrPath
+from yogcfg.write.control import wider_refusal
 from yogcfg.write.guards import allowed
 from yogcfg.write.writer import Writer
 from yogcfg_templates import ROOT
 
+Confirm = Callable[[Sequence[str]], bool | None]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Initialized(WriteResult):
-    """For an adopted project, `left_out` says what was not carried over, and why."""
+    """For an adopted project, `left_out` says what was not carried over, and why.
+
+    `wider` is what following the project adds to a workspace that was there before.
+    """
 
     repository: str
     created: bool  # whether the repository is new
     files: tuple[str, ...]
     servers: tuple[ServerChange, ...] = ()
     grants: tuple[GrantChange, ...] = ()
+    wider: tuple[Widening, ...] = ()
     left_out: tuple[str, ...] = ()
 
 
@@ -50,7 +63,7 @@ def init(
     control: str | None = None,
     policy: StrPath | None = None,
     from_project: StrPath | None = None,
-    confirm: Callable[[Sequence[str]], bool] | None = None,
+    confirm: Confirm | None = None,
     dry_run: bool = False,
     allow: Collection[str] = (),
     progress: Progress | None = None,
@@ -60,13 +73,13 @@ def init(
     Where `path` is no repository, `path/repo.git` is made. `policy` is a built-in's name or a file
     to commit, and `control` adds the rules that route tool calls through that command.
 
-    `from_project` adopts a Claude Code project in place of the starter. That runs its servers, so
-    it needs `control` allowed, or a yes from `confirm`, which is shown their commands first.
+    `from_project` adopts a Claude Code project in place of the starter, or merges what it has
+    changed since. Its servers, its hooks and whatever widens need `control` allowed, or a yes from
+    `confirm`, which is shown them first.
     """
     if from_project is not None and control:
         raise InvalidInputError("usage", "--control is for litany, and --from for Claude Code")
-    adoption = None if from_project is None else Adoption(Project(Path(from_project)))
-    wanted = _Wanted(policy, control, adoption)
+    wanted = _Wanted(policy, control, from_project, confirm, allow)
     try:
         session = Session.open(path)
     except NotFoundError:
@@ -75,33 +88,63 @@ def init(
     if session is None:
         with tempfile.TemporaryDirectory(prefix="yogcfg-") as scratch:
             create_store(Path(scratch), Disk())
-            result = wanted.write(Session.open(scratch), allow, dry_run=True)
+            result = wanted.write(Session.open(scratch), dry_run=True)
     else:
-        result = wanted.write(session, allow, dry_run=True)
+        result = wanted.write(session, dry_run=True)
     if not dry_run:
-        if adoption:
-            adoption.ask(confirm, Allow.CONTROL in allowed(allow), progress)
+        if from_project is not None:
+            wanted.agree(session, progress)
         if session is None:
             create_store(Path(path or "."), Disk())
-        result = wanted.write(session or Session.open(path or "."), allow, dry_run=False)
+        result = wanted.write(session or Session.open(path or "."), dry_run=False)
     if session is None:
         return replace(result, repository=os.path.realpath(path or "."), created=True)
     return result
 
 
 class _Wanted:
-    def __init__(self, choice: StrPath | None, control: str | None, adoption: Adoption | None):
-        self._choice, self._control, self._adoption = choice, control, adoption
-        self._policy = _chosen(choice or (ClaudeCode.name if adoption else BUILT_IN[0]))
+    def __init__(
+        self,
+        choice: StrPath | None,
+        control: str | None,
+        project: StrPath | None,
+        confirm: Confirm | None,
+        allow: Collection[str],
+    ) -> None:
+        self._choice, self._control, self._allow = choice, control, allowed(allow)
+        self._confirm = confirm or (lambda lines: None)
+        self._folder = None if project is None else existing_folder(project, Disk())
+        self._policy = _chosen(choice or (ClaudeCode.name if self._folder else BUILT_IN[0]))
+        self._adoption: Adoption | None = None
+        self._agreed: Collection[Widening] | None = None  # None while anything may be shown
 
-    def write(self, session: Session, allow: Collection[str], *, dry_run: bool) -> Initialized:
-        written = Writer(session, allow=allow, dry_run=dry_run).transact(
+    def agree(self, session: Session | None, progress: Progress | None) -> None:
+        """Ask before the project's commands run, and again before its changes are merged."""
+        assert self._adoption
+        is_allowed = Allow.CONTROL in self._allow
+        if (lines := self._adoption.commands()) and not (self._confirm(lines) or is_allowed):
+            cause = "\n".join(["adopting this project would:", *lines])
+            raise RefusedError("control", cause, "if you trust that, pass --allow control")
+        self._adoption.ask(progress)
+        if session is None or not Branches(session.store).find(layout.DEFAULT):
+            self._agreed = ()
+            return
+        planned = self.write(session, dry_run=True)
+        lines = [f"change {path}" for path in planned.files if not is_pin(path)]
+        lines += [*map(str, planned.grants), *(f"wider: {each}" for each in planned.wider)]
+        answer = self._confirm(lines) if lines else None
+        if answer is False and not (is_allowed or planned.wider):
+            raise RefusedError("declined", "the project's changes were not merged")
+        self._agreed = None if is_allowed else planned.wider if answer else ()
+
+    def write(self, session: Session, *, dry_run: bool) -> Initialized:
+        written = Writer(session, allow=self._allow, dry_run=dry_run).transact(
             layout.DEFAULT,
             lambda snapshot: self._plan(session, snapshot),
             start=Snapshot(session.store),
         )
         before, after = written.before, written.after
-        warnings = (*written.warnings, *self._warnings(before))
+        warnings = (*written.warnings, *self._warnings(before, after))
         return Initialized(
             **replace(written, warnings=warnings).fields(),
             repository=session.store.root,
@@ -109,48 +152,65 @@ class _Wanted:
             files=tuple(change.path for change in before.diff(after)),
             servers=server_changes(before, after),
             grants=grant_changes(before, after),
+            wider=_wider(before, after) if self._folder else (),
             left_out=tuple(written.value),
         )
 
     def _plan(self, session: Session, snapshot: Snapshot) -> tuple[Plan, list[str]]:
-        if self._adoption and snapshot.commit:
-            hint = f"adopt it into a new repository, or add to this one: {suggest('server add')}"
-            raise ConflictError("workspace-exists", "the workspace exists already", hint)
+        def catalog(tree: Snapshot) -> Catalog:
+            return Policies(session).of(layout.DEFAULT, tree)
+
         committed = read_document(snapshot, layout.POLICY)
         policy = committed or self._policy
         data = _with_control(policy, self._control) if self._control else policy.data
-        files: dict[str, Change] = {layout.POLICY: Blob(data)}
-        start = snapshot.changed(files)
-        catalog = Policies(session).of(layout.DEFAULT, start)
-        if snapshot.commit:
+        after = snapshot.changed({layout.POLICY: Blob(data)})
+        engine, left_out = catalog(after).policy.engine, list[str]()
+        if self._folder:
+            summary = "follow the project" if snapshot.commit else ADOPTS
+            self._adoption = self._adoption or Adoption(
+                engine, self._folder, session.store, snapshot
+            )
+            after, left_out = self._adoption.plan(session.store, snapshot, after, catalog)
+        elif snapshot.commit:
             summary = "add the tool-control rules" if committed else "add the policy"
-            return Plan("init", summary, files), []
-        engine, left_out = catalog.policy.engine, list[str]()
-        if self._adoption is None:
-            summary = "start from the starter"
-            for name in (engine.starter, engine.name or engine.starter):  # its own files win
-                starter = ROOT / "starters" / name
-                for path in filter(Path.is_file, sorted(starter.rglob("*"))):
-                    files[path.relative_to(starter).as_posix()] = Blob(path.read_bytes())
-        elif isinstance(engine, ClaudeCode):
-            summary = "adopt a Claude Code project"
-            adopted, left_out = self._adoption.files(start, catalog)
-            files |= adopted
         else:
-            raise InvalidInputError("usage", "--from needs a policy with `engine: claude-code`")
-        after = snapshot.changed(files)
-        files |= plan_convergence(after, Policies(session).of(layout.DEFAULT, after)).files
+            summary, after = "start from the starter", after.changed(_starter(engine))
+        if not snapshot.commit:
+            after = after.changed(plan_convergence(after, catalog(after)).files)
         reasons = commit_reasons(server_changes(snapshot, after))
+        if self._folder and snapshot.commit:
+            reasons += map(str, grant_changes(snapshot, after))
+            if self._agreed is not None and {*(wider := _wider(snapshot, after))} - {*self._agreed}:
+                shown = after.changed({layout.ADOPTED: snapshot.entry(layout.ADOPTED)})
+                raise wider_refusal("following the project", wider, snapshot, shown)
+        files: dict[str, Change] = {
+            each.path: each.new and Blob(after.data(each.new)) for each in snapshot.diff(after)
+        }
         return Plan("init", summary, files, reasons), left_out
 
-    def _warnings(self, before: Snapshot) -> list[str]:
-        if self._adoption:
-            return self._adoption.warnings
+    def _warnings(self, before: Snapshot, after: Snapshot) -> list[str]:
+        warnings = list(self._adoption.warnings(after)) if self._adoption else []
         committed = read_document(before, layout.POLICY)
-        if not (self._choice and committed) or edit.same(committed.value, self._policy.value):
-            return []
-        how = suggest("file edit", layout.POLICY, workspace=layout.DEFAULT, policy="")
-        return [f"the committed policy stays, and it differs from {self._choice}; change it: {how}"]
+        if self._choice and committed and not edit.same(committed.value, self._policy.value):
+            how = suggest("file edit", layout.POLICY, workspace=layout.DEFAULT, policy="")
+            differs = f"the committed policy stays, and it differs from {self._choice}"
+            warnings.append(f"{differs}; change it: {how}")
+        return warnings
+
+
+def _wider(before: Snapshot, after: Snapshot) -> tuple[Widening, ...]:
+    """The record itself gives nothing: it only says what the other files now hold."""
+    found = widenings(before, after) if before.commit else ()
+    return tuple(each for each in found if each.path != layout.ADOPTED)
+
+
+def _starter(engine: Engine) -> dict[str, Change]:
+    files: dict[str, Change] = {}
+    for name in (engine.starter, engine.name or engine.starter):  # its own files win
+        folder = ROOT / "starters" / name
+        for path in filter(Path.is_file, sorted(folder.rglob("*"))):
+            files[path.relative_to(folder).as_posix()] = Blob(path.read_bytes())
+    return files
 
 
 def _chosen(choice: StrPath) -> edit.Document:

@@ -16,7 +16,7 @@ from yogcfg.servers.names import grant_name
 from yogcfg.servers.pins import Definition, PinnedTools, Pins
 from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session
-from yogcfg.workspace.withheld import RoleTools, role_tools
+from yogcfg.workspace.withheld import RoleTools, as_started, role_tools
 
 
 @dataclass(frozen=True)
@@ -60,14 +60,15 @@ class Follower:
         name, snapshot = self._session.read(self._workspace)
         try:
             held = role_tools(self._session, Policies(self._session), name, snapshot, self._role)
-            expose = server_named(snapshot, self._server).expose
+            server = server_named(snapshot, self._server)
+            held = as_started(held, snapshot, server)
             usable = set(held.usable)
             pins = Pins(snapshot, self._server)
             tools = {
                 t: pins.definition(t) for grant, t in pins.grantable.items() if grant in usable
             }
             why_not = _explainer(pins, PinnedTools(snapshot), held)
-            allowance = Allowance(tools, pins.instructions, expose, why_not)
+            allowance = Allowance(tools, pins.instructions, server.expose, why_not)
         except YogcfgError as error:
             raise error.within(name) from None
         self._seen = disk.seen

@@ -41,9 +41,10 @@ class Filter:
         server: ServerProcess,
         to_client: Callable[[bytes], None],
         warn: Callable[[str], None],
+        alert: Callable[[str], None],
     ) -> None:
         self._follower, self._server = follower, server
-        self._to_client, self._warn = to_client, warn
+        self._to_client, self._warn, self._alert = to_client, warn, alert
         self._live = LiveTools(self._tell_server, server.expanded, self._release)
         self._subscriptions = Subscriptions(self._tell_client)
         self._open: dict[Id, str] = {}  # the method of each request that the server has
@@ -188,7 +189,8 @@ class Filter:
         served = [h for h in self._held.values() if envelope_of(h.request) == self._live.envelope]
         if error:
             error = self._masked_error(error)
-            self._warn(f"cannot list the tools: {messages.complaint({'error': error})}")
+            why = messages.complaint({"error": error})
+            self._alert(f"cannot list the tools of {self._server.name}: {why}")
         self._allowance = self._follower.now() if served else self._allowance
         is_asked = not error and any(h.request["method"] == "tools/list" for h in served)
         self._review(announce=not is_asked)
@@ -286,7 +288,7 @@ class Filter:
         allowance = self._follower.now()
         if allowance is not self._allowance:
             if allowance.trouble and allowance.trouble != self._allowance.trouble:
-                self._warn(f"refusing every call until this is mended: {allowance.trouble}")
+                self._alert(f"refusing every call until this is mended: {allowance.trouble}")
             self._allowance = allowance
             self._review(announce=True)
         return allowance
@@ -296,7 +298,7 @@ class Filter:
         for name, why in withheld.items():
             if self._withheld.get(name) != why:
                 review = suggest("server update", self._server.name, "--dry-run")
-                self._warn(f"withholding {name!r} of {self._server.name}: {why}; see {review}")
+                self._alert(f"withholding {name!r} of {self._server.name}: {why}; see {review}")
         shown: dict[str, Definition] = {
             name: pin for name, pin in self._allowance.tools.items() if name not in withheld
         }

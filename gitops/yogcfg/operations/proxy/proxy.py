@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from yogcfg.base.text import one_line
 from yogcfg.connection import pipes
 from yogcfg.connection.messages import MAX_MESSAGE
 from yogcfg.connection.process import GRACE, ServerProcess
@@ -69,15 +70,24 @@ def stand_before(
     input: int = 0,
     output: int = 1,
     log: Callable[[str], None] = to_stderr,
+    tell: Callable[[str], None] = lambda text: None,
 ) -> None:
+    """`tell` also gets what a person must hear of: granted tools that cannot be served."""
     from yogcfg.operations.proxy._allowance import Follower
     from yogcfg.operations.proxy._filter import Filter
+
+    def warn(text: str) -> None:
+        log(f"yogcfg: {text}")
+
+    def alert(text: str) -> None:
+        warn(text)
+        tell(one_line(text))
 
     follower = Follower(session, workspace, process.name, role)
     was_blocking = os.get_blocking(output)
     try:
         writer = pipes.Writer(output)
-        gate = Filter(follower, process, writer.write, lambda text: log(f"yogcfg: {text}"))
+        gate = Filter(follower, process, writer.write, warn, alert)
         _relay(gate, process, pipes.Reader(input), writer)
     finally:
         os.set_blocking(output, was_blocking)

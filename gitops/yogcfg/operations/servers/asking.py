@@ -13,24 +13,39 @@ from yogcfg.servers.entries import Launch, Server, entry_changes
 from yogcfg.servers.pins import Definition, Pins, pin_changes
 from yogcfg.snapshot.plan import Allow
 from yogcfg.snapshot.tree import Changes, Snapshot
+from yogcfg.workspace.adopted import project_folder
 from yogcfg.workspace.fleet import Progress
+from yogcfg.workspace.policies import Policies
+from yogcfg.workspace.session import Session
 
 _AT_ONCE = 16
 
 Answers = dict[Launch, Offer | YogcfgError]
 
 
+def site_of(
+    session: Session, workspace: str, snapshot: Snapshot
+) -> tuple[str | None, Mapping[str, str]]:
+    """The folder and variables of a workspace's servers: its project's, if that is at hand."""
+    folder = project_folder(session.store, snapshot)
+    if folder is None:
+        return None, os.environ
+    engine = Policies(session).engine(workspace, snapshot)
+    return folder, {**os.environ, **engine.server_variables(folder)}
+
+
 def ask_servers(
     servers: Iterable[Server],
     environ: Mapping[str, str] = os.environ,
     progress: Progress | None = None,
+    folder: str | None = None,
 ) -> Answers:
     """Each server's offer or failure, by its `launch`. One that fails does not stop the others."""
     distinct = {server.launch: server for server in servers}
 
     def ask(server: Server) -> Offer | YogcfgError:
         try:
-            return ask_server(server, environ)
+            return ask_server(server, environ, folder=folder)
         except YogcfgError as error:
             return error
 

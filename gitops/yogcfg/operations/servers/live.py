@@ -13,7 +13,7 @@ from yogcfg.connection.asking import Offer
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.findings import Finding, FindingKind, note, problem
 from yogcfg.grants.providers import grants_of
-from yogcfg.operations.servers.asking import Answers, ask_servers
+from yogcfg.operations.servers.asking import Answers, ask_servers, site_of
 from yogcfg.servers.entries import Server, read_servers
 from yogcfg.servers.names import grant_name, server_of
 from yogcfg.servers.pins import INSTRUCTIONS, Definition, Pins, as_pinned, pin_folder
@@ -22,6 +22,7 @@ from yogcfg.servers.substance import substantial_changes
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.workspace.fleet import Progress
+from yogcfg.workspace.session import Session
 
 
 @dataclass(frozen=True)
@@ -33,15 +34,16 @@ class LiveCheck:
 
 
 def check_live(
+    session: Session,
     snapshots: Mapping[str, Snapshot],
-    progress: Progress | None = None,
-    answers: Answers | None = None,
+    progress: Progress | None,
+    answers: dict[str | None, Answers],
 ) -> dict[str, LiveCheck]:
     """Start or reach each server that a role of these workspaces uses, and compare.
 
-    A run over several repositories passes one `answers` to each call, and so asks a server once.
+    A run over several repositories passes one `answers` to each call, and so asks a server once
+    for each folder.
     """
-    answers = {} if answers is None else answers
     used: dict[str, list[Server]] = {}
     checks: dict[str, LiveCheck] = {}
     for name, snapshot in snapshots.items():
@@ -49,11 +51,15 @@ def check_live(
             used[name] = _used_servers(snapshot)
         except YogcfgError as error:
             checks[name] = LiveCheck(error=error)
-    unasked = (each for some in used.values() for each in some if each.launch not in answers)
-    answers.update(ask_servers(unasked, progress=progress))
+    sites = {name: site_of(session, name, snapshots[name]) for name in used}
+    for folder, environ in dict(sites.values()).items():
+        known = answers.setdefault(folder, {})
+        here = (each for name in used if sites[name][0] == folder for each in used[name])
+        unasked = [each for each in here if each.launch not in known]
+        known.update(ask_servers(unasked, environ, progress, folder))
     for name, servers in used.items():
         with addressing(workspace=as_argument(name)):
-            checks[name] = _check(snapshots[name], servers, answers)
+            checks[name] = _check(snapshots[name], servers, answers[sites[name][0]])
     return checks
 
 

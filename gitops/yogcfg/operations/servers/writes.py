@@ -19,7 +19,7 @@ from yogcfg.grants.providers import grants_of
 from yogcfg.grants.wider.decision import widenings
 from yogcfg.operations.editing.file_writes import file_fields
 from yogcfg.operations.servers import _grants
-from yogcfg.operations.servers.asking import ask_servers, pinned
+from yogcfg.operations.servers.asking import ask_servers, pinned, site_of
 from yogcfg.operations.servers.logins import sign_in, with_login
 from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.servers.credentials import refuse_literal_secrets
@@ -76,8 +76,9 @@ def server_add(
     workspace, opened = session.read(workspace)
     with addressing(workspace=as_argument(workspace)):
         _refuse_taken(opened, name)
+    site = site_of(session, workspace, opened)
     [server], offers, unlocked = _ask(
-        "server add", writer, opened, [server], as_of, login, progress
+        "server add", writer, opened, site, [server], as_of, login, progress
     )
 
     def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
@@ -131,7 +132,8 @@ def server_update(
         raise InvalidInputError("usage", cause, "name that server")
     given = {name: _fields(old[name].fields(), command, url, env, headers) for name in old}
     new = [parse_server(n, with_login(given[n], login, client_id, callback_port)) for n in old]
-    new, offers, unlocked = _ask("server update", writer, opened, new, as_of, login, progress)
+    site = site_of(session, workspace, opened)
+    new, offers, unlocked = _ask("server update", writer, opened, site, new, as_of, login, progress)
 
     def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
         changes: dict[str, Change] = {}
@@ -207,6 +209,7 @@ def _ask(
     operation: str,
     writer: Writer,
     snapshot: Snapshot,
+    site: tuple[str | None, Mapping[str, str]],
     servers: Sequence[Server],
     as_of: str | None,
     login: bool,
@@ -222,10 +225,11 @@ def _ask(
     if Allow.SECRET not in writer.allow:
         refuse_literal_secrets(snapshot, entered)
     moment, unlocked = _moment(as_of, servers), list[str]()
-    servers = [locked(server, as_of=moment, warn=unlocked.append) for server in servers]
+    folder, environ = site
+    servers = [locked(server, folder or ".", moment, unlocked.append) for server in servers]
     if login:
         sign_in(servers[0])
-    answers, offers = ask_servers(servers, progress=progress), {}
+    answers, offers = ask_servers(servers, environ, progress, folder), {}
     for server in servers:
         if isinstance(answer := answers[server.launch], YogcfgError):
             if answer.code == "login-required" and server not in read_servers(snapshot).values():

@@ -1,56 +1,165 @@
-"""What a role starts with: its built-in tools, and a proxy for each server that it uses.
+"""What a role starts with: its grant, less what the policy, the project and the host take away.
 
 No server is started here, and no `${VAR}` is expanded: each proxy does that for itself.
 """
 
-from yogcfg.base.suggestions import as_argument
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from yogcfg.base.suggestions import as_argument, suggest
+from yogcfg.base.text import counted
+from yogcfg.connection.logins import lacks_login
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.engines.interface import RoleSetup
+from yogcfg.grants.engines.project import MAIN
 from yogcfg.grants.providers import missing_role, read_providers
-from yogcfg.operations.servers.config import ServerConfig, lasting_policy, proxies
+from yogcfg.operations.servers.config import lasting_policy, proxies
+from yogcfg.operations.start.kept_files import keep
 from yogcfg.servers.entries import Server, read_servers
-from yogcfg.servers.names import server_of
+from yogcfg.servers.names import server_of, shown_tool
+from yogcfg.servers.variables import require_variables
 from yogcfg.snapshot.tree import Snapshot
+from yogcfg.workspace import following
+from yogcfg.workspace.adopted import read_adopted, stop_following
 from yogcfg.workspace.policies import Policies
 from yogcfg.workspace.session import Session
-from yogcfg.workspace.withheld import role_tools
+from yogcfg.workspace.withheld import GUARDS_IN_FORCE, WITHHELD_AT_START, role_tools
+
+_LONGEST_VARIABLE = 128 * 1024 - 32  # Linux starts no program that has a longer one
+_NAMED = 8  # of the tools in one warning
 
 
 class StartedRole:
-    """One role of one commit, less what is withheld from it."""
+    """One role of one commit, as one command in the current folder gets it."""
 
     def __init__(
-        self, session: Session, workspace: str, snapshot: Snapshot, policies: Policies, role: str
+        self,
+        session: Session,
+        workspace: str,
+        snapshot: Snapshot,
+        policies: Policies,
+        role: str,
+        command: Sequence[str],
+        *,
+        env_only: bool,
     ) -> None:
         providers = read_providers(snapshot)
         if providers is None or role not in providers.roles:
             raise missing_role(snapshot, role)
-        self._session, self._workspace, self._snapshot = session, workspace, snapshot
-        self._role = providers.roles[role]
-        tools = role_tools(session, policies, workspace, snapshot, role)
-        self.tools, self.withheld = tools.usable, tools.withheld
-        used = set(map(server_of, self.tools))
-        self.servers: list[Server] = [s for s in read_servers(snapshot).values() if s.name in used]
+        self._session, self._workspace, self._role = session, workspace, role
+        granted = role_tools(session, policies, workspace, snapshot, role)
+        self._engine, self._entries = granted.policy.engine, read_servers(snapshot)
+        self._usable, self._withheld = granted.usable, dict(granted.withheld)
+        self._settings, self._notes = providers.settings(role), list[str]()
+        is_agent = self._follow_project(snapshot)
+        setup = RoleSetup(snapshot, role, self._settings, env_only, is_agent)
+        self._host = self._engine.start(setup, command, session.store.disk)
+        self._obey_host()
+        for server in self._servers():  # a host would start without the server, and say little
+            require_variables(server, self._host.is_set)
+            if lacks_login(server):
+                session.store.disk.forget()
+                how = suggest("server login", server.name)
+                self._notes.append(f"you have not signed in to the server {server.name}: {how}")
 
-    def config(self) -> ServerConfig:
-        return proxies(self._session, self._workspace, self._role.name, self.servers)
+    @property
+    def tools(self) -> list[str]:
+        return [tool for tool in self._usable if tool not in self._withheld]
 
-    def setup(self) -> RoleSetup:
-        proxied = {server.name for server in self.servers}
-        built_in = tuple(tool for tool in self.tools if server_of(tool) not in proxied)
-        return RoleSetup(self._snapshot, self._role, built_in, self.config().text())
+    def command_line(self) -> list[str]:
+        built_in = [tool for tool in self.tools if server_of(tool) not in self._entries]
+        disk = self._session.store.disk
+        return self._host.command_line(built_in, self._proxies(), lambda files: keep(files, disk))
 
     def variables(self, commit: str) -> dict[str, str]:
-        if odd := next((tool for tool in self.tools if "," in tool or "\0" in tool), None):
+        tools = self.tools
+        if odd := next((tool for tool in tools if "," in tool or "\0" in tool), None):
             cause = f"the name {odd!r} would be read as several in YOGCFG_TOOLS"
             raise InvalidInputError("invalid-tool-name", cause, "revoke it")
+        if len(os.fsencode(",".join(tools))) > _LONGEST_VARIABLE:
+            cause = f"with {counted(len(tools), 'tool')}, YOGCFG_TOOLS would be over 128 KiB"
+            raise InvalidInputError("too-large", cause, f"give {self._role} fewer tools")
         policy = lasting_policy(self._session)
         return {
             "YOGCFG_REPO": self._session.store.root,
             "YOGCFG_WORKSPACE": as_argument(self._workspace),
-            "YOGCFG_ROLE": self._role.name,
+            "YOGCFG_ROLE": self._role,
             "YOGCFG_COMMIT": commit,
-            "YOGCFG_TOOLS": ",".join(self.tools),
-            "YOGCFG_MCP_CONFIG": self.config().text(),
+            "YOGCFG_TOOLS": ",".join(tools),
+            "YOGCFG_MCP_CONFIG": json.dumps({"mcpServers": self._proxies()}),
             **({"YOGCFG_POLICY": policy} if policy else {}),
         }
+
+    def warnings(self) -> Iterator[str]:
+        by_reason: dict[str, list[str]] = {}
+        for tool, why in self._withheld.items():
+            by_reason.setdefault(why, []).append(tool)
+        for why, tools in by_reason.items():
+            more = f" and {len(tools) - _NAMED} more" if tools[_NAMED:] else ""
+            yield f"{self._role} starts without {', '.join(tools[:_NAMED])}{more}: {why}"
+        yield from self._notes
+
+    def _follow_project(self, snapshot: Snapshot) -> bool:
+        """Take away what the adopted project has. True if the role is one of its agents."""
+        store, adopted = self._session.store, read_adopted(snapshot)
+        folders = adopted.place.around(store, os.getcwd()) if adopted else []
+        if not (adopted and folders):
+            return False
+        try:
+            files = self._engine.read_project(store.disk, folders)
+        except InvalidInputError as error:
+            error.hint = error.hint or f"fix it, or stop following the project: {stop_following()}"
+            raise
+        taken = following.taken_from(
+            self._role, self._usable, self._settings, self._entries, adopted, files, self._engine
+        )
+        self._withheld |= taken.tools
+        self._settings |= taken.settings
+        if taken.tools or taken.notes:
+            project = os.path.relpath(folders[0])
+            self._notes += [*taken.notes, following.advice(self._workspace, project)]
+        return self._role != MAIN and self._role in {**adopted.config.roles, **files.config.roles}
+
+    def _obey_host(self) -> None:
+        host, commands = self._host, self._commands()
+        refused = {
+            server.name: host.refuses_server(server)
+            or host.blocks_proxy(server, [commands[server.name]["command"], *arguments])
+            for server in self._servers()
+            for arguments in [commands[server.name]["args"]]
+        }
+        guards = self._engine.guards(self._settings)
+        lost = [(guard, why) for guard in guards if (why := host.drops(guard.id))]
+        for tool in self.tools:
+            server = self._entries.get(server_of(tool) or "")
+            shown = shown_tool(tool, server.host_name if server else None)
+            unguarded = (f"{g.what} guards it, and {why}" for g, why in lost if g.covers(shown))
+            why = refused[server.name] if server else host.refuses_tool(tool)
+            if why := why or next(unguarded, None):
+                self._withheld[tool] = why
+
+    def _servers(self) -> list[Server]:
+        used = set(map(server_of, self.tools))
+        return [server for server in self._entries.values() if server.name in used]
+
+    def _commands(self) -> dict[str, dict[str, Any]]:
+        config = proxies(self._session, self._workspace, self._role, self._servers())
+        return {name: asdict(command) for name, command in config.mcpServers.items()}
+
+    def _proxies(self) -> dict[str, dict[str, Any]]:
+        """By the names that the host's own rules use. Each is told what the tip cannot say."""
+        guards = [guard.id for guard in self._engine.guards(self._settings)]
+        entries = {}
+        for name, command in self._commands().items():
+            withheld = [t for t in self._usable if t in self._withheld and server_of(t) == name]
+            if guards or withheld:
+                in_force = (guard for guard in guards if not self._host.drops(guard))
+                command["env"] = {
+                    GUARDS_IN_FORCE: ",".join(in_force),
+                    WITHHELD_AT_START: ",".join(withheld),
+                }
+            entries[self._entries[name].shown_name] = command
+        return entries

@@ -11,7 +11,6 @@ from yogcfg.grants.engines.registry import ENGINES
 from yogcfg.grants.results import ConvergeReport, DriftReport, DriftStatus
 from yogcfg.operations.check.drift import drift
 from yogcfg.operations.start.roles import StartedRole
-from yogcfg.servers.variables import require_variables
 from yogcfg.snapshot import layout
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.checker import Checker
@@ -111,10 +110,6 @@ def _started(
         if program == kind.program != engine.program and not env_only:
             why = f"the policy does not say `engine: {kind.name}`"
             warnings.append(f"{program} is not held to the role's tools, since {why}")
-    started = StartedRole(session, name, snapshot, checker.policies, role)
-    warnings += [f"{role} starts without {tool}: {why}" for tool, why in started.withheld.items()]
-    for server in started.servers:  # a host would start without the server, and say little
-        require_variables(server, session.store.disk.is_set)
-    flags = [] if env_only else engine.flags(started.setup(), words)
-    line = (words[0], *flags, *words[1:])
-    return Start(check, None, line, started.variables(commit), tuple(warnings))
+    started = StartedRole(session, name, snapshot, checker.policies, role, words, env_only=env_only)
+    line, variables = tuple(started.command_line()), started.variables(commit)
+    return Start(check, None, line, variables, (*warnings, *started.warnings()))

@@ -1,0 +1,169 @@
+"""Turn a role into Claude Code's flags, less whatever Claude Code alone would refuse here."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from yogcfg import edit
+from yogcfg.base.disk import Disk
+from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError
+from yogcfg.grants.engines.claude import guards
+from yogcfg.grants.engines.claude.arguments import OR_ENV_ONLY, Arguments
+from yogcfg.grants.engines.claude.settings import (
+    FLAG,
+    MANAGED,
+    SOURCES,
+    Settings,
+    personally_disabled,
+    read_object,
+)
+from yogcfg.grants.engines.interface import HostStart, Keep, Proxies, RoleSetup
+from yogcfg.servers.entries import Server
+from yogcfg.servers.names import spelt
+
+# `--restricted` withdraws these, unless `--tools` names them as ours would.
+_RESTRICTED = (
+    "Bash",
+    "CronCreate",
+    "Monitor",
+    "PowerShell",
+    "RemoteTrigger",
+    "WebFetch",
+    "Workflow",
+)
+_SKIP_HOOKS = {"--bare": "CLAUDE_CODE_SIMPLE", "--safe-mode": "CLAUDE_CODE_SAFE_MODE"}
+
+
+class ClaudeStart(HostStart):
+    def __init__(self, setup: RoleSetup, command: Sequence[str], disk: Disk, soul: str) -> None:
+        super().__init__(setup, command, disk)
+        self._soul, self._arguments = soul, Arguments(() if setup.env_only else command[1:])
+        if not setup.env_only and os.path.basename(command[0]) != "claude":
+            cause = f"{command[0]} is not claude, and might not pass the role's flags on to it"
+            raise RefusedError("not-the-engine", cause, f"start claude itself; {OR_ENV_ONLY}")
+        self._arguments.refuse_widening(setup.settings, has_soul=bool(soul))
+        self._folder, self._own = os.getcwd(), self._own_settings()
+        sources = (self._arguments.values("--setting-sources") or [",".join(SOURCES)])[-1]
+        chosen = [each.strip() for each in sources.split(",")]
+        self._settings = Settings.at(disk, self._folder, chosen, self._own)
+        self._is_restricted = self._is_asked("--restricted", "CLAUDE_CODE_RESTRICTED")
+
+    def is_set(self, variable: str) -> bool:
+        is_given = variable == "CLAUDE_PROJECT_DIR" or variable in self._settings.variables
+        return is_given or super().is_set(variable)
+
+    def refuses_tool(self, tool: str) -> str | None:
+        return "claude is restricted" if self._is_restricted and tool in _RESTRICTED else None
+
+    def refuses_server(self, server: Server) -> str | None:
+        if spelt(server.shown_name) in personally_disabled(self.disk, self._folder):
+            return "disabledMcpjsonServers in .claude.json names its server"
+        return self._settings.refusal(server)
+
+    def drops(self, guard: str) -> str | None:
+        is_hook = guard not in self.setup.settings.values()
+        return super().drops(guard) if self.setup.env_only or not is_hook else self._hooks_off()
+
+    def blocks_proxy(self, server: Server, proxy: Sequence[str]) -> str | None:
+        managed = self._settings.only(MANAGED)
+        if self.setup.env_only or not managed.last("allowManagedMcpServersOnly"):
+            return None
+        if managed.admits_command(server.shown_name, proxy):
+            return None
+        return f"the managed allowedMcpServers would block its proxy, {json.dumps(list(proxy))}"
+
+    def command_line(self, built_in: Sequence[str], proxies: Proxies, keep: Keep) -> list[str]:
+        if self.setup.env_only:
+            return list(self.command)
+        for tool in built_in:
+            if tool == "default" or not re.fullmatch(r"[\w-]+", tool):
+                cause = f"claude would read the name {tool!r} as other tools"
+                raise RefusedError("invalid-tool-name", cause, "revoke it")
+        role, given = self.setup.settings, self._arguments
+        flags = [f"--tools={','.join(built_in)}"]
+        flags.append(f"--mcp-config={json.dumps({'mcpServers': proxies})}")
+        for key, flag in (("model", "model"), ("effort", "effort"), ("maxTurns", "max-turns")):
+            if role.get(key):
+                flags.append(f"--{flag}={role[key]}")
+        mode, usual = role.get("permissionMode"), self._settings.last("permissions", "defaultMode")
+        if mode and not guards.rank(usual) < min(guards.rank(mode), guards.rank("default")):
+            flags.append(f"--permission-mode={mode}")
+        if role.get("isolation") and not given.has("-w", "--worktree"):
+            flags.append("--worktree")
+        if self._soul:
+            folder = keep({"soul.md": self._soul.encode()})
+            flags.append(f"--append-system-prompt-file={folder}/soul.md")
+        # Otherwise a continued conversation keeps the soul that it began with.
+        flags.append("--system-prompt-snapshot=off")
+        settings = self._settings_flags(proxies, keep)
+        words = given.without("--settings") if settings else given.words
+        return [self.command[0], *flags, *settings, "--no-chrome", "--strict-mcp-config", *words]
+
+    def _settings_flags(self, proxies: Proxies, keep: Keep) -> list[str]:
+        """Only the last `--settings` counts, so the user's own is merged into ours."""
+        flags, ours = [], dict[str, Any]()
+        own = self._own.value if self._own else {}
+        if self.setup.is_agent and self._settings.only(*SOURCES).last("agent"):
+            ours["agent"] = own.get("agent", "")  # as `--agent` would, the role takes its place
+        if proxies and self._settings.limits_servers:
+            commands = [[each["command"], *each["args"]] for each in proxies.values()]
+            listed = own.get("allowedMcpServers") or []
+            ours["allowedMcpServers"] = [*listed, *({"serverCommand": each} for each in commands)]
+        if (hooks := guards.hooks_to_run(self.setup.settings)) and not self._hooks_off():
+            ours["disableAllHooks"] = False
+            if self._own:
+                # Claude Code ignores all of `--settings` if one value in it is invalid.
+                flags.append(f"--plugin-dir={keep(_plugin(hooks))}")
+            else:
+                ours["hooks"] = hooks
+        if not ours:
+            return []
+        text = json.dumps({**own, **ours})
+        if self._own and self._own.path != FLAG:  # a file may hold what `ps` should not show
+            text = f"{keep({'settings.json': text.encode()})}/settings.json"
+        return [*flags, f"--settings={text}"]
+
+    def _hooks_off(self) -> str | None:
+        """Why the role's hooks will not run."""
+        settings = self._settings
+        for flag, variable in _SKIP_HOOKS.items():
+            if self._is_asked(flag, variable):
+                return f"{flag} skips hooks"
+        managed = settings.only(MANAGED)
+        keys = ("disableAllHooks", "allowManagedHooksOnly")
+        if any(map(managed.last, keys)) or settings.only_from_plugins("hooks"):
+            return "the managed settings allow no hook of ours"
+        in_files = settings.only(*SOURCES).last("disableAllHooks")
+        if not (in_files or settings.last("disableAllHooks")):
+            return None
+        # Overruling the switch is safe only where it turns on nothing but the role's hooks.
+        others = ("hooks", "enabledPlugins", "statusLine")
+        if (in_files and self._own) or any(map(settings.mapping, others)):
+            return "disableAllHooks is set"
+        return None
+
+    def _is_asked(self, flag: str, variable: str) -> bool:
+        return self._arguments.has(flag) or self._settings.is_on(variable)
+
+    def _own_settings(self) -> edit.Document | None:
+        given = self._arguments.values("--settings")
+        if not given:
+            return None
+        if given[-1].lstrip().startswith("{"):
+            document = edit.load(os.fsencode(given[-1]), FLAG, duplicate_keys=True)
+            if not isinstance(document.value, dict):
+                raise InvalidInputError("not-a-mapping", "claude's --settings is no JSON object")
+            return document
+        if not self.disk.exists(given[-1]):
+            raise NotFoundError("unknown-path", "there is no such file", path=given[-1])
+        return read_object(self.disk, given[-1])
+
+
+def _plugin(hooks: Mapping[str, Any]) -> dict[str, bytes]:
+    """Settings can turn a plugin off by its name, so it has none that is known beforehand."""
+    data = json.dumps({"hooks": hooks}).encode()
+    manifest = {"name": f"yogcfg-{hashlib.sha256(data).hexdigest()[:12]}"}
+    return {"hooks/hooks.json": data, ".claude-plugin/plugin.json": json.dumps(manifest).encode()}
