@@ -31,7 +31,7 @@ def start(setting: Setting) -> None:
         **{f"&emsp;`{name}`": (job, None) for name, job in _peers(setting, folder).items()},
         "`exec`, unchanged": (Job([YOGCFG, "exec", "-C", folder, "--", "true"]), 2.5),
         "`exec --converge`": (Job([YOGCFG, "exec", "-C", folder, "--converge", "--", "true"]), 2.5),
-        "`exec --role`": (Job([YOGCFG, "exec", "-C", agent, "--role", "main", "--", claude]), 2.5),
+        "`exec --role`": (Job([YOGCFG, "exec", "--role", "main", "--", claude], folder=agent), 2.5),
     }
     python = Job([sys.executable, "-c", "pass"])
     bare, *costs = medians([python, *(job for job, _ in jobs.values())], setting.rounds(41))

@@ -42,13 +42,17 @@ def described(folder: Path, size: int) -> None:
 
 
 def pinned(folder: Path, size: int) -> None:
-    """A Claude Code workspace with a server of `size` tools, all granted, and a handoff."""
-    yogcfg.init(folder, policy="claude-code")
-    (folder / "server").mkdir()
+    """An adopted project with 12 agents, a server of `size` tools, and a handoff."""
+    (folder / "server").mkdir(parents=True)
     (folder / "server/script.json").write_text(json.dumps({"tools": _tools(size)}))
-    repository = yogcfg.open(folder)
-    repository.server_add("many", [sys.executable, str(SCRIPTED_SERVER), str(folder / "server")])
-    repository.grant("main", "mcp__many__*")
+    many = {"command": sys.executable, "args": [str(SCRIPTED_SERVER), str(folder / "server")]}
+    (folder / ".mcp.json").write_text(json.dumps({"mcpServers": {"many": many}}))
+    (folder / ".claude/agents").mkdir(parents=True)
+    (folder / ".claude/settings.json").write_text('{"permissions": {"deny": ["WebFetch"]}}')
+    for number in range(12):
+        about = f"name: agent-{number}\ndescription: Helps.\ntools: Read, Grep"
+        (folder / f".claude/agents/{number}.md").write_text(f"---\n{about}\n---\nHelp.\n")
+    yogcfg.init(folder, from_project=folder, allow=["control"])
     _hand_off(folder, 1)
 
 

@@ -17,6 +17,7 @@ class Job:
     stdin: Path | None = None
     before: Callable[[], object] | None = None
     exits: int = 0
+    folder: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def _once(job: Job, number: int) -> Cost:
     command = [str(word).replace("{n}", str(number)) for word in job.command]
     with open(job.stdin or os.devnull, "rb") as stdin:
         start = time.perf_counter()
-        process = subprocess.Popen(command, stdin=stdin, stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(command, stdin=stdin, stdout=subprocess.DEVNULL, cwd=job.folder)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
     process.returncode = os.waitstatus_to_exitcode(status)

@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import sys
+from pathlib import Path
 
 from tests.interop import programs
 
@@ -32,3 +33,16 @@ def install(model, folder, monkeypatch):
 
 def system_text(request):
     return json.dumps(request["system"])
+
+
+def user_settings():
+    return Path(os.environ["CLAUDE_CONFIG_DIR"], "settings.json")
+
+
+def trust(folder):
+    """Answer for a folder as a person does at the first start."""
+    answers = {"hasTrustDialogAccepted": True, "enableAllProjectMcpServers": True}
+    user_settings().parent.mkdir(exist_ok=True)
+    user_settings().with_name(".claude.json").write_text(
+        json.dumps({"projects": {str(folder): answers}})
+    )

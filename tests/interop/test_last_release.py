@@ -1,4 +1,4 @@
-"""A teammate's older yogcfg refuses a server entry that it would only half understand."""
+"""A teammate's older yogcfg refuses a format that it would only half understand."""
 
 import os
 import subprocess
@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.claude_projects import Project, hook
 from tests.repositories import FIXTURES, GitRepo, git
 
 RELEASE = "d56e7d0"
@@ -56,3 +57,21 @@ def test_it_starts_nothing_and_drops_nothing(old, tmp_path, workspace, key):
         ran = old(repo, *words)
         assert ran.returncode and f"servers.my_notes.{key} " in ran.stdout + ran.stderr, ran
     assert repo.git("for-each-ref") == tips and not Path("started").exists()
+
+
+def test_it_starts_no_role_without_its_guards(old, tmp_path):
+    ran = old(stored(tmp_path, "stored-adopted"), "exec", "--role=auditor", "touch", "started")
+    assert ran.returncode == 2 and "version" in ran.stderr and not Path("started").exists()
+
+
+def test_what_it_adopted_can_start_following(old, tmp_path, monkeypatch, cli):
+    project = Project(tmp_path, monkeypatch)
+    project.agent("a", tools="Read, Bash, Edit, mcp__notes", hooks=hook("Bash"))
+    assert old(project.repo, "init", "--from", ".", "--allow=control").returncode == 0
+    assert old(project.repo, "revoke", "a", "mcp__notes__write").returncode == 0
+    assert old(project.repo, "grant", "a", "Grep").returncode == 0
+    project.agent("a", tools="Read, Bash, mcp__notes", hooks=hook("Bash"))
+    project.adopt()
+    assert set(project.roles["a"]["tools"]) == {"Read", "Bash", "Grep", "mcp__notes__read"}
+    assert project.roles["a"]["hooks"] == hook("Bash")
+    assert cli("drift", "--project", ".", "--strict").code == 0
