@@ -63,6 +63,17 @@ def test_a_revocation_follows_a_rename_and_its_undoing(repo, family, ok):
     assert holdings(repo) == ["read wipe", "read", "read"]
 
 
+def test_a_revocation_outlasts_a_rename_that_git_reverted(repo, family, ok, tmp_path):
+    ok(RENAME, family.two)
+    ok(ROLL_OUT)
+    ok("revoke worker mcp__notes__erase -w kid")
+    work = repo.clone(tmp_path / "work")
+    work.git("revert", "--no-edit", "HEAD")
+    work.git("push", "-q")
+    ok(ROLL_OUT)
+    assert holdings(repo) == ["read wipe", "read", "read"]
+
+
 def test_undoing_a_rename_does_not_undo_a_later_revocation(repo, notes, ok):
     renamed = ok(RENAME, notes.two)["commit"]
     ok("revoke worker mcp__notes__erase")

@@ -149,6 +149,10 @@ def merge(
         raise ConflictError("merge-conflict", f"it conflicts with {source}:{rows}", hint)
     lineage = lineage_records(workspace, ours, source if kin else workspace, theirs)
     changes = {**files.changes, **lineage, **records}
+    if any(layout.is_under(path, layout.PINS) for path in changes):
+        # `git revert` of an upgrade deletes its renames, which revocations here still follow.
+        for path, _ in ours.walk(layout.RENAMES):
+            changes.pop(path, None)
     merged = ours.changed(changes)
     catalog = policies.of(workspace, merged)
     revocations = _revocations(store, workspace, source, engine, ours, theirs, bases, kin)
