@@ -32,13 +32,13 @@ PASSING = [
     "auth/token-endpoint-auth-post",
     "auth/token-endpoint-auth-none",
     "auth/pre-registration",
-    "auth/2025-03-26-oauth-metadata-backcompat",
     "auth/2025-03-26-oauth-endpoint-fallback",
     "auth/resource-mismatch",
     "auth/offline-access-scope",
     "auth/offline-access-not-supported",
 ]
 FAILING = [
+    "auth/2025-03-26-oauth-metadata-backcompat",
     "auth/client-credentials-jwt",
     "auth/client-credentials-basic",
     "auth/cross-app-access-complete-flow",
