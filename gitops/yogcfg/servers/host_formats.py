@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from yogcfg.errors import InvalidInputError, near_matches
+from yogcfg.servers.variables import IF_SET
 
 _FIRST_START = 60  # seconds; npx or uvx may have to download the server
 
@@ -23,7 +24,7 @@ class StdioServer(NamedTuple):
     def env(self, required: str, optional: str | None = None) -> dict[str, Any]:
         """Each variable, spelt by a pattern in which `%s` is its name."""
         names = {name: required % name for name in self.required}
-        names |= {name: (optional or required) % name for name in self.optional}
+        names |= {IF_SET + name: (optional or required) % name for name in self.optional}
         return {"env": names} if names else {}
 
     @property

@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 
 VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}")
 
+# A host hands on an unset variable as an empty one, which would lose its default. So one that may
+# be unset travels under this prefix, and counts only if it has a value.
+IF_SET = "YOGCFG_IF_SET_"
+
 # The user's own credentials, which a project must not be able to collect by naming a URL.
 # Claude Code reads such names as empty too, but publishes no full list.
 _NEVER_SENT = r"""(?ix) (?:INPUT_)? (?:
@@ -80,6 +84,18 @@ def expand(server: Server, environ: Mapping[str, str]) -> Expanded:
     """Unlike in a shell, a variable that is set but empty stays empty."""
     require_variables(server, environ.__contains__)
     return Expanded(server, environ)
+
+
+def handed_on(environ: Mapping[str, str]) -> dict[str, str]:
+    """The variables that a host meant. For an unset one, some leave the reference as it was."""
+
+    def is_value(name: str, text: str) -> bool:
+        name = name.removeprefix(IF_SET)
+        return text not in (f"${{{name}}}", f"${{env:{name}}}")
+
+    given = {name: text for name, text in environ.items() if is_value(name, text)}
+    optional = {name: given.pop(name) for name in [*given] if name.startswith(IF_SET)}
+    return given | {name.removeprefix(IF_SET): text for name, text in optional.items() if text}
 
 
 def is_never_sent(variable: str) -> bool:

@@ -4,9 +4,11 @@ import tomllib
 import pytest
 
 from tests.scripted_server import ScriptedServer
+from yogcfg.servers.variables import handed_on
 
+LEVEL = "YOGCFG_IF_SET_LEVEL"
 CODEX = {"env_vars": ["TOKEN", "LEVEL"], "required": True, "startup_timeout_sec": 60}
-EDITOR = {"type": "stdio", "env": {"TOKEN": "${env:TOKEN}", "LEVEL": "${env:LEVEL}"}}
+EDITOR = {"type": "stdio", "env": {"TOKEN": "${env:TOKEN}", LEVEL: "${env:LEVEL}"}}
 
 
 @pytest.fixture
@@ -20,9 +22,9 @@ def config(repo, ok, cli, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("host", "key", "more"),
     [
-        ("claude-code", "mcpServers", {"env": {"TOKEN": "${TOKEN}", "LEVEL": "${LEVEL:-}"}}),
+        ("claude-code", "mcpServers", {"env": {"TOKEN": "${TOKEN}", LEVEL: "${LEVEL:-}"}}),
         ("codex", "mcp_servers", CODEX),
-        ("gemini", "mcpServers", {"env": {"TOKEN": "${TOKEN}", "LEVEL": "${LEVEL}"}}),
+        ("gemini", "mcpServers", {"env": {"TOKEN": "${TOKEN}", LEVEL: "${LEVEL}"}}),
         ("opencode", "mcp", {"type": "local"}),
         ("vscode", "servers", EDITOR),
         ("cursor", "mcpServers", EDITOR),
@@ -55,3 +57,16 @@ def test_a_reference_that_the_host_left_as_it_was_is_no_value(config, cli, monke
     monkeypatch.setenv("TOKEN", reference)
     ran = cli("proxy", "db", "--role", "reviewer")
     assert ran.code == 2 and "needs TOKEN" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("environ", "meant"),
+    [
+        ({LEVEL: "debug"}, {"LEVEL": "debug"}),
+        ({LEVEL: ""}, {}),
+        ({LEVEL: "${env:LEVEL}"}, {}),
+        ({LEVEL: "", "LEVEL": ""}, {"LEVEL": ""}),
+    ],
+)
+def test_a_host_that_hands_on_an_unset_variable_as_empty_does_not_lose_its_default(environ, meant):
+    assert handed_on(environ) == meant

@@ -10,6 +10,7 @@ from yogcfg.base.text import one_line
 from yogcfg.connection.process import ServerProcess
 from yogcfg.errors import YogcfgError
 from yogcfg.servers.entries import Server, parse_server
+from yogcfg.servers.variables import handed_on
 
 
 def to_stderr(line: str) -> None:
@@ -25,8 +26,7 @@ class Start(NamedTuple):
     variables: dict[str, str]
 
     def run(self, log: Callable[[str], None] = to_stderr) -> ServerProcess:
-        # For a variable that is unset, some hosts hand on the reference that their settings have.
-        given = {k: v for k, v in os.environ.items() if v not in (f"${{{k}}}", f"${{env:{k}}}")}
+        given = handed_on(os.environ)
         try:
             return ServerProcess(self.server, given | self.variables, log)
         except YogcfgError as error:

@@ -5,7 +5,6 @@ No server is started here, and no `${VAR}` is expanded: each proxy does that for
 
 import json
 import os
-import re
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
@@ -17,7 +16,7 @@ from yogcfg.grants.usable import usable_tools
 from yogcfg.servers.entries import Server, read_servers
 from yogcfg.servers.host_formats import StdioServer, host_format
 from yogcfg.servers.names import server_of
-from yogcfg.servers.variables import VARIABLE
+from yogcfg.servers.variables import references
 from yogcfg.snapshot import layout
 from yogcfg.workspace.policies import policy_in_force
 from yogcfg.workspace.session import Session
@@ -76,13 +75,7 @@ def server_config(
 
 
 def _entry(proxy: ProxyCommand, server: Server) -> StdioServer:
-    found: list[re.Match[str]] = []
-
-    def note(text: str) -> str:
-        found.extend(VARIABLE.finditer(text))
-        return text
-
-    server.launch.mapped(note)
+    found = references(server)
     required = {each[1] for each in found if each[2] is None}
     optional = {each[1] for each in found} - required
     return StdioServer(proxy.command, proxy.args, sorted(required), sorted(optional))
