@@ -99,6 +99,7 @@ def _open(root: str, git_dir: str, disk: Disk) -> Store:
     config = disk.read(f"{store.git_dir}/config") or b""
     if b"objectformat = sha256" in config.lower():
         raise _unopenable(root, git_dir, "sha256")
+    settings: pygit2.Config | dict[str, str]
     settings = repository.config if b"refstorage" in config.lower() else {}
     is_files = _REF_STORAGE not in settings or settings[_REF_STORAGE] == "files"
     if not is_files or disk.exists(f"{store.git_dir}/reftable"):
