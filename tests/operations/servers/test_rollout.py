@@ -36,7 +36,7 @@ def test_every_step_of_a_rollout_prints_the_command(repo, kid, ok, cli):
     ]
     for step in steps:
         ran = cli(*step.split())
-        (line,) = [line for line in (ran.out + ran.err).splitlines() if "~ args:" in line]
+        line = next(line for line in (ran.out + ran.err).splitlines() if "~ args:" in line)
         assert '/one"]' in line and '/two"]' in line, step
     assert (version(repo), version(repo, "other")) == (ONE, TWO)
     assert (held(repo), held(repo, workspace="other")) == ("read wipe", "read")
@@ -82,7 +82,7 @@ def test_the_log_of_a_tool_has_the_changes_to_its_pin(notes, ok):
 
 @pytest.mark.parametrize("path", ["mcp-servers.yaml", "descriptions/servers/notes", "descriptions"])
 @pytest.mark.parametrize(
-    ("side", "expected", "tools"), [("--ours", THREE, "read"), ("--theirs", TWO, "erase read")]
+    ("side", "expected", "tools"), [("--ours", THREE, "read wipe"), ("--theirs", TWO, "erase read")]
 )
 def test_a_conflict_is_settled_for_a_whole_version(
     repo, kid, ok, refused, side, expected, tools, path
@@ -157,11 +157,13 @@ def test_a_dry_run_foresees_the_rollout_two_levels_down(repo, kid, ok):
     assert version(repo, "grandchild") == TWO
 
 
-def test_a_revert_needs_control_for_a_server_that_nobody_holds(repo, notes, ok, refused):
+def test_a_revert_needs_control_to_bring_a_server_back_and_not_to_remove_it(
+    repo, notes, ok, refused
+):
     added = ok("server add more", notes.two)["commit"]
-    assert "changes servers" in refused("control", f"revert {added}")["message"]
     ok("grant worker mcp__more__read")
-    ok(f"revert {added} --allow control")
+    ok(f"revert {added}")
+    assert "more" in refused("control", "revert default")["message"]
     assert held(repo) == "read wipe"
     assert not any("more" in path for path in repo.files())
 

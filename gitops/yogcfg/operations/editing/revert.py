@@ -243,6 +243,6 @@ def _undo(session: Session, target: Commit, tip: Snapshot, name: str) -> tuple[C
     ]
     if folders:
         warnings.append(f"the records that {short} brought stay, in {', '.join(folders)}")
-    if target.trailers.get(OPERATION_TRAILER) in ("inherit", "sync") and is_merge:
+    if is_merge and target.trailers.get(OPERATION_TRAILER) != "join":
         warnings.append(f"{short} is a merge, and merging again will not bring back what it took")
     return merge.changes, warnings
