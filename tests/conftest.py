@@ -10,7 +10,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.commands import in_process
 from tests.repositories import GitRepo, config, git
-from yogcfg.workspace.session import Session
+from yogcfg.base.options import Options
+from yogcfg.workspace.context import Context
 
 settings.register_profile(
     "seeded",
@@ -61,7 +62,7 @@ def repo(tmp_path, monkeypatch):
 
 @pytest.fixture
 def session(repo):
-    return Session.open(repo.path)
+    return Context.open(Options(repo=repo.path))
 
 
 @pytest.fixture

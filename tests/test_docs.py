@@ -73,7 +73,7 @@ def test_links_lead_somewhere(page):
 def test_the_python_page_lists_every_method_with_its_arguments():
     page = (ROOT / "docs/python.md").read_text()
     listed = dict(re.findall(r"^\| `(\w+)\((.*)\)` \|", page.partition("## Methods")[2], re.M))
-    shared = {"session", "workspace", "dry_run", "allow", "progress"}
+    shared = {"context", "workspace", "dry_run", "allow", "progress"}
     shared |= {"project", "project_id", "confined"}
     methods = {name: each for name, each in vars(yogcfg.Repository).items() if callable(each)}
     assert {

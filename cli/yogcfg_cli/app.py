@@ -4,15 +4,18 @@ A module in `commands` has the command's name, and defines `command`: a function
 subcommands.
 """
 
+import functools
 import importlib
+import inspect
 from collections.abc import Callable, Iterator, MutableMapping
 from types import ModuleType
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 from typer.core import TyperGroup
 from typer.main import get_command, get_group
 
+from yogcfg.base.options import Option
 from yogcfg.base.suggestions import addressing
 from yogcfg.version import __version__
 from yogcfg_cli import terminal
@@ -34,6 +37,40 @@ _NAMING = {"COMMIT", "DIR", "FILE", "FILE.html", "FILE|NAME", "ID", "NAME", "PAT
 
 def command_module(name: str) -> ModuleType:
     return importlib.import_module(f"yogcfg_cli.commands.{name}")
+
+
+def _for_typer(app: typer.Typer) -> typer.Typer:
+    for each in app.registered_commands:
+        each.callback = each.callback and _in_typers_terms(each.callback)
+    for group in app.registered_groups:
+        if group.typer_instance:
+            _for_typer(group.typer_instance)
+    return app
+
+
+def _in_typers_terms(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The same command, with each `Option` of ours declared as typer's."""
+    from yogcfg_cli.options import complete_workspace  # `--version` need not load Git
+
+    def declared(parameter: inspect.Parameter) -> inspect.Parameter:
+        kind, option = get_args(parameter.annotation) or (None, None)
+        if not isinstance(option, Option):
+            return parameter
+        info = (typer.Option if option.flags else typer.Argument)(
+            *option.flags,
+            metavar=option.metavar,
+            help=option.help,
+            envvar=option.envvar,
+            autocompletion=complete_workspace if parameter.name == "workspace" else None,
+        )
+        return parameter.replace(annotation=Annotated[kind, info])
+
+    def command(**options: Any) -> Any:
+        return function(**options)
+
+    parameters = [*map(declared, inspect.signature(function).parameters.values())]
+    vars(command).update(vars(function), __signature__=inspect.Signature(parameters))
+    return functools.update_wrapper(command, function, ("__name__", "__doc__"), ())
 
 
 def _unless_empty(convert: Callable[..., Any]) -> Callable[..., Any]:
@@ -79,11 +116,11 @@ class _Commands(MutableMapping[str, Any]):
         if self._loaded[name] is None:
             defined = command_module(name).command
             if isinstance(defined, typer.Typer):
-                command: Any = get_group(defined)
+                command: Any = get_group(_for_typer(defined))
             else:
                 single = typer.Typer(add_completion=False)
                 single.command(context_settings=getattr(defined, "settings", None))(defined)
-                command = get_command(single)
+                command = get_command(_for_typer(single))
             command.name, command.rich_help_panel = name, JOB_OF[name]
             self._loaded[name] = _finished(command)
         return self._loaded[name]

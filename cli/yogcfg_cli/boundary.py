@@ -20,7 +20,7 @@ from yogcfg_cli import terminal
 from yogcfg_cli.plain_call import plain_options
 
 FAILED = 2
-_PLAIN = ("drift", "resume")
+_PLAIN = ("drift", "exec", "resume")
 
 
 def run(arguments: Sequence[str], verdict_key: str | None = None) -> int:
@@ -54,8 +54,8 @@ def _run_plain(arguments: Sequence[str], verdict_key: str | None) -> int | None:
     options = plain_options(command, arguments[1:])
     if options is None:
         return None
-    if "context" in command.__annotations__:
-        options["context"] = SimpleNamespace(obj=verdict_key)
+    if "ctx" in command.__annotations__:
+        options["ctx"] = SimpleNamespace(obj=verdict_key)
     try:
         with addressing(**options):
             command(**options)

@@ -85,7 +85,7 @@ def _look_at_program(disk: Disk) -> None:
         return
     modules = [module for name, module in sys.modules.items() if name.startswith("yogcfg")]
     data = (path for each in ("engines", "policies", "tools") for path in ROOT.glob(f"{each}/*"))
-    for path in (*(module.__file__ for module in modules), *data):
+    for path in (*(module.__file__ for module in modules), *data, ROOT / "commands.json"):
         disk.read(str(path))
 
 

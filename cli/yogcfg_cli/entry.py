@@ -20,7 +20,7 @@ def main() -> None:
         gc.disable()
     try:
         if name == "proxy":
-            from yogcfg_cli.proxy_start import run_plain
+            from yogcfg_cli.commands.proxy import run_plain
 
             if (code := run_plain(arguments[1:])) is not None:
                 sys.exit(code)

@@ -1,4 +1,4 @@
-"""The options that commands share, and the files that they read."""
+"""The options that several commands have beside the shared ones, and the files that they read."""
 
 import os
 import sys
@@ -7,30 +7,31 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.arguments import StrPath
+from yogcfg.base.options import Options
 from yogcfg.errors import InvalidInputError, YogcfgError
-from yogcfg.snapshot.plan import Allow
 from yogcfg.store.workspaces import Branches
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 
 
-def complete_workspace(context: typer.Context, incomplete: str) -> list[str]:
+def complete_workspace(ctx: typer.Context, incomplete: str) -> list[str]:
     try:
-        names = Branches(Session.open(context.params.get("repo")).store).names()
+        names = Branches(Context.open(Options(repo=ctx.params.get("repo"))).store).names()
     except (YogcfgError, OSError):
         return []
     return [name for name in names if name.startswith(incomplete)]
 
 
-def is_fleet(repo: Path | None, under: list[Path] | None, installed: bool) -> bool:
+def is_fleet(repo: StrPath | None, under: list[Path] | None, installed: bool) -> bool:
     """Whether a fleet was asked for. It overrides YOGCFG_REPO, and excludes -C."""
-    if (under or installed) and repo and repo != Path(os.environ.get("YOGCFG_REPO", "")):
+    if (under or installed) and repo and Path(repo) != Path(os.environ.get("YOGCFG_REPO", "")):
         raise InvalidInputError("usage", "-C names one repository, and --under or --installed many")
     return bool(under or installed)
 
 
-def cache_key(context: typer.Context, no_cache: bool) -> str | None:
+def cache_key(ctx: typer.Context, no_cache: bool) -> str | None:
     """The key under which this run's verdict may be remembered."""
-    return None if no_cache or os.environ.get("YOGCFG_NO_CACHE") else context.obj
+    return None if no_cache or os.environ.get("YOGCFG_NO_CACHE") else ctx.obj
 
 
 def read_input(path: str | Path, limit: int) -> bytes:
@@ -50,27 +51,6 @@ def read_input(path: str | Path, limit: int) -> bytes:
     return data
 
 
-Repo = Annotated[
-    Path | None,
-    typer.Option(
-        "-C",
-        "--repo",
-        envvar="YOGCFG_REPO",
-        metavar="PATH",
-        help="The repository. Found from the current directory by default.",
-    ),
-]
-Workspace = Annotated[
-    str,
-    typer.Option(
-        "-w",
-        "--workspace",
-        envvar="YOGCFG_WORKSPACE",
-        metavar="NAME",
-        help="The workspace.",
-        autocompletion=complete_workspace,
-    ),
-]
 Workspaces = Annotated[
     list[str] | None,
     typer.Argument(
@@ -82,15 +62,6 @@ Workspaces = Annotated[
 Exclude = Annotated[
     list[str] | None,
     typer.Option("--exclude", metavar="GLOB", help="Leave these workspaces out."),
-]
-Policy = Annotated[
-    str | None,
-    typer.Option(
-        "--policy",
-        envvar="YOGCFG_POLICY",
-        metavar="FILE|NAME",
-        help="A policy file, or claude-code, litany or yog. By default the one on config/default.",
-    ),
 ]
 Under = Annotated[
     list[Path] | None,
@@ -106,35 +77,11 @@ NoCache = Annotated[
     bool,
     typer.Option("--no-cache", help="Reuse no result, and keep none. So does YOGCFG_NO_CACHE."),
 ]
-ProjectDir = Annotated[
-    Path | None,
-    typer.Option(
-        "--project",
-        metavar="DIR",
-        help="What sources are relative to. The enclosing work tree by default.",
-    ),
-]
-ProjectId = Annotated[
-    str | None,
-    typer.Option(
-        "--project-id",
-        envvar="YOGCFG_PROJECT_ID",
-        metavar="ID",
-        help="The project's identity. Its root commit, or else its path, by default.",
-    ),
-]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Quiet = Annotated[bool, typer.Option("-q", "--quiet", help="Print nothing when all is well.")]
 ShowDiff = Annotated[bool, typer.Option("--diff", help="Add the unified diff.")]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen; write nothing.")]
 Rev = Annotated[
     str | None, typer.Option("--rev", metavar="REV", help="Read this commit in place of the tip.")
-]
-Allowed = Annotated[
-    list[Allow] | None,
-    typer.Option(
-        "--allow", metavar="NAME", help=f"Overrule a guard: {', '.join(Allow)}. May be repeated."
-    ),
 ]
 
 # Lineage

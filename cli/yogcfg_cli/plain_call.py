@@ -2,7 +2,7 @@
 
 Building a command loads pydantic, which takes longer than the command does. So a plain command line
 is read here, by the options that the function itself declares. Any other, such as one with `--help`
-or a mistake, is left to typer.
+or a mistake, is left to typer, which this module does not import.
 """
 
 import enum
@@ -10,46 +10,64 @@ import inspect
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from types import UnionType
 from typing import Any, get_args
 
-from typer.models import Context, OptionInfo
+from yogcfg.base.options import Option
 
 
 def plain_options(command: Callable[..., Any], words: Sequence[str]) -> dict[str, Any] | None:
     """The keywords that typer would pass, or None if it has to read these words itself."""
-    chosen: dict[str, Any] = {}
-    kinds, flags, given = dict[str, Any](), dict[str, str](), dict[str, str]()
-    positional = None
+    chosen, kinds = dict[str, Any](), dict[str, Any]()
+    flags, given, positionals = dict[str, str](), dict[str, str](), list[str]()
     for name, parameter in inspect.signature(command).parameters.items():
-        if parameter.annotation is Context:
+        if name == "ctx":  # typer's own
             continue
-        kind, info = get_args(parameter.annotation)
+        kind, declared = get_args(parameter.annotation)
+        kinds[name] = get_args(kind)[0] if isinstance(kind, UnionType) else kind
         chosen[name] = parameter.default
-        if not isinstance(info, OptionInfo):
-            positional = name  # any number of texts
-            continue
-        kinds[name] = next(each for each in get_args(kind) or [kind] if each is not type(None))
-        # Inside `Annotated`, an option's first spelling takes the place of its default.
-        spellings = [each for each in (info.default, *(info.param_decls or ())) if each is not ...]
-        flags |= dict.fromkeys(map(str, spellings or [f"--{name.replace('_', '-')}"]), name)
-        if isinstance(info.envvar, str) and info.envvar in os.environ:
-            given[name] = os.environ[info.envvar]
+        spellings = _flags(name, declared)
+        flags |= dict.fromkeys(spellings, name)
+        if not spellings:
+            positionals.append(name)
+        if isinstance(declared.envvar, str) and os.environ.get(declared.envvar):
+            given[name] = os.environ[declared.envvar]
+    takes_rest = not getattr(command, "settings", {}).get("allow_interspersed_args", True)
     rest = iter(words)
     for word in rest:
-        if positional and word and not word.startswith("-"):
-            chosen[positional] = [*(chosen[positional] or ()), word]
-            continue
         flag, equals, value = word.partition("=") if word.startswith("--") else (word, "", "")
-        if flag not in flags or (equals and kinds[flags[flag]] is bool):
+        if takes_rest and (word == "--" or not word.startswith("-")):
+            taken = [*rest] if word == "--" else [word, *rest]
+            chosen[positionals[0]] = taken or inspect.Parameter.empty
+        elif positionals and word and not word.startswith("-"):
+            if kinds[name := positionals[0]] == list[str]:
+                chosen[name] = [*(chosen[name] if isinstance(chosen[name], list) else ()), word]
+            else:
+                given[positionals.pop(0)] = word
+        elif flag not in flags or (equals and kinds[flags[flag]] is bool):
             return None
-        if kinds[flags[flag]] is bool:
+        elif kinds[flags[flag]] is bool:
             chosen[flags[flag]] = True
         else:
             given[flags[flag]] = value if equals else next(rest, "")
     try:
-        return chosen | {name: _converted(kinds[name], text) for name, text in given.items()}
+        chosen |= {name: _converted(kinds[name], text) for name, text in given.items()}
     except ValueError:
         return None
+    return None if inspect.Parameter.empty in chosen.values() else chosen
+
+
+def _flags(name: str, declared: Any) -> Sequence[str]:
+    """How an option is spelt, whether we or typer declared it. An argument has no spelling."""
+    if isinstance(declared, Option):
+        return declared.flags
+    if not hasattr(declared, "prompt"):  # which only typer's options have
+        return ()
+    # Inside `Annotated`, an option's first spelling takes the place of its default.
+    spellings = [
+        each for each in (declared.default, *(declared.param_decls or ())) if each is not ...
+    ]
+    return spellings or [f"--{name.replace('_', '-')}"]
 
 
 def _converted(kind: Any, text: str) -> Any:

@@ -1,4 +1,4 @@
-"""Write the JSON Schema of each `--json` output from its result type: `make schemas`."""
+"""`make schemas`: write each `--json` output's schema, and each command's options for hints."""
 
 import json
 import sys
@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
+from typer.main import get_command_name
 
+from yogcfg.base.options import DECLARED
 from yogcfg.base.results import JSON_VERSION, Failure
 from yogcfg.snapshot.records import NEWEST_VERSION, VERSION
 from yogcfg_cli.app import JOB_OF, command_module
@@ -46,7 +48,27 @@ def output_schema(result: type) -> dict[str, Any]:
     return {**dialect, **top, **({"$defs": parts} if parts else {})}
 
 
+def shared_options() -> str:
+    """The text of `commands.json`: each command's options that a hint repeats, but for `-C`."""
+    functions: dict[str, Any] = {}
+    for name in sorted(JOB_OF):
+        command = command_module(name).command
+        for each in getattr(command, "registered_commands", ()):
+            functions[f"{name} {each.name or get_command_name(each.callback.__name__)}"] = (
+                each.callback
+            )
+        functions[name] = command
+    repeated = [name for name, option in DECLARED.items() if option.in_hints and name != "repo"]
+    rows = (
+        f'  "{words}": {json.dumps(names)}'
+        for words, function in functions.items()
+        if (names := [name for name in repeated if name in getattr(function, "shared", ())])
+    )
+    return "{\n" + ",\n".join(rows) + "\n}\n"
+
+
 def main() -> None:
+    (ROOT / "commands.json").write_text(shared_options(), encoding="utf-8")
     for name, result in output_types(sys.argv[1:] or JOB_OF).items():
         text = json.dumps(output_schema(result), indent=2) + "\n"
         (ROOT / "schemas" / f"{name}.json").write_text(text, encoding="utf-8")

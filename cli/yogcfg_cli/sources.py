@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from yogcfg.base.arguments import StrPath
 from yogcfg.base.bindings import split_source
 from yogcfg.base.results import WriteResult
 from yogcfg.store.projects import project_root
@@ -16,7 +17,7 @@ W = TypeVar("W", bound=WriteResult)
 class FlagPaths:
     """With `--project`, and everywhere but in a flag, a path starts from the project's root."""
 
-    def __init__(self, project: Path | None) -> None:
+    def __init__(self, project: StrPath | None) -> None:
         self._project = project
         self.warnings: list[str] = []
 

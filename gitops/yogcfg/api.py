@@ -1,13 +1,11 @@
 """The public face of the library. Each method is the operation that its command calls."""
 
-import functools
-import inspect
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
 
 from yogcfg.bank.export import BankFile
+from yogcfg.base.arguments import StrPath
+from yogcfg.base.options import Allow, Options
 from yogcfg.base.results import to_json
-from yogcfg.base.suggestions import addressing
 from yogcfg.claims.answers import Answer, Explanation
 from yogcfg.errors import (
     ConflictError,
@@ -119,9 +117,8 @@ from yogcfg.operations.servers.writes import ServerEdit, server_add, server_remo
 from yogcfg.operations.start.start import Start, prepare_exec
 from yogcfg.operations.status.results import Overview, WorkspaceStatus
 from yogcfg.operations.status.status import status, status_fleet
-from yogcfg.snapshot.plan import Allow
 from yogcfg.workspace import fleet
-from yogcfg.workspace.session import Session, StrPath
+from yogcfg.workspace.context import Context, operation
 
 __all__ = [
     "Adopted",
@@ -200,29 +197,7 @@ __all__ = [
 ]
 
 
-_Class = TypeVar("_Class", bound=type)
-
-
-def _addressed(cls: _Class) -> _Class:
-    """Have each method's hints name the repository, policy and workspace that it was given."""
-
-    def wrapped(operation: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(operation)
-        def method(self: Any, /, *arguments: Any, **keywords: Any) -> Any:
-            opened = {"repo": getattr(self, "path_choice", None), "policy": self.policy_choice}
-            with addressing(**opened), addressing(**keywords):
-                return operation(self, *arguments, **keywords)
-
-        return method
-
-    for name, operation in inspect.getmembers_static(cls, inspect.isfunction):
-        if name in vars(cls):
-            setattr(cls, name, wrapped(operation))
-    return cls
-
-
-@_addressed
-class Repository(Session):
+class Repository(Context):
     """An open repository. Each call sees it as it is then. Use one from one thread at a time."""
 
     # Check and mend
@@ -231,9 +206,9 @@ class Repository(Session):
     check_start = check_start
     check_commit = check_commit
     check_push = check_push
-    hook_print = hook_print
-    hook_install = hook_install
-    hook_uninstall = hook_uninstall
+    hook_print = operation(hook_print)
+    hook_install = operation(hook_install)
+    hook_uninstall = operation(hook_uninstall)
 
     # Review
     status = status
@@ -309,7 +284,6 @@ class Repository(Session):
     bank_export = bank_export
 
 
-@_addressed
 class Fleet(fleet.Fleet):
     """Many repositories. Each call lists them afresh."""
 
@@ -325,7 +299,7 @@ def open(path: StrPath | None = None, *, policy: StrPath | None = None) -> Repos
 
     `policy` is a file or a built-in's name, in place of the policy on `config/default`.
     """
-    return Repository.open(path, policy)
+    return Repository.open(Options(repo=path, policy=policy))
 
 
 def open_fleet(
@@ -335,4 +309,4 @@ def open_fleet(
     policy: StrPath | None = None,
 ) -> Fleet:
     """The repositories directly in `under` and, with `installed`, those of litany and yog."""
-    return Fleet(under, installed=installed, policy=policy)
+    return Fleet(under, installed=installed, options=Options(policy=policy))

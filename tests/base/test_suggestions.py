@@ -10,6 +10,7 @@ import yogcfg
 from tests.repositories import GitRepo, config
 from yogcfg.base.suggestions import addressing, suggest
 from yogcfg_cli.app import JOB_OF, root_command
+from yogcfg_cli.schemas import shared_options
 
 ROOT = Path(__file__).parents[2]
 SOURCES = {
@@ -53,6 +54,10 @@ def test_default_is_named_when_the_environment_names_another(monkeypatch):
         assert suggest("log") == "yogcfg log -w default"
 
 
+def test_the_table_that_hints_read_is_what_make_schemas_writes():
+    assert (ROOT / "templates/yogcfg_templates/commands.json").read_text() == shared_options()
+
+
 def suggested_commands():
     calls = (node for tree in SOURCES.values() for node in ast.walk(tree))
     return sorted(
@@ -77,7 +82,8 @@ def test_a_suggestion_repeats_exactly_the_options_that_its_command_takes(name):
         repeated = {word for word in shlex.split(suggest(name)) if word.startswith("-")}
 
     wanted = taken & {"-C", "-w", "--policy", "--project", "--project-id"}
-    assert repeated == wanted - ({"--policy"} if name == "init" else set())
+    with_another_meaning = {"init": {"--policy"}, "drift": {"--project"}}
+    assert repeated == wanted - with_another_meaning.get(name, set())
 
 
 def test_no_message_of_the_library_spells_a_command_by_hand():

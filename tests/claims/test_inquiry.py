@@ -5,11 +5,12 @@ import pytest
 
 from tests.knowledge import add, ids, ran, revise, says, withdraw
 from tests.repositories import PROVIDERS
+from yogcfg.base.options import Options
 from yogcfg.edit.validation import published_schema
 from yogcfg.operations.know.ask import ask
 from yogcfg.operations.know.claim_import import claim_import
 from yogcfg.operations.know.claim_writes import claim_add
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 
 
 def test_a_relation_is_decided_before_the_predicate(repo):
@@ -144,8 +145,8 @@ def test_a_question_or_a_claim_reads_no_more_among_many_claims(repo, monkeypatch
             {"subject": f"s{n}", "predicate": "owner", "value": rows} for n in range(10, rows)
         ]
         claims.append({"subject": f"own-{rows}", "predicate": "owner", "value": "a"})
-        claim_import(Session.open(repo.path), json.dumps(claims))
-        session, seen = Session.open(repo.path), []
+        claim_import(Context.open(Options(repo=repo.path)), json.dumps(claims))
+        session, seen = Context.open(Options(repo=repo.path)), []
         read = session.store.read
         monkeypatch.setattr(session.store, "read", lambda id: seen.append(id) or read(id))
         call(session, f"own-{rows}", "owner")

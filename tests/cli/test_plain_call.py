@@ -5,7 +5,8 @@ import pytest
 import typer
 
 from tests.knowledge import add, ran
-from yogcfg_cli.commands import drift
+from yogcfg_cli.app import _in_typers_terms
+from yogcfg_cli.commands import drift, exec, proxy
 from yogcfg_cli.commands.resume import command
 from yogcfg_cli.plain_call import plain_options
 
@@ -16,11 +17,11 @@ def read_by_typer(words, command=command):
     def record(**options):
         seen.update(options)
 
-    record.__wrapped__, record.__annotations__ = command, command.__annotations__
+    record.__wrapped__ = command
     app = typer.Typer(add_completion=False)
-    app.command()(record)
+    app.command(context_settings=getattr(command, "settings", None))(_in_typers_terms(record))
     app(words, standalone_mode=False)
-    seen.pop("context", None)
+    seen.pop("ctx", None)
     return seen
 
 
@@ -55,6 +56,34 @@ def test_a_plain_drift_is_read_as_typer_reads_it(line):
 @pytest.mark.parametrize("words", [["--under", "a"], ["--exclude=a"], ["--", "a"], ["-"], [""]])
 def test_any_other_drift_is_left_to_typer(words):
     assert plain_options(drift.command, words) is None
+
+
+@pytest.mark.parametrize(
+    "line", ["true", "--role r -w a -- claude -w b --help", "--strict sh -- --json", "-- -- a"]
+)
+def test_a_plain_exec_is_read_as_typer_reads_it(line):
+    assert plain_options(exec.command, line.split()) == read_by_typer(line.split(), exec.command)
+
+
+@pytest.mark.parametrize("line", ["", "--role r", "--role r --", "--help true", "--allow hold a"])
+def test_any_other_exec_is_left_to_typer(line):
+    assert plain_options(exec.command, line.split()) is None
+
+
+@pytest.mark.parametrize("line", ["git --role r", "--role=r -w a -C b --policy c git"])
+def test_a_plain_proxy_is_read_as_typer_reads_it(line):
+    assert plain_options(proxy.command, line.split()) == read_by_typer(line.split(), proxy.command)
+
+
+@pytest.mark.parametrize("line", ["git", "--role r", "git other --role r", "git --role"])
+def test_any_other_proxy_is_left_to_typer(line):
+    assert plain_options(proxy.command, line.split()) is None
+
+
+def test_the_proxy_reads_its_line_before_typer_and_git_load():
+    program = "import sys, yogcfg_cli.commands.proxy; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "yogcfg_cli.plain_call" in loaded and not {"typer", "pygit2"} & set(loaded)
 
 
 def loaded_by(*words):

@@ -9,12 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.repositories import GitRepo
+from yogcfg.base.options import Options
 from yogcfg.grants.globs import Globs
 from yogcfg.grants.policy_file import committed_policy
 from yogcfg.grants.wider.coverage import includes
 from yogcfg.grants.wider.decision import widenings
 from yogcfg.snapshot.tree import EXECUTABLE, SYMLINK, Blob, Snapshot
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 
 POLICY, ROLES, SERVERS = ".yogcfg/policy.yaml", "providers.yaml", "mcp-servers.yaml"
 PIN = "descriptions/servers/db/read.json"
@@ -48,7 +49,7 @@ BASH, RULE = "{tools: [Bash]}", "rules: [{file: a.yaml, path: [b], set: 1}]"
 
 @pytest.fixture(scope="module")
 def tree(tmp_path_factory):
-    store = Session.open(GitRepo.create(tmp_path_factory.mktemp("trees")).path).store
+    store = Context.open(Options(repo=GitRepo.create(tmp_path_factory.mktemp("trees")).path)).store
 
     def build(*layers):
         files = {path: content for layer in (START, *layers) for path, content in layer.items()}

@@ -17,6 +17,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from tests.lineage.families import CLAIM, granted, lineage, refs, write
 from tests.repositories import GitRepo, config
+from yogcfg.base.options import Options
 from yogcfg.errors import RefusedError
 from yogcfg.operations.editing.grant import grant
 from yogcfg.operations.editing.revoke import revoke
@@ -26,7 +27,7 @@ from yogcfg.operations.lineage.join import join
 from yogcfg.operations.lineage.retire import retire
 from yogcfg.operations.lineage.show import lineage_show
 from yogcfg.operations.lineage.sync import sync
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 
 STEPS = 40
 TOOLS = [f"t{n}" for n in range(STEPS + 3)]
@@ -42,7 +43,7 @@ class Machine:
 
     @property
     def session(self):
-        return Session.open(self.repo.path)
+        return Context.open(Options(repo=self.repo.path))
 
     def having(self, kind, name):
         return {value for each, value in self.events[name] if each == kind}

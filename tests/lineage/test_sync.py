@@ -19,10 +19,11 @@ from tests.lineage.families import (
     write,
 )
 from tests.repositories import GitRepo, git
+from yogcfg.base.options import Options
 from yogcfg.errors import RefusedError
 from yogcfg.store.transport import Remote
 from yogcfg.store.writes.moves import Move
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 
 
 @pytest.fixture
@@ -388,7 +389,7 @@ def test_a_changed_server_is_always_printed(kid, pair, cli):
 
 def test_no_push_drops_a_commit_of_the_remotes(kid, pair):
     a, old = pair[0], kid.tip("kid")
-    remote = Remote(Session.open(a.path).store, None)
+    remote = Remote(Context.open(Options(repo=a.path)).store, None)
     with pytest.raises(RefusedError):
         remote.push([Move("refs/heads/config/kid", old, a.tip())])
     assert kid.tip("kid") == old

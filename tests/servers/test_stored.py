@@ -5,9 +5,10 @@ import hashlib
 import pytest
 
 from tests.repositories import FIXTURES, GitRepo
+from yogcfg.base.options import Options
 from yogcfg.servers.entries import Command, Endpoint, Server, read_servers
 from yogcfg.servers.pins import Pins, pin_changes
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 
 STREAM = FIXTURES / "stored-servers-v1.fi"
 
@@ -21,7 +22,7 @@ def stored(tmp_path):
 
 @pytest.fixture
 def snapshot(stored):
-    return Session.open(stored.path).read("default")[1]
+    return Context.open(Options(repo=stored.path)).read("default")[1]
 
 
 def test_the_fixture_is_unchanged():

@@ -5,9 +5,10 @@ import hashlib
 import pytest
 
 from tests.repositories import FIXTURES, GitRepo
+from yogcfg.base.options import Options
 from yogcfg.servers.entries import Endpoint, read_servers
 from yogcfg.servers.locks import locked_arguments
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 
 STREAM = FIXTURES / "stored-servers-v2.fi"
 SITE, MOMENT = "https://notes.example.com", "2025-07-15T00:00:00Z"
@@ -17,7 +18,7 @@ SITE, MOMENT = "https://notes.example.com", "2025-07-15T00:00:00Z"
 def servers(tmp_path):
     repo = GitRepo.create(tmp_path / "store")
     repo.git("fast-import", "--quiet", input=STREAM.read_bytes())
-    return lambda workspace: read_servers(Session.open(repo.path).read(workspace)[1])
+    return lambda workspace: read_servers(Context.open(Options(repo=repo.path)).read(workspace)[1])
 
 
 def test_the_fixture_is_unchanged():

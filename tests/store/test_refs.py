@@ -9,8 +9,9 @@ import pytest
 from tests.commands import finish, spawn
 from tests.faults.scenes import follow
 from tests.repositories import GitRepo, config, git
+from yogcfg.base.options import Options
 from yogcfg.store import worktrees
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 
 PARTS = [
     "a",
@@ -103,7 +104,7 @@ def test_names_are_bytes_in_any_locale(tmp_path, name, locale, packed):
 def test_a_linked_work_tree_may_have_any_folder_name(repo, tmp_path):
     folder = tmp_path / "caf\udce9\u00a0"
     repo.git("worktree", "add", "-q", folder, "config/default")
-    store = Session.open(folder).store
+    store = Context.open(Options(repo=folder)).store
     assert worktrees.checked_out(store) == {"refs/heads/config/default": str(folder)}
     assert worktrees.work_tree(store) == str(folder)
 

@@ -14,7 +14,7 @@ from yogcfg.write.writer import Writer
 def put(session, files, summary="files", **options):
     changes = {path: None if text is None else Blob(text.encode()) for path, text in files.items()}
     plan = Plan("test", summary, changes, [summary])
-    return Writer(session, **options).transact("default", lambda _: (plan, None))
+    return Writer(session.fresh(**options)).transact("default", lambda _: (plan, None))
 
 
 def refusal(session, files, **options):

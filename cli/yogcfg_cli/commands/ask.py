@@ -4,18 +4,22 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.claims.answers import Answer
 from yogcfg.claims.rows import MAX_FILE_BYTES
 from yogcfg.errors import InvalidInputError
 from yogcfg.operations.know.ask import ask, ask_batch
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.answers import answer_lines
+from yogcfg_cli.sharing import runs
 
 OUTPUTS = {"ask": Answer}
 
 
+@runs(ask)
 def command(
+    shared: Options,
     subject: Annotated[
         str | None,
         typer.Argument(metavar="SUBJECT", help="What to ask about, or a whole question."),
@@ -35,12 +39,7 @@ def command(
         ),
     ] = False,
     include_stale: options.IncludeStale = False,
-    workspace: options.Workspace = "default",
     rev: options.Rev = None,
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Answer from the claims, with evidence, or say why not and list the closest ones.
@@ -49,32 +48,26 @@ def command(
     """
     if subject is not None and batch is None:
         answer = ask(
-            Session.open(repo, policy),
+            Context.open(shared),
             subject,
             predicate,
             via=via,
             at=at,
             approved=approved,
             include_stale=include_stale,
-            workspace=workspace,
             rev=rev,
-            project=project,
-            project_id=project_id,
         )
         terminal.emit(answer, answer_lines, as_json)
         answers: tuple[Answer, ...] = (answer,)
     elif batch is not None and subject is None and via is None:
         answers = ask_batch(
-            Session.open(repo, policy),
+            Context.open(shared),
             options.read_input(batch, MAX_FILE_BYTES),
             name=batch,
             at=at,
             approved=approved,
             include_stale=include_stale,
-            workspace=workspace,
             rev=rev,
-            project=project,
-            project_id=project_id,
         )
         if not answers:
             terminal.warn(f"{batch} holds no question")

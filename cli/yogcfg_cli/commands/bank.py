@@ -6,6 +6,7 @@ import typer
 
 from yogcfg.bank.export import BankFile
 from yogcfg.bank.terms import TermStatus
+from yogcfg.base.options import Options
 from yogcfg.base.text import counted
 from yogcfg.operations.know.bank import (
     BankListing,
@@ -17,9 +18,10 @@ from yogcfg.operations.know.bank import (
     bank_list,
     bank_review,
 )
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.bank import bank_lines, decided_lines, review_lines
+from yogcfg_cli.sharing import runs
 
 OUTPUTS = {
     "bank-list": BankListing,
@@ -46,61 +48,42 @@ Value = Annotated[
 
 
 @command.command("list")
+@runs(bank_list)
 def list_(
+    shared: Options,
     status: Annotated[TermStatus | None, typer.Option(help="Only terms of this status.")] = None,
     include_stale: options.IncludeStale = False,
-    workspace: options.Workspace = "default",
     rev: options.Rev = None,
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """List the terms: each is a subject and predicate, with its value.
 
     Example: yogcfg bank list --status approved
     """
-    listing = bank_list(
-        Session.open(repo, policy),
-        status=status,
-        include_stale=include_stale,
-        workspace=workspace,
-        rev=rev,
-        project=project,
-        project_id=project_id,
-    )
+    listing = bank_list(Context.open(shared), status=status, include_stale=include_stale, rev=rev)
     terminal.emit(listing, bank_lines, as_json)
 
 
 @command.command()
+@runs(bank_review)
 def review(
+    shared: Options,
     include_stale: options.IncludeStale = False,
-    workspace: options.Workspace = "default",
     rev: options.Rev = None,
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Show the values that you have not yet approved or declined, with their evidence.
 
     Example: yogcfg bank review
     """
-    waiting = bank_review(
-        Session.open(repo, policy),
-        include_stale=include_stale,
-        workspace=workspace,
-        rev=rev,
-        project=project,
-        project_id=project_id,
-    )
+    waiting = bank_review(Context.open(shared), include_stale=include_stale, rev=rev)
     terminal.emit(waiting, review_lines, as_json)
 
 
 @command.command()
+@runs(bank_approve)
 def approve(
+    shared: Options,
     terms: Annotated[
         list[str] | None,
         typer.Argument(metavar="TERM...", help="Ids from bank list, or unique starts of them."),
@@ -111,13 +94,6 @@ def approve(
     claim: Claim = None,
     value: Value = None,
     include_stale: options.IncludeStale = False,
-    workspace: options.Workspace = "default",
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Approve values, so that the claims against them no longer count.
@@ -125,34 +101,24 @@ def approve(
     Example: yogcfg bank approve 8702136637587c55 --claim 4f2a9c1
     """
     decided = bank_approve(
-        Session.open(repo, policy),
+        Context.open(shared),
         terms or (),
         all=everything,
         claim=claim,
         value=value,
         include_stale=include_stale,
-        workspace=workspace,
-        project=project,
-        project_id=project_id,
-        dry_run=dry_run,
-        allow=allow or (),
     )
     terminal.emit(decided, decided_lines, as_json)
 
 
 @command.command()
+@runs(bank_decline)
 def decline(
+    shared: Options,
     term: Term,
     claim: Claim = None,
     value: Value = None,
     include_stale: options.IncludeStale = False,
-    workspace: options.Workspace = "default",
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Reject a value: it is left out of answers and exports, even if it is stated again.
@@ -160,32 +126,20 @@ def decline(
     Example: yogcfg bank decline 8702136637587c55
     """
     decided = bank_decline(
-        Session.open(repo, policy),
-        term,
-        claim=claim,
-        value=value,
-        include_stale=include_stale,
-        workspace=workspace,
-        project=project,
-        project_id=project_id,
-        dry_run=dry_run,
-        allow=allow or (),
+        Context.open(shared), term, claim=claim, value=value, include_stale=include_stale
     )
     terminal.emit(decided, decided_lines, as_json)
 
 
 @command.command()
+@runs(bank_export)
 def export(
+    shared: Options,
     output: Annotated[
         str, typer.Option("-o", "--output", metavar="FILE", help="Where to write; - is stdout.")
     ] = "-",
     include_stale: options.IncludeStale = False,
-    workspace: options.Workspace = "default",
     rev: options.Rev = None,
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Write every term as JSON for other programs. Unchanged terms give identical bytes.
@@ -193,13 +147,10 @@ def export(
     Example: yogcfg bank export -o bank.json
     """
     bank = bank_export(
-        Session.open(repo, policy),
+        Context.open(shared),
         None if output == "-" else output,
         include_stale=include_stale,
-        workspace=workspace,
         rev=rev,
-        project=project,
-        project_id=project_id,
     )
     if output == "-" and not as_json:
         terminal.write(bank.to_bytes())

@@ -4,16 +4,20 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.operations.know.blast import BlastRadius, blast
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.answers import blast_lines
+from yogcfg_cli.sharing import runs
 from yogcfg_cli.sources import FlagPaths
 
 OUTPUTS = {"blast": BlastRadius}
 
 
+@runs(blast)
 def command(
+    shared: Options,
     entity: Annotated[
         str | None, typer.Argument(metavar="ENTITY", help="List what depends on this.")
     ] = None,
@@ -31,21 +35,16 @@ def command(
     ] = None,
     at: options.At = None,
     include_stale: options.IncludeStale = False,
-    workspace: options.Workspace = "default",
     rev: options.Rev = None,
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Show what would be affected by a change to a subject of claims, a tool or a file.
 
     Example: yogcfg blast tokenizer --kind service
     """
-    paths = FlagPaths(project)
+    paths = FlagPaths(shared.project)
     radius = blast(
-        Session.open(repo, policy),
+        Context.open(shared),
         entity,
         tool=tool,
         file=file and paths.one(file),
@@ -53,10 +52,7 @@ def command(
         depth=depth,
         at=at,
         include_stale=include_stale,
-        workspace=workspace,
         rev=rev,
-        project=project,
-        project_id=project_id,
     )
     for warning in paths.warnings:
         terminal.warn(warning)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.claims.record import ClaimStatus
 from yogcfg.claims.rows import MAX_FILE_BYTES
 from yogcfg.claims.standing import Lifecycle
@@ -15,9 +16,10 @@ from yogcfg.operations.know.claim_writes import (
     claim_revise,
     claim_withdraw,
 )
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.claims import imported_lines, listing_lines, shown_lines, written_lines
+from yogcfg_cli.sharing import runs
 from yogcfg_cli.sources import FlagPaths
 
 OUTPUTS = {
@@ -70,7 +72,9 @@ _UNTIL = typer.Option(metavar="N", help="The last release or chapter in which it
 
 
 @command.command()
+@runs(claim_add)
 def add(
+    shared: Options,
     subject: Annotated[str, typer.Argument(metavar="SUBJECT", help="Such as parser.")],
     predicate: Annotated[str, typer.Argument(metavar="PREDICATE", help="Such as owner.")],
     value: Value,
@@ -86,22 +90,15 @@ def add(
     status: Status = "auto",
     since: Annotated[int, _SINCE] = 0,
     until: Annotated[int, _UNTIL] = 0,
-    workspace: options.Workspace = "default",
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """State a fact. One that is known already makes no commit.
 
     Example: yogcfg claim add parser owner 'platform team' --source OWNERS
     """
-    paths = FlagPaths(project)
+    paths = FlagPaths(shared.project)
     written = claim_add(
-        Session.open(repo, policy),
+        Context.open(shared),
         subject,
         predicate,
         value,
@@ -117,17 +114,14 @@ def add(
         status=status,
         since=since,
         until=until,
-        workspace=workspace,
-        project=project,
-        project_id=project_id,
-        dry_run=dry_run,
-        allow=allow or (),
     )
     terminal.emit(paths.warned(written), written_lines, as_json)
 
 
 @command.command()
+@runs(claim_revise)
 def revise(
+    shared: Options,
     id: Id,
     value: Value,
     quote: Quotes = None,
@@ -142,22 +136,15 @@ def revise(
     status: Status = "auto",
     since: Annotated[int | None, _SINCE] = None,
     until: Annotated[int | None, _UNTIL] = None,
-    workspace: options.Workspace = "default",
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Replace a claim with a new value. Its --since, --until, kind and aliases carry over.
 
     Example: yogcfg claim revise 4f2a9c1 'search team'
     """
-    paths = FlagPaths(project)
+    paths = FlagPaths(shared.project)
     written = claim_revise(
-        Session.open(repo, policy),
+        Context.open(shared),
         id,
         value,
         quotes=quote or (),
@@ -172,62 +159,38 @@ def revise(
         status=status,
         since=since,
         until=until,
-        workspace=workspace,
-        project=project,
-        project_id=project_id,
-        dry_run=dry_run,
-        allow=allow or (),
     )
     terminal.emit(paths.warned(written), written_lines, as_json)
 
 
 @command.command()
+@runs(claim_withdraw)
 def withdraw(
+    shared: Options,
     id: Id,
     quote: Quotes = None,
     source: Sources = None,
     agent: Agent = None,
-    workspace: options.Workspace = "default",
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Take a claim back, and put no value in its place.
 
     Example: yogcfg claim withdraw 4f2a9c1 --quote 'The launch is off.'
     """
-    paths = FlagPaths(project)
+    paths = FlagPaths(shared.project)
     written = claim_withdraw(
-        Session.open(repo, policy),
-        id,
-        quotes=quote or (),
-        sources=paths.all(source),
-        agent=agent,
-        workspace=workspace,
-        project=project,
-        project_id=project_id,
-        dry_run=dry_run,
-        allow=allow or (),
+        Context.open(shared), id, quotes=quote or (), sources=paths.all(source), agent=agent
     )
     terminal.emit(paths.warned(written), written_lines, as_json)
 
 
 @command.command("import")
+@runs(claim_import)
 def import_(
+    shared: Options,
     file: Annotated[
         str, typer.Argument(metavar="FILE", help="JSON Lines, JSON or YAML; - is stdin.")
     ],
-    workspace: options.Workspace = "default",
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Store a file's claims in one commit, all or none. Importing it again changes nothing.
@@ -235,20 +198,15 @@ def import_(
     Example: yogcfg claim import claims.jsonl
     """
     imported = claim_import(
-        Session.open(repo, policy),
-        options.read_input(file, MAX_FILE_BYTES),
-        name=file,
-        workspace=workspace,
-        project=project,
-        project_id=project_id,
-        dry_run=dry_run,
-        allow=allow or (),
+        Context.open(shared), options.read_input(file, MAX_FILE_BYTES), name=file
     )
     terminal.emit(imported, imported_lines, as_json)
 
 
 @command.command("list")
+@runs(claim_list)
 def list_(
+    shared: Options,
     subject: Annotated[
         str | None, typer.Argument(metavar="SUBJECT", help="All subjects by default.")
     ] = None,
@@ -262,12 +220,7 @@ def list_(
         bool, typer.Option("--stale", help="Only claims that are hidden because a file changed.")
     ] = False,
     include_stale: options.IncludeStale = False,
-    workspace: options.Workspace = "default",
     rev: options.Rev = None,
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """List the stored claims, with their states.
@@ -275,44 +228,30 @@ def list_(
     Example: yogcfg claim list --state contradicted
     """
     listing = claim_list(
-        Session.open(repo, policy),
+        Context.open(shared),
         subject,
         predicate,
         state=state,
         term=term,
         stale=stale,
         include_stale=include_stale,
-        workspace=workspace,
         rev=rev,
-        project=project,
-        project_id=project_id,
     )
     terminal.emit(listing, listing_lines, as_json)
 
 
 @command.command()
+@runs(claim_show)
 def show(
+    shared: Options,
     id: Id,
     include_stale: options.IncludeStale = False,
-    workspace: options.Workspace = "default",
     rev: options.Rev = None,
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Show one claim in full.
 
     Example: yogcfg claim show 4f2a9c1
     """
-    shown = claim_show(
-        Session.open(repo, policy),
-        id,
-        include_stale=include_stale,
-        workspace=workspace,
-        rev=rev,
-        project=project,
-        project_id=project_id,
-    )
+    shown = claim_show(Context.open(shared), id, include_stale=include_stale, rev=rev)
     terminal.emit(shown, shown_lines, as_json)

@@ -6,18 +6,22 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.results import ConvergeReport, DriftStatus
 from yogcfg.operations.check.converge import converge, converge_fleet
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Fleet
-from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.drift import drift_lines, show_errors
+from yogcfg_cli.sharing import runs
 
 OUTPUTS = {"converge": ConvergeReport}
 
 
+@runs(converge)
 def command(
+    shared: Options,
     workspaces: options.Workspaces = None,
     exclude: options.Exclude = None,
     expect: Annotated[
@@ -25,12 +29,8 @@ def command(
     ] = None,
     diff: options.ShowDiff = False,
     quiet: options.Quiet = False,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
     under: options.Under = None,
     installed: options.Installed = False,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Remove the drift, with one commit for each workspace.
@@ -39,21 +39,21 @@ def command(
 
     Example: yogcfg converge default --expect 4f2a9c1
     """
-    is_fleet = options.is_fleet(repo, under, installed)
+    is_fleet = options.is_fleet(shared.repo, under, installed)
     if is_fleet and expect is not None:
         raise InvalidInputError("usage", "--expect is for one workspace of one repository")
     run: Callable[..., ConvergeReport] = (
-        partial(converge_fleet, Fleet(under or (), installed=installed, policy=policy))
+        partial(converge_fleet, Fleet(under or (), installed=installed, options=shared))
         if is_fleet
-        else partial(converge, Session.open(repo, policy), expect=expect)
+        else partial(converge, Context.open(shared), expect=expect)
     )
     with terminal.progress("converging") as progress:
         report = run(
             workspaces or (),
             exclude=exclude or (),
             diff=diff,
-            dry_run=dry_run,
-            allow=allow or (),
+            dry_run=shared.dry_run,
+            allow=shared.allow,
             progress=progress,
         )
     problems = any(workspace.problems for workspace in report.workspaces)

@@ -7,17 +7,20 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.errors import InvalidInputError
-from yogcfg_cli import options, terminal
+from yogcfg_cli import terminal
+from yogcfg_cli.sharing import takes
 from yogcfg_cli.tour import run_tour
 
 
+@takes("repo")
 def command(
+    shared: Options,
     folder: Annotated[
         Path | None,
         typer.Argument(metavar="DIR", help="A new or empty folder to build the demo in, and keep."),
     ] = None,
-    repo: options.Repo = None,
 ) -> None:
     """Take a tour: real commands on a sample project with a tiny MCP server.
 

@@ -4,16 +4,20 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.grants.comparison import Comparison
 from yogcfg.operations.review.diff import diff
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.review import comparison_lines
+from yogcfg_cli.sharing import runs
 
 OUTPUTS = {"diff": Comparison}
 
 
+@runs(diff, policy=False)
 def command(
+    shared: Options,
     old: Annotated[
         str,
         typer.Argument(
@@ -27,11 +31,10 @@ def command(
         ),
     ],
     show_diff: options.ShowDiff = False,
-    repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
     """Compare two workspaces or commits by meaning: grants, servers, schemas, then other files.
 
     Example: yogcfg diff default~3 default
     """
-    terminal.emit(diff(Session.open(repo), old, new, diff=show_diff), comparison_lines, as_json)
+    terminal.emit(diff(Context.open(shared), old, new, diff=show_diff), comparison_lines, as_json)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError, located
 from yogcfg.operations.doctor.doctor import (
@@ -16,8 +17,9 @@ from yogcfg.operations.doctor.doctor import (
     doctor,
     doctor_unlock,
 )
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
+from yogcfg_cli.sharing import runs
 from yogcfg_cli.terminal import Line, Styled
 
 OUTPUTS = {"doctor": DoctorReport, "doctor-unlock": Unlocked}
@@ -26,7 +28,9 @@ _EXIT_CODES = {DoctorStatus.HEALTHY: 0, DoctorStatus.PROBLEMS: 1, DoctorStatus.I
 _NAMED_WORKSPACES = 3
 
 
+@runs(doctor_unlock, policy=False)
 def command(
+    shared: Options,
     unlock: Annotated[
         str | None,
         typer.Option(
@@ -34,8 +38,6 @@ def command(
             help="Remove this one stale lock: a full ref, a workspace, HEAD or packed-refs.",
         ),
     ] = None,
-    dry_run: options.DryRun = False,
-    repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
     """Verify every record, and find stale locks and whatever else would stop a write.
@@ -45,12 +47,12 @@ def command(
     Example: yogcfg doctor --unlock refs/heads/config/default
     """
     if unlock is not None:
-        unlocked = doctor_unlock(Session.open(repo), unlock, dry_run=dry_run)
+        unlocked = doctor_unlock(Context.open(shared), unlock)
         terminal.emit(unlocked, _unlocked_lines, as_json)
-    elif dry_run:
+    elif shared.dry_run:
         raise InvalidInputError("usage", "--dry-run goes with --unlock: nothing else writes")
     else:
-        report = doctor(Session.open(repo))
+        report = doctor(Context.open(shared))
         terminal.emit(report, _report_lines, as_json, _EXIT_CODES[report.status])
 
 

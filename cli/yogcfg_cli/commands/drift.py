@@ -9,16 +9,18 @@ from typing import Annotated
 import typer
 
 from yogcfg.base.disk import Disk
+from yogcfg.base.options import Options
 from yogcfg.base.results import json_text
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.results import DriftReport, WorkspaceDrift
 from yogcfg.operations.check.drift import drift, drift_fleet
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Fleet, asked
-from yogcfg.workspace.session import Session
 from yogcfg_cli import drift_cache, options, terminal
 from yogcfg_cli.render import drift_formats
 from yogcfg_cli.render.drift import advice, drift_lines, exit_code, show_errors
+from yogcfg_cli.sharing import runs
 
 OUTPUTS = {"drift": DriftReport}
 
@@ -30,8 +32,10 @@ class Format(enum.StrEnum):
     CLAUDE_HOOK = "claude-hook"
 
 
+@runs(drift)
 def command(
-    context: typer.Context,
+    shared: Options,
+    ctx: typer.Context,
     workspaces: options.Workspaces = None,
     exclude: options.Exclude = None,
     diff: options.ShowDiff = False,
@@ -58,8 +62,6 @@ def command(
     installed: options.Installed = False,
     form: Annotated[Format, typer.Option("--format", help="Who reads the report.")] = Format.TEXT,
     no_cache: options.NoCache = False,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Check workspaces against the policy, and write nothing.
@@ -75,17 +77,17 @@ def command(
         cause = "--no-wider needs a commit, and the workspace that it is proposed for"
         hint = suggest("drift", "default", "--rev", rev or "COMMIT", "--no-wider")
         raise InvalidInputError("usage", cause, hint)
-    key = options.cache_key(context, no_cache)
+    key = options.cache_key(ctx, no_cache)
     disk = Disk(remember=key is not None)
     run: Callable[..., DriftReport]
-    source: Session | Fleet
-    if not options.is_fleet(repo, under, installed):
-        source = Session.open(repo, policy, disk)
+    source: Context | Fleet
+    if not options.is_fleet(shared.repo, under, installed):
+        source = Context.open(shared, disk)
         run = partial(drift, source, rev=rev, staged=staged, project=project)
     elif staged or rev is not None or project is not None:
         raise InvalidInputError("usage", "--rev, --staged and --project are for one repository")
     else:
-        source = Fleet(under or (), installed=installed, policy=policy, disk=disk)
+        source = Fleet(under or (), installed=installed, options=shared, disk=disk)
         run = partial(drift_fleet, source)
     with terminal.progress("checking") as progress:
         report = run(
@@ -103,7 +105,7 @@ def command(
     if form in (Format.TEXT, Format.MARKDOWN):
         show_errors(report)
     proposal = None
-    if rev is not None and form in (Format.GITHUB, Format.MARKDOWN) and isinstance(source, Session):
+    if rev is not None and form in (Format.GITHUB, Format.MARKDOWN) and isinstance(source, Context):
         proposal = _proposal(source, report.workspaces[0], remote)
     if form is Format.GITHUB:  # it also writes a file, so it cannot be replayed
         drift_formats.github(report, converge, strict, proposal, no_wider)
@@ -120,11 +122,11 @@ def command(
         raise typer.Exit(code)
 
 
-def _proposal(session: Session, row: WorkspaceDrift, remote: str | None) -> drift_formats.Proposal:
+def _proposal(context: Context, row: WorkspaceDrift, remote: str | None) -> drift_formats.Proposal:
     # Imported here, because most checks are of tips and this loads the code for servers.
     from yogcfg.operations.review.proposal import proposal_lines
 
-    return proposal_lines(session, row.name, row.tip, remote) if row.name and row.tip else None
+    return proposal_lines(context, row.name, row.tip, remote) if row.name and row.tip else None
 
 
 def _output(

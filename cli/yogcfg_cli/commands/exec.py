@@ -8,22 +8,25 @@ from typing import Annotated
 import typer
 
 from yogcfg.base.disk import Disk
+from yogcfg.base.options import Options
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.base.text import one_line, printable
 from yogcfg.errors import InvalidInputError
 from yogcfg.operations.start.start import Start, prepare_exec
-from yogcfg.snapshot import layout
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import drift_cache, options, terminal
 from yogcfg_cli.handover import become
 from yogcfg_cli.render.drift import advice, drift_lines, exit_code, show_errors
+from yogcfg_cli.sharing import runs
 from yogcfg_cli.terminal import Line
 
 OUTPUTS = {"exec": Start}
 
 
+@runs(prepare_exec)
 def command(
-    context: typer.Context,
+    shared: Options,
+    ctx: typer.Context,
     words: Annotated[list[str], typer.Argument(metavar="COMMAND", help="What to start.")],
     role: Annotated[
         str | None, typer.Option("--role", metavar="NAME", help="Give it just this role's tools.")
@@ -31,7 +34,6 @@ def command(
     env_only: Annotated[
         bool, typer.Option("--env-only", help="Set the role's variables, and add no flags.")
     ] = False,
-    workspace: options.Workspace = layout.DEFAULT,
     converge: Annotated[bool, typer.Option("--converge", help="Remove the drift first.")] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Do not start on notes either.")] = False,
     live: options.Live = False,
@@ -39,9 +41,6 @@ def command(
         bool, typer.Option("--dry-run", help="Print the command, and neither write nor start.")
     ] = False,
     no_cache: options.NoCache = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Start a command in place of yogcfg, if the workspace is clean.
@@ -52,26 +51,23 @@ def command(
     """
     if as_json and not dry_run:
         raise InvalidInputError("usage", "--json needs --dry-run, since stdout is the command's")
-    key = options.cache_key(context, no_cache or dry_run)
+    key = options.cache_key(ctx, no_cache or dry_run)
     disk = Disk(remember=key is not None)
     with terminal.progress("asking the servers") as progress:
         start = prepare_exec(
-            Session.open(repo, policy, disk),
+            Context.open(shared, disk),
             words,
             role=role,
             env_only=env_only,
             converge=converge,
             strict=strict,
             live=live,
-            workspace=workspace,
-            dry_run=dry_run,
-            allow=allow or (),
             progress=progress,
         )
     for warning in start.warnings:
         terminal.warn(warning)
     show_errors(start.check)
-    terminal.show(_lines(start, workspace, words[0]), sys.stderr)
+    terminal.show(_lines(start, shared.workspace, words[0]), sys.stderr)
     if as_json:
         terminal.write_json(start)
     if start.command is None:

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.base.text import counted, printable
 from yogcfg.errors import RefusedError
 from yogcfg.grants.comparison import EntryKind
@@ -23,9 +24,10 @@ from yogcfg.operations.editing.file_reads import (
 from yogcfg.operations.editing.file_writes import FileWrite, file_edit, file_put, file_rm
 from yogcfg.store.folders import MAX_FILE_BYTES
 from yogcfg.store.writes.authoring import editor_command
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import editing
+from yogcfg_cli.sharing import runs
 from yogcfg_cli.terminal import Line
 
 OUTPUTS = {
@@ -47,12 +49,12 @@ TreePath = Annotated[str, typer.Argument(metavar="PATH", help="A path in the wor
 
 
 @command.command()
+@runs(file_ls, policy=False)
 def ls(
+    shared: Options,
     path: TreePath = ".",
     long: Annotated[bool, typer.Option("-l", "--long", help="Add each kind and size.")] = False,
-    workspace: options.Workspace = "default",
     rev: options.Rev = None,
-    repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
     """List the files, or those in one folder and below.
@@ -65,22 +67,19 @@ def ls(
         for file in listing.files:
             yield f"{file.kind:<{width}} {file.size or 0:>9} {file.path}" if long else file.path
 
-    terminal.emit(file_ls(Session.open(repo), path, workspace=workspace, rev=rev), lines, as_json)
+    terminal.emit(file_ls(Context.open(shared), path, rev=rev), lines, as_json)
 
 
 @command.command()
+@runs(file_cat, policy=False)
 def cat(
-    path: TreePath,
-    workspace: options.Workspace = "default",
-    rev: options.Rev = None,
-    repo: options.Repo = None,
-    as_json: options.Json = False,
+    shared: Options, path: TreePath, rev: options.Rev = None, as_json: options.Json = False
 ) -> None:
     """Print a file: its exact bytes, or on a terminal with control characters spelt out.
 
     Example: yogcfg file cat providers.yaml --rev default~1
     """
-    result = file_cat(Session.open(repo), path, workspace=workspace, rev=rev)
+    result = file_cat(Context.open(shared), path, rev=rev)
     if as_json:
         terminal.write_json(result)
     elif sys.stdout is not None and sys.stdout.isatty():
@@ -91,98 +90,64 @@ def cat(
 
 
 @command.command()
+@runs(file_put)
 def put(
+    shared: Options,
     source: Annotated[
         str, typer.Argument(metavar="SOURCE", help="A file, a folder, or - for stdin.")
     ],
     path: Annotated[
         str | None, typer.Argument(metavar="PATH", help="Where it goes. Its own name by default.")
     ] = None,
-    workspace: options.Workspace = "default",
     message: editing.Message = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Commit a file or a folder, in one commit.
 
     Example: yogcfg file put ./triage skills/triage
     """
-    session = Session.open(repo, policy)
+    context = Context.open(shared)
     content = options.read_input(source, MAX_FILE_BYTES) if source == "-" else source
-    result = file_put(
-        session,
-        content,
-        path,
-        workspace=workspace,
-        message=message,
-        dry_run=dry_run,
-        allow=allow or (),
-    )
+    result = file_put(context, content, path, message=message)
     terminal.emit(result, editing.file_write_lines, as_json)
 
 
 @command.command()
+@runs(file_rm)
 def rm(
+    shared: Options,
     paths: Annotated[list[str], typer.Argument(metavar="PATH", help="Paths in the workspace.")],
     recursive: Annotated[bool, typer.Option("-r", "--recursive", help="Folders too.")] = False,
-    workspace: options.Workspace = "default",
     message: editing.Message = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Remove files, in one commit.
 
     Example: yogcfg file rm -r skills/triage
     """
-    result = file_rm(
-        Session.open(repo, policy),
-        paths,
-        recursive=recursive,
-        workspace=workspace,
-        message=message,
-        dry_run=dry_run,
-        allow=allow or (),
-    )
+    result = file_rm(Context.open(shared), paths, recursive=recursive, message=message)
     terminal.emit(result, editing.file_write_lines, as_json)
 
 
 @command.command()
+@runs(file_edit)
 def edit(
-    path: TreePath,
-    workspace: options.Workspace = "default",
-    message: editing.Message = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
-    as_json: options.Json = False,
+    shared: Options, path: TreePath, message: editing.Message = None, as_json: options.Json = False
 ) -> None:
     """Open a file in git's editor, and commit it. Text that is refused is kept.
 
     Example: yogcfg file edit .yogcfg/policy.yaml
     """
-    session = Session.open(repo, policy)
-    editor = editor_command(session.store)
-    result = file_edit(
-        session,
-        path,
-        lambda draft: _run_editor(editor, draft),
-        workspace=workspace,
-        message=message,
-        dry_run=dry_run,
-        allow=allow or (),
-    )
+    context = Context.open(shared)
+    editor = editor_command(context.store)
+    result = file_edit(context, path, lambda draft: _run_editor(editor, draft), message=message)
     terminal.emit(result, editing.file_write_lines, as_json)
 
 
 @command.command()
+@runs(file_export, policy=False)
 def export(
+    shared: Options,
     folder: Annotated[str, typer.Argument(metavar="DIR", help="Made if it is absent.")],
     paths: Annotated[
         list[str] | None,
@@ -195,10 +160,7 @@ def export(
         bool, typer.Option("--delete", help="Remove or replace what an earlier export left.")
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
-    dry_run: options.DryRun = False,
-    workspace: options.Workspace = "default",
     rev: options.Rev = None,
-    repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
     """Write the workspace's files into a folder.
@@ -220,15 +182,13 @@ def export(
         yield from (f"  {deleted} {path}" for path in done.removed)
 
     result = file_export(
-        Session.open(repo),
+        Context.open(shared),
         folder,
         paths=paths or (),
-        workspace=workspace,
         rev=rev,
         force=force,
         check=check,
         delete=delete,
-        dry_run=dry_run,
     )
     differs = bool(result.differing or result.removed)
     terminal.emit(result, lines, as_json, int(check and differs))

@@ -5,15 +5,19 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.operations.lineage.fork import Forked, fork
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
+from yogcfg_cli.sharing import runs
 from yogcfg_cli.terminal import Line
 
 OUTPUTS = {"fork": Forked}
 
 
+@runs(fork, policy=False)
 def command(
+    shared: Options,
     parent: Annotated[
         str,
         typer.Argument(
@@ -31,24 +35,13 @@ def command(
         str | None,
         typer.Option(metavar="KEY", help="A retry with this key returns the same child."),
     ] = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
     """Create a workspace as the child of another.
 
     Example: yogcfg fork default review --request-id job-42
     """
-    result = fork(
-        Session.open(repo),
-        parent,
-        child,
-        at=at,
-        request_id=request_id,
-        dry_run=dry_run,
-        allow=allow or (),
-    )
+    result = fork(Context.open(shared), parent, child, at=at, request_id=request_id)
     terminal.emit(result, _lines, as_json)
 
 

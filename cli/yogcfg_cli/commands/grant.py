@@ -4,15 +4,19 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.operations.editing.grant import GrantEdit, grant
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import editing
+from yogcfg_cli.sharing import runs
 
 OUTPUTS = {"grant": GrantEdit}
 
 
+@runs(grant)
 def command(
+    shared: Options,
     role: editing.Role,
     tools: editing.Tools,
     schema: Annotated[
@@ -21,12 +25,7 @@ def command(
     read_only: Annotated[
         bool, typer.Option("--read-only", help="Take only tools that are annotated as read-only.")
     ] = False,
-    workspace: options.Workspace = "default",
     message: editing.Message = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Let a role call tools: the grant and their descriptions, in one commit.
@@ -37,14 +36,6 @@ def command(
     Example: yogcfg grant reviewer 'mcp__git__*' --read-only
     """
     result = grant(
-        Session.open(repo, policy),
-        role,
-        tools,
-        schema=schema,
-        read_only=read_only,
-        workspace=workspace,
-        message=message,
-        dry_run=dry_run,
-        allow=allow or (),
+        Context.open(shared), role, tools, schema=schema, read_only=read_only, message=message
     )
     terminal.emit(result, editing.grant_edit_lines, as_json)

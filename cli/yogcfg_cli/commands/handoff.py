@@ -9,6 +9,7 @@ from typer.core import TyperCommand
 
 from yogcfg import edit
 from yogcfg.base.atomic_file import replace_file
+from yogcfg.base.options import Options
 from yogcfg.base.results import WriteResult, json_text
 from yogcfg.base.text import counted, decode
 from yogcfg.errors import InvalidInputError
@@ -25,8 +26,7 @@ from yogcfg.operations.handoff.create import (
     handoff_clear,
     handoff_create,
 )
-from yogcfg.snapshot import layout
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.ledgers import (
     cited_text,
@@ -35,6 +35,7 @@ from yogcfg_cli.render.ledgers import (
     item_lines,
     list_lines,
 )
+from yogcfg_cli.sharing import runs
 from yogcfg_cli.sources import FlagPaths
 from yogcfg_cli.terminal import Line
 
@@ -91,8 +92,10 @@ def _with_sources(
 
 
 @command.command(cls=_InOrder)
+@runs(handoff_create)
 def create(
-    context: typer.Context,
+    shared: Options,
+    ctx: typer.Context,
     file: Annotated[
         Path | None,
         typer.Option("--from", metavar="FILE", help="Markdown, YAML or JSON; - is stdin."),
@@ -119,28 +122,21 @@ def create(
     request_id: Annotated[
         str | None, typer.Option(metavar="KEY", help="A retry with this key stores nothing new.")
     ] = None,
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    workspace: options.Workspace = layout.DEFAULT,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Store a handoff, from flags, a file or both. `yogcfg schema handoff-input` lists the fields.
 
     Example: yogcfg handoff create --finding 'It reads the whole file' --source parser.py:10-24
     """
-    session, paths, given, note = Session.open(repo, policy), FlagPaths(project), None, None
+    context, paths, given, note = Context.open(shared), FlagPaths(shared.project), None, None
     if file and is_note(file.name, data := options.read_input(file, edit.MAX_BYTES)):
         note = decode(data, str(file))
     elif file:
         given = load_input(data, str(file))
     texts = {"decisions": decisions, "findings": findings, "next_steps": next_steps}
-    items = _with_sources(context.meta["order"], texts, paths.all(sources))
+    items = _with_sources(ctx.meta["order"], texts, paths.all(sources))
     result = handoff_create(
-        session,
+        context,
         given,
         note=note,
         task=task,
@@ -152,11 +148,6 @@ def create(
         agent=agent,
         client=client,
         request_id=request_id,
-        workspace=workspace,
-        project=project,
-        project_id=project_id,
-        dry_run=dry_run,
-        allow=allow or (),
     )
     did = f"{'replayed' if result.replayed else 'stored'} {result.id[:12]}"
     did += f", {cited_text(result.bound, result.items)}" if result.items else ""
@@ -165,18 +156,15 @@ def create(
 
 
 @command.command("list")
+@runs(read.handoff_list)
 def list_(
+    shared: Options,
     agent: Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent's.")] = None,
     limit: Annotated[int, typer.Option(metavar="N", help="How many to list.")] = read.DEFAULT_LIMIT,
     all_projects: Annotated[
         bool, typer.Option("--all-projects", help="Those of other projects too.")
     ] = False,
     check: Check = False,
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    workspace: options.Workspace = layout.DEFAULT,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """List the project's handoffs, newest first. Exits 2 if one of them is damaged.
@@ -184,13 +172,7 @@ def list_(
     Example: yogcfg handoff list --agent builder --limit 5
     """
     result = read.handoff_list(
-        Session.open(repo, policy),
-        agent=agent,
-        limit=limit,
-        all_projects=all_projects,
-        workspace=workspace,
-        project=project,
-        project_id=project_id,
+        Context.open(shared), agent=agent, limit=limit, all_projects=all_projects
     )
     for failure in result.errors:
         terminal.show_failure(failure)
@@ -202,59 +184,36 @@ def list_(
 
 
 @command.command()
+@runs(read.handoff_show)
 def show(
+    shared: Options,
     id: Id = LATEST,
     check: Check = False,
     strict: Annotated[
         bool, typer.Option("--strict", help="Show nothing, and exit 2, if any of it is stale.")
     ] = False,
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    workspace: options.Workspace = layout.DEFAULT,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Show a handoff, without the items whose sources have changed.
 
     Example: yogcfg handoff show latest --check
     """
-    handoff = read.handoff_show(
-        Session.open(repo, policy),
-        id,
-        strict=strict,
-        workspace=workspace,
-        project=project,
-        project_id=project_id,
-    )
+    handoff = read.handoff_show(Context.open(shared), id, strict=strict)
     terminal.emit(handoff, handoff_lines, as_json, int(check and handoff.withheld > 0))
 
 
 @command.command()
+@runs(transfer.handoff_merge)
 def merge(
+    shared: Options,
     ids: Annotated[list[str], typer.Argument(metavar="ID...", help="2 to 8 handoffs.")],
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    workspace: options.Workspace = layout.DEFAULT,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Combine handoffs into a new one, and report the facts that disagree.
 
     Example: yogcfg handoff merge 4f2a9c1 b71e03d
     """
-    result = transfer.handoff_merge(
-        Session.open(repo, policy),
-        ids,
-        workspace=workspace,
-        project=project,
-        project_id=project_id,
-        dry_run=dry_run,
-        allow=allow or (),
-    )
+    result = transfer.handoff_merge(Context.open(shared), ids)
 
     def lines(_: object) -> Iterator[Line]:
         did = f"merged {len(result.merged_from)} handoffs as {result.id[:12]}"
@@ -268,7 +227,9 @@ def merge(
 
 
 @command.command()
+@runs(transfer.handoff_pull)
 def pull(
+    shared: Options,
     id: Id,
     source: Annotated[
         str,
@@ -279,53 +240,33 @@ def pull(
             autocompletion=options.complete_workspace,
         ),
     ],
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    workspace: options.Workspace = layout.DEFAULT,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Copy a handoff from another workspace, but not from a grandchild or below.
 
     Example: yogcfg handoff pull latest --from research -w build
     """
-    result = transfer.handoff_pull(
-        Session.open(repo, policy),
-        id,
-        source=source,
-        workspace=workspace,
-        project=project,
-        project_id=project_id,
-        dry_run=dry_run,
-        allow=allow or (),
-    )
+    result = transfer.handoff_pull(Context.open(shared), id, source=source)
     did = f"pulled {result.id[:12]} from {result.source}"
     terminal.emit(result, lambda _: _stored(result, did, {}), as_json)
 
 
 @command.command()
+@runs(read.handoff_export, policy=False)
 def export(
+    shared: Options,
     id: Id = LATEST,
     output: Annotated[
         Path | None,
         typer.Option("-o", "--output", metavar="FILE", help="Where to write; stdout by default."),
     ] = None,
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    workspace: options.Workspace = layout.DEFAULT,
-    repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a whole handoff as JSON, stale items included, for `handoff import`.
 
     Example: yogcfg handoff export latest -o handoff.json
     """
-    result = read.handoff_export(
-        Session.open(repo), id, workspace=workspace, project=project, project_id=project_id
-    )
+    result = read.handoff_export(Context.open(shared), id)
     to_file = output is not None and str(output) != "-"
     if output and to_file:
         replace_file(output, json_text(result).encode())
@@ -334,14 +275,10 @@ def export(
 
 
 @command.command("import")
+@runs(transfer.handoff_import, policy=False)
 def import_(
+    shared: Options,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The export; - is stdin.")],
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    workspace: options.Workspace = layout.DEFAULT,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
     """Store an exported handoff in this project, or one that the lean-ctx tool wrote.
@@ -349,42 +286,24 @@ def import_(
     Example: yogcfg handoff import handoff.json
     """
     result = transfer.handoff_import(
-        Session.open(repo),
-        load_export(options.read_input(file, MAX_IMPORT_BYTES), str(file)),
-        workspace=workspace,
-        project=project,
-        project_id=project_id,
-        dry_run=dry_run,
-        allow=allow or (),
+        Context.open(shared), load_export(options.read_input(file, MAX_IMPORT_BYTES), str(file))
     )
     did = f"imported {result.id[:12]}" + (", unchecked" if result.mark is Mark.UNCHECKED else "")
     terminal.emit(result, lambda _: _stored(result, did, result.dropped), as_json)
 
 
 @command.command()
+@runs(handoff_clear, policy=False)
 def clear(
+    shared: Options,
     keep: Annotated[int, typer.Option(metavar="N", help="Keep the newest N.")] = 0,
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    workspace: options.Workspace = layout.DEFAULT,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
     """Drop the project's handoffs from a workspace. Git history keeps them.
 
     Example: yogcfg handoff clear --keep 5
     """
-    result = handoff_clear(
-        Session.open(repo),
-        keep=keep,
-        workspace=workspace,
-        project=project,
-        project_id=project_id,
-        dry_run=dry_run,
-        allow=allow or (),
-    )
+    result = handoff_clear(Context.open(shared), keep=keep)
     did = f"cleared {counted(result.cleared, 'handoff')}, kept {result.kept}"
     retained = ["Git history retains them"] if result.cleared else []
     terminal.emit(result, lambda _: [*_stored(result, did, {}), *retained], as_json)

@@ -8,6 +8,8 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.arguments import StrPath
+from yogcfg.base.options import Options
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import NotFoundError
 from yogcfg.grants.results import DriftReport
@@ -20,10 +22,10 @@ from yogcfg.operations.check.hook_install import (
     hook_print,
     hook_uninstall,
 )
-from yogcfg.snapshot import layout
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.drift import drift_lines, exit_code, show_errors
+from yogcfg_cli.sharing import runs, takes
 from yogcfg_cli.terminal import Line, Styled
 
 OUTPUTS = {
@@ -65,16 +67,15 @@ File = Annotated[
 
 
 @command.command("print")
+@takes("workspace", "policy", "repo")
 def print_(
+    shared: Options,
     kind: Kind,
-    workspace: options.Workspace = layout.DEFAULT,
     converge: Annotated[
         bool, typer.Option("--converge", help="For systemd: remove the drift before each start.")
     ] = False,
     requirement: Requirement = None,
     program: Program = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Print a set-up.
@@ -82,10 +83,10 @@ def print_(
     Example: yogcfg hook print systemd -w review --converge
     """
     result = hook_print(
-        _session(repo),
+        _context(shared.repo),
         kind,
-        workspace=workspace,
-        policy=policy,
+        workspace=shared.workspace,
+        policy=shared.policy,
         converge=converge,
         requirement=requirement,
         program=program,
@@ -94,15 +95,13 @@ def print_(
 
 
 @command.command()
+@takes("workspace", "policy", "dry_run", "repo")
 def install(
+    shared: Options,
     kind: Kind,
-    workspace: options.Workspace = layout.DEFAULT,
     requirement: Requirement = None,
     program: Program = None,
     file: File = None,
-    dry_run: options.DryRun = False,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Install or update a set-up, and keep whatever else its file holds.
@@ -110,18 +109,20 @@ def install(
     Example: yogcfg hook install pre-receive --policy /etc/yogcfg/policy.yaml
     """
     result = hook_install(
-        _session(repo),
+        _context(shared.repo),
         kind,
-        workspace=workspace,
-        policy=policy,
+        workspace=shared.workspace,
+        policy=shared.policy,
         requirement=requirement,
         program=program,
         file=file,
-        dry_run=dry_run,
+        dry_run=shared.dry_run,
     )
 
     def lines(_: HookChange) -> Iterator[Line]:
-        yield _headline(result, "installed in" if result.changed else "up to date in", dry_run)
+        yield _headline(
+            result, "installed in" if result.changed else "up to date in", shared.dry_run
+        )
         if result.kept:
             yield f"your own hook still runs, from {result.kept}"
 
@@ -129,24 +130,25 @@ def install(
 
 
 @command.command()
+@takes("dry_run", "repo")
 def uninstall(
-    kind: Kind,
-    file: File = None,
-    dry_run: options.DryRun = False,
-    repo: options.Repo = None,
-    as_json: options.Json = False,
+    shared: Options, kind: Kind, file: File = None, as_json: options.Json = False
 ) -> None:
     """Remove a set-up, and leave what was there before it.
 
     Example: yogcfg hook uninstall claude-code
     """
-    result = hook_uninstall(_session(repo), kind, file=file, dry_run=dry_run)
-    line = _headline(result, "removed from" if result.changed else "not installed in", dry_run)
+    result = hook_uninstall(_context(shared.repo), kind, file=file, dry_run=shared.dry_run)
+    line = _headline(
+        result, "removed from" if result.changed else "not installed in", shared.dry_run
+    )
     terminal.emit(result, lambda _: [line], as_json)
 
 
 @command.command()
+@runs(check_push)
 def run(
+    shared: Options,
     kind: Annotated[GitHookKind, typer.Argument(metavar="KIND", help="pre-commit or pre-receive.")],
     repo: Annotated[
         Path | None,
@@ -157,7 +159,6 @@ def run(
             help="The repository. By default the one that git runs the hook in, not YOGCFG_REPO.",
         ),
     ] = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Be a Git hook: refuse a commit or push that would leave a config branch drifting.
@@ -167,7 +168,9 @@ def run(
     Example: yogcfg hook run pre-receive --policy /etc/yogcfg/policy.yaml
     """
     if kind is GitHookKind.PRE_COMMIT:
-        report = check_commit(Session.open(repo or _committing_repository(), policy))
+        report = check_commit(
+            Context.open(Options(repo=repo or _committing_repository(), policy=shared.policy))
+        )
         if not report.workspaces:
             terminal.warn("yogcfg checked nothing: this commit is not on a config/* branch")
         remedy = (
@@ -176,17 +179,17 @@ def run(
         )
     else:
         updates = options.read_input("-", MAX_UPDATES_BYTES).decode(errors="surrogateescape")
-        report = check_push(Session.open(repo, policy), updates)
+        report = check_push(Context.open(Options(repo=repo, policy=shared.policy)), updates)
         remedy = "push refused: fix the branch in your clone, and push again"
     code = exit_code(report)
     show_errors(report)
     terminal.emit(report, lambda _: [*drift_lines(report), remedy] if code else (), as_json, code)
 
 
-def _session(repo: Path | None) -> Session | None:
+def _context(repo: StrPath | None) -> Context | None:
     """Some set-ups need no repository, but one that is named must exist."""
     try:
-        return Session.open(repo)
+        return Context.open(Options(repo=repo))
     except NotFoundError:
         if repo is not None:
             raise

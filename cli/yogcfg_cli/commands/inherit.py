@@ -5,28 +5,28 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.operations.lineage.inherit import Inheritance, Inherited, inherit
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import rollouts
 from yogcfg_cli.render.lineage import change_lines
 from yogcfg_cli.render.review import server_change_lines
+from yogcfg_cli.sharing import runs
 from yogcfg_cli.terminal import Line
 
 OUTPUTS = {"inherit": Inherited}
 
 
+@runs(inherit)
 def command(
+    shared: Options,
     child: options.Child,
     recursive: Annotated[
         bool, typer.Option("--recursive", help="Carry on into every descendant.")
     ] = False,
     ours: options.Ours = None,
     theirs: options.Theirs = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Merge a workspace's parent into it, and list the servers and grants that this changes.
@@ -36,13 +36,7 @@ def command(
     Example: yogcfg inherit default --recursive
     """
     result = inherit(
-        Session.open(repo, policy),
-        child,
-        recursive=recursive,
-        ours=ours or (),
-        theirs=theirs or (),
-        dry_run=dry_run,
-        allow=allow or (),
+        Context.open(shared), child, recursive=recursive, ours=ours or (), theirs=theirs or ()
     )
     is_refused = rollouts.show_failures(row.error for row in result.workspaces)
     terminal.emit(result, _lines, as_json, 2 if is_refused else 0)

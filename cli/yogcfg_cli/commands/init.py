@@ -7,20 +7,23 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Allow, Options
 from yogcfg.base.suggestions import addressing
 from yogcfg.base.text import counted
 from yogcfg.grants.wider.results import WideningKind
 from yogcfg.operations.editing.init import Initialized, init
 from yogcfg.servers.fields import ChangeKind
 from yogcfg.servers.wording import field_line
-from yogcfg.snapshot.plan import Allow
 from yogcfg_cli import options, terminal
+from yogcfg_cli.sharing import takes
 from yogcfg_cli.terminal import Line, Styled
 
 OUTPUTS = {"init": Initialized}
 
 
+@takes("dry_run", "allow", "repo")
 def command(
+    shared: Options,
     folder: Annotated[
         Path | None,
         typer.Argument(metavar="DIR", help="A repository, or where to make DIR/repo.git."),
@@ -40,9 +43,6 @@ def command(
         str | None,
         typer.Option(metavar="PATH", help="Route tool calls through this command, as yog does."),
     ] = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
     """Create config/default with its policy, or add the policy to the one that is there.
@@ -54,7 +54,7 @@ def command(
     """
 
     def confirm(lines: Sequence[str]) -> bool | None:
-        is_allowed = Allow.CONTROL in (allow or ())
+        is_allowed = Allow.CONTROL in shared.allow
         if not (is_allowed or (sys.stdin and sys.stdin.isatty())):
             return None  # a refusal lists them
         terminal.show(
@@ -64,13 +64,13 @@ def command(
 
     with addressing(repo=folder), terminal.progress("asking the servers") as progress:
         result = init(
-            folder or repo,
+            folder or shared.repo,
             control=control,
             policy=policy,
             from_project=source,
             confirm=confirm,
-            dry_run=dry_run,
-            allow=allow or (),
+            dry_run=shared.dry_run,
+            allow=shared.allow,
             progress=progress,
         )
     terminal.emit(result, lambda _: _lines(result, adopted=source is not None), as_json)

@@ -5,18 +5,22 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.base.text import counted
 from yogcfg.operations.lineage.join import Joined, join
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.lineage import change_lines
 from yogcfg_cli.render.review import server_change_lines
+from yogcfg_cli.sharing import runs
 from yogcfg_cli.terminal import Line
 
 OUTPUTS = {"join": Joined}
 
 
+@runs(join)
 def command(
+    shared: Options,
     child: options.Child,
     into: Annotated[
         str | None,
@@ -34,10 +38,6 @@ def command(
     ] = False,
     ours: options.Ours = None,
     theirs: options.Theirs = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Merge a child into its direct parent.
@@ -47,17 +47,15 @@ def command(
     Example: yogcfg join review --retire
     """
     result = join(
-        Session.open(repo, policy),
+        Context.open(shared),
         child,
         into=into,
         records_only=records_only,
         retire=retire,
         ours=ours or (),
         theirs=theirs or (),
-        dry_run=dry_run,
-        allow=allow or (),
     )
-    terminal.emit(result, lambda result: _lines(result, dry_run), as_json)
+    terminal.emit(result, lambda result: _lines(result, shared.dry_run), as_json)
 
 
 def _lines(result: Joined, dry_run: bool) -> Iterator[Line]:

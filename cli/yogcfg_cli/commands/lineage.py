@@ -6,13 +6,15 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.operations.lineage.fork import Adopted, lineage_adopt
 from yogcfg.operations.lineage.repair import Repaired, lineage_repair
 from yogcfg.operations.lineage.show import Ancestors, LineageTree, lineage_ancestors, lineage_show
 from yogcfg.workspace.ancestry import MAX_ANCESTORS
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.lineage import mermaid_lines, tree_lines
+from yogcfg_cli.sharing import runs
 from yogcfg_cli.terminal import Line
 
 OUTPUTS = {
@@ -34,7 +36,9 @@ class TreeFormat(enum.StrEnum):
 
 
 @command.command()
+@runs(lineage_show, policy=False)
 def show(
+    shared: Options,
     name: Annotated[
         str | None,
         typer.Argument(
@@ -44,7 +48,6 @@ def show(
         ),
     ] = None,
     format: Annotated[TreeFormat, typer.Option(help="How to draw it.")] = TreeFormat.TEXT,
-    repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
     """Draw the tree of workspaces, with ahead and behind counts and any held agents.
@@ -52,27 +55,30 @@ def show(
     Example: yogcfg lineage show --format mermaid
     """
     render = mermaid_lines if format is TreeFormat.MERMAID else tree_lines
-    terminal.emit(lineage_show(Session.open(repo), name), render, as_json)
+    terminal.emit(lineage_show(Context.open(shared), name), render, as_json)
 
 
 @command.command()
+@runs(lineage_ancestors, policy=False)
 def ancestors(
+    shared: Options,
     name: options.Name,
     max: Annotated[
         int, typer.Option(metavar="N", help="Fail if there are more than this.")
     ] = MAX_ANCESTORS,
-    repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
     """List a workspace's ancestors, nearest first.
 
     Example: yogcfg lineage ancestors review
     """
-    terminal.emit(lineage_ancestors(Session.open(repo), name, max=max), _ancestor_lines, as_json)
+    terminal.emit(lineage_ancestors(Context.open(shared), name, max=max), _ancestor_lines, as_json)
 
 
 @command.command()
+@runs(lineage_adopt, policy=False)
 def adopt(
+    shared: Options,
     child: options.Child,
     parent: Annotated[
         str,
@@ -83,32 +89,25 @@ def adopt(
             autocompletion=options.complete_workspace,
         ),
     ],
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
     """Verify and record the parent of a branch that was made with git.
 
     Example: yogcfg lineage adopt review --parent default
     """
-    session = Session.open(repo)
-    result = lineage_adopt(session, child, parent=parent, dry_run=dry_run, allow=allow or ())
+    context = Context.open(shared)
+    result = lineage_adopt(context, child, parent=parent)
     terminal.emit(result, _adopted_lines, as_json)
 
 
 @command.command()
-def repair(
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    as_json: options.Json = False,
-) -> None:
+@runs(lineage_repair, policy=False)
+def repair(shared: Options, as_json: options.Json = False) -> None:
     """Put back the lineage records that Git merges overwrote.
 
     Example: yogcfg lineage repair
     """
-    result = lineage_repair(Session.open(repo), dry_run=dry_run, allow=allow or ())
+    result = lineage_repair(Context.open(shared))
     terminal.emit(result, _repaired_lines, as_json)
     for row in result.workspaces:
         if row.error:

@@ -4,15 +4,19 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.operations.review.log import WorkspaceLog, log
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.review import log_lines
+from yogcfg_cli.sharing import runs
 
 OUTPUTS = {"log": WorkspaceLog}
 
 
+@runs(log, policy=False)
 def command(
+    shared: Options,
     tool: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Commits that grant, revoke or pin it.")
     ] = None,
@@ -28,8 +32,6 @@ def command(
     limit: Annotated[
         int | None, typer.Option("-n", "--limit", metavar="N", help="Only the newest N.")
     ] = None,
-    workspace: options.Workspace = "default",
-    repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:
     """List a workspace's commits, with the grants and servers that each changed.
@@ -37,8 +39,7 @@ def command(
     Example: yogcfg log --tool bash --role worker
     """
     result = log(
-        Session.open(repo),
-        workspace=workspace,
+        Context.open(shared),
         tools=tool or (),
         roles=role or (),
         operations=operation or (),

@@ -10,20 +10,23 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.errors import InvalidInputError, NotFoundError
 from yogcfg.operations.know.search import Fetched
-from yogcfg.snapshot import layout
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.knowledge import staleness_in
 from yogcfg.workspace.policies import policy_in_force
-from yogcfg.workspace.session import Session
-from yogcfg_cli import options, terminal
+from yogcfg_cli import terminal
+from yogcfg_cli.sharing import takes
 
 OUTPUTS = {"fetch": Fetched}
 _LOOPBACK = "127.0.0.1"
 _PORT = 8765
 
 
+@takes("workspace", "policy", "project", "project_id", "allow", "repo")
 def command(
+    shared: Options,
     write: Annotated[
         bool, typer.Option("--write", help="Add the tools that store handoffs and claims.")
     ] = False,
@@ -45,12 +48,6 @@ def command(
     no_auth: Annotated[
         bool, typer.Option("--no-auth", help="For --http: serve every user of this machine.")
     ] = False,
-    allow: options.Allowed = None,
-    workspace: options.Workspace = layout.DEFAULT,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
 ) -> None:
     """Serve status, drift, handoffs and claims to an agent, over MCP.
 
@@ -63,20 +60,20 @@ def command(
         raise InvalidInputError("usage", "--port, --token-file and --no-auth are for --http")
     if token_file and no_auth:
         raise InvalidInputError("usage", "give --token-file or --no-auth, not both")
-    if allow and not write:
+    if shared.allow and not write:
         raise InvalidInputError("usage", "--allow is for --write")
     # A mistake in these stops the start, where the operator sees it, and not an agent's first call.
-    session = Session.open(repo, policy)
-    name, snapshot = session.read(workspace)
-    staleness_in(project, project_id).project()
-    if policy:
-        policy_in_force(session, name, snapshot)
+    context = Context.open(shared)
+    name, snapshot = context.read(shared.workspace)
+    staleness_in(shared).project()
+    if shared.policy:
+        policy_in_force(context, name, snapshot)
 
     from yogcfg_cli.server import transport
     from yogcfg_cli.server.token import default_file, token_in
     from yogcfg_cli.server.tools import TOOLS, Scope
 
-    scope = Scope(session.store.root, policy, name, project, project_id, tuple(allow or ()))
+    scope = Scope(shared._replace(repo=context.store.root, workspace=name))
     server = transport.build(scope, [tool for tool in TOOLS if write or not tool.writes])
     if not http:
         transport.serve_stdio(server)

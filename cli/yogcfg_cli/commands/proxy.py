@@ -1,22 +1,31 @@
-"""`yogcfg proxy`."""
+"""`yogcfg proxy`. An agent waits for each of its servers, so typer is not loaded first.
 
+A start is kept in the verdict cache, so that the next time the server boots while Git and YAML
+load. What the role may call is never taken from there.
+"""
+
+import gc
+import os
+import signal
+import sys
+from contextlib import ExitStack
 from typing import Annotated
 
-import typer
+from yogcfg.base.disk import Disk
+from yogcfg.base.options import Option, Options
+from yogcfg.base.suggestions import addressing
+from yogcfg.base.text import one_line
+from yogcfg.operations.proxy.starting import Start
+from yogcfg_cli import drift_cache, notices
+from yogcfg_cli.plain_call import plain_options
+from yogcfg_cli.sharing import takes
 
-from yogcfg.snapshot import layout
-from yogcfg_cli import options
-from yogcfg_cli.proxy_start import serve
 
-
+@takes("workspace", "policy", "repo")
 def command(
-    server: Annotated[str, typer.Argument(metavar="SERVER", help="A server of the workspace.")],
-    role: Annotated[
-        str, typer.Option("--role", metavar="NAME", help="The role whose tools are served.")
-    ],
-    workspace: options.Workspace = layout.DEFAULT,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
+    shared: Options,
+    server: Annotated[str, Option((), "A server of the workspace.", "SERVER")],
+    role: Annotated[str, Option(("--role",), "The role whose tools are served.", "NAME")],
 ) -> None:
     """Stand before an MCP server, and offer only a role's tools, as they were reviewed.
 
@@ -24,4 +33,42 @@ def command(
 
     Example: yogcfg proxy git --role reviewer -C ~/agents/main
     """
-    serve(server, role, workspace, repo, policy)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, frame: sys.exit(128 + number))
+    key = drift_cache.key_of(["proxy", server, role, repr(shared)])
+    may_cache = not os.environ.get("YOGCFG_NO_CACHE")
+    kept = drift_cache.recall(key) if may_cache else None
+    with addressing(**shared._asdict()), ExitStack() as running:
+        process = running.enter_context(Start.loads(kept).run()) if type(kept) is str else None
+
+        from yogcfg.operations.proxy.proxy import read_start, stand_before
+        from yogcfg.workspace.context import Context
+
+        context = Context.open(shared, Disk(remember=may_cache))
+        if process is None:
+            start = read_start(context, server, role, shared.workspace)
+            process = running.enter_context(start.run())
+            if may_cache:
+                drift_cache.remember(key, context.store.disk, start.dumps())
+        gc.freeze()  # what was imported stays, so no collection need look at it
+        gc.enable()  # it runs for as long as the agent does
+        stand_before(process, context, role, shared.workspace, tell=notices.tell)
+
+
+def run_plain(arguments: list[str]) -> int | None:
+    """The exit code, or None if the words after `proxy` are for typer to read."""
+    given = plain_options(command, arguments)
+    if given is None:
+        return None
+    try:
+        command(**given)
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        from yogcfg_cli import boundary, terminal
+
+        failure = boundary.failure_of(error)
+        terminal.show_failure(failure)
+        notices.tell(one_line(f"the tools of {given['server']} are gone: {failure.message}"))
+        return boundary.FAILED
+    return 0

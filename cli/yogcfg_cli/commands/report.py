@@ -7,18 +7,22 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.results import DriftStatus
 from yogcfg.operations.report.report import ReportWritten, report, report_fleet
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Fleet
-from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
+from yogcfg_cli.sharing import runs
 
 OUTPUTS = {"report": ReportWritten}
 
 
+@runs(report)
 def command(
+    shared: Options,
     output: Annotated[
         Path, typer.Option("-o", "--output", metavar="FILE.html", help="The page to write.")
     ],
@@ -26,10 +30,6 @@ def command(
     exclude: options.Exclude = None,
     under: options.Under = None,
     installed: options.Installed = False,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
     as_json: options.Json = False,
 ) -> None:
     """Write one self-contained HTML page: workspaces, drift, grants, servers, handoffs and claims.
@@ -42,14 +42,12 @@ def command(
         raise InvalidInputError("usage", "-o names a file: the page is not printed")
     with terminal.progress("reading") as progress:
         run: Callable[..., ReportWritten]
-        if options.is_fleet(repo, under, installed):
-            fleet = Fleet(under or (), installed=installed, policy=policy)
+        if options.is_fleet(shared.repo, under, installed):
+            fleet = Fleet(under or (), installed=installed, options=shared)
             run = partial(report_fleet, fleet, progress=progress)
         else:
-            run = partial(report, Session.open(repo, policy))
-        written = run(
-            output, workspaces or (), exclude=exclude or (), project=project, project_id=project_id
-        )
+            run = partial(report, Context.open(shared))
+        written = run(output, workspaces or (), exclude=exclude or ())
     terminal.emit(written, _lines, as_json)
 
 

@@ -5,14 +5,15 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError
 from yogcfg.ledger.briefing import DEFAULT_BUDGET
 from yogcfg.operations.handoff.resume import Resumption, resume
-from yogcfg.snapshot import layout
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import claude_hook
+from yogcfg_cli.sharing import runs
 from yogcfg_cli.sources import FlagPaths
 
 OUTPUTS = {"resume": Resumption}
@@ -23,7 +24,9 @@ class Format(enum.StrEnum):
     CLAUDE_HOOK = "claude-hook"
 
 
+@runs(resume)
 def command(
+    shared: Options,
     budget: Annotated[
         int, typer.Option(metavar="N", help="The most characters that the briefing may take.")
     ] = DEFAULT_BUDGET,
@@ -46,11 +49,6 @@ def command(
     format: Annotated[
         Format, typer.Option(help="claude-hook is for a SessionStart hook, and always exits 0.")
     ] = Format.TEXT,
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    workspace: options.Workspace = layout.DEFAULT,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Brief the next agent from the handoffs and claims, without what has gone stale.
@@ -60,17 +58,14 @@ def command(
     is_hook = format is Format.CLAUDE_HOOK
     if is_hook and as_json:
         raise InvalidInputError("usage", "--json and --format claude-hook exclude each other")
-    paths = FlagPaths(project)
+    paths = FlagPaths(shared.project)
     result = resume(
-        Session.open(repo, policy),
+        Context.open(shared),
         budget=min(budget, claude_hook.MAX_CONTEXT) if is_hook else budget,
         strict=strict,
         about=about and paths.one(about),
         agent=agent,
         check=check,
-        workspace=workspace,
-        project=project,
-        project_id=project_id,
     )
     lines, handoff = result.briefing.split("\n")[:-1], result.ledger
     if is_hook:

@@ -5,24 +5,23 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.operations.editing.revert import Reversion, revert
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import editing, rollouts
 from yogcfg_cli.render.review import server_change_lines
+from yogcfg_cli.sharing import runs
 from yogcfg_cli.terminal import Line
 
 OUTPUTS = {"revert": Reversion}
 
 
+@runs(revert)
 def command(
+    shared: Options,
     commit: Annotated[str, typer.Argument(metavar="COMMIT", help="As `yogcfg log` names it.")],
-    workspace: options.Workspace = "default",
     message: editing.Message = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Undo one commit with a new one, and keep what was done since.
@@ -32,14 +31,7 @@ def command(
 
     Example: yogcfg revert 4f2a9c1 --allow control
     """
-    result = revert(
-        Session.open(repo, policy),
-        commit,
-        workspace=workspace,
-        message=message,
-        dry_run=dry_run,
-        allow=allow or (),
-    )
+    result = revert(Context.open(shared), commit, message=message)
     is_refused = rollouts.show_failures(row.error for row in result.workspaces)
     terminal.emit(result, _lines, as_json, 2 if is_refused else 0)
 

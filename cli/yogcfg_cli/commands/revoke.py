@@ -5,25 +5,24 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.base.suggestions import suggest
 from yogcfg.operations.editing.revoke import Revocation, revoke
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import editing, rollouts
+from yogcfg_cli.sharing import runs
 from yogcfg_cli.terminal import Line
 
 OUTPUTS = {"revoke": Revocation}
 
 
+@runs(revoke)
 def command(
+    shared: Options,
     role: Annotated[str, typer.Argument(metavar="ROLE", help="A name or a glob.")],
     tools: editing.Tools,
-    workspace: options.Workspace = "default",
     message: editing.Message = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Take tools from a role. The role and -w may be globs, and one `revert` then undoes it all.
@@ -33,15 +32,7 @@ def command(
 
     Example: yogcfg revoke '*' bash -w 'prod-*' -m "no shell in production"
     """
-    result = revoke(
-        Session.open(repo, policy),
-        role,
-        tools,
-        workspace=workspace,
-        message=message,
-        dry_run=dry_run,
-        allow=allow or (),
-    )
+    result = revoke(Context.open(shared), role, tools, message=message)
     is_refused = rollouts.show_failures(row.error for row in result.workspaces)
     lines = _fleet_lines if result.workspaces else editing.grant_edit_lines
     terminal.emit(result, lines, as_json, 2 if is_refused else int(not result.reached_all))

@@ -4,8 +4,10 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.errors import NotFoundError, near_matches
-from yogcfg_cli import options, terminal
+from yogcfg_cli import terminal
+from yogcfg_cli.sharing import takes
 from yogcfg_templates import ROOT
 
 
@@ -13,7 +15,9 @@ def schema_names() -> list[str]:
     return sorted(path.stem for path in (ROOT / "schemas").glob("*.json"))
 
 
+@takes("repo")
 def command(
+    shared: Options,
     words: Annotated[
         list[str] | None,
         typer.Argument(
@@ -22,7 +26,6 @@ def command(
             autocompletion=schema_names,
         ),
     ] = None,
-    repo: options.Repo = None,
 ) -> None:
     """Print the JSON Schema of the policy, a stored record or a command's --json.
 

@@ -5,37 +5,28 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.operations.know.search import DEFAULT_LIMIT, SearchResults, search
-from yogcfg.snapshot import layout
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
+from yogcfg_cli.sharing import runs
 from yogcfg_cli.terminal import Line, Styled
 
 OUTPUTS = {"search": SearchResults}
 
 
+@runs(search)
 def command(
+    shared: Options,
     words: Annotated[list[str], typer.Argument(metavar="WORDS...", help="What to look for.")],
     limit: Annotated[int, typer.Option(metavar="N", help="How many to list.")] = DEFAULT_LIMIT,
-    workspace: options.Workspace = layout.DEFAULT,
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Find claims and handoffs by their words, the best first. Exits 2 if one is damaged.
 
     Example: yogcfg search line length
     """
-    found = search(
-        Session.open(repo, policy),
-        " ".join(words),
-        limit=limit,
-        workspace=workspace,
-        project=project,
-        project_id=project_id,
-    )
+    found = search(Context.open(shared), " ".join(words), limit=limit)
     for failure in found.errors:
         terminal.show_failure(failure)
     terminal.emit(found, _lines, as_json, 2 if found.errors else 0)

@@ -5,15 +5,17 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from yogcfg.base.options import Options
 from yogcfg.errors import InvalidInputError
 from yogcfg.operations.servers.config import ServerConfig, server_config
 from yogcfg.operations.servers.logins import ServerLogin, ServerLogout, server_login, server_logout
 from yogcfg.operations.servers.reads import ServerListing, server_list
 from yogcfg.operations.servers.writes import ServerEdit, server_add, server_remove, server_update
 from yogcfg.servers.host_formats import FORMATS
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import editing, servers
+from yogcfg_cli.sharing import runs
 
 OUTPUTS = {
     "server-add": ServerEdit,
@@ -77,8 +79,10 @@ class _EndsInACommand(TyperCommand):
 
 
 @command.command(cls=_EndsInACommand)
+@runs(server_add)
 def add(
-    context: typer.Context,
+    shared: Options,
+    ctx: typer.Context,
     name: Name,
     url: Url = None,
     env: Env = None,
@@ -87,12 +91,7 @@ def add(
     login: Login = False,
     client_id: ClientId = None,
     callback_port: CallbackPort = None,
-    workspace: options.Workspace = "default",
     message: editing.Message = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Ask a server for its tools, and commit it with their pins. Grants nothing.
@@ -101,9 +100,9 @@ def add(
     """
     with terminal.progress("Asking the server") as progress:
         result = server_add(
-            Session.open(repo, policy),
+            Context.open(shared),
             name,
-            context.meta[_COMMAND],
+            ctx.meta[_COMMAND],
             url=url,
             env=_pairs("--env", env),
             headers=_pairs("--header", header),
@@ -111,18 +110,17 @@ def add(
             login=login,
             client_id=client_id,
             callback_port=callback_port,
-            workspace=workspace,
             message=message,
-            dry_run=dry_run,
-            allow=allow or (),
             progress=progress,
         )
     terminal.emit(result, servers.edit_lines, as_json)
 
 
 @command.command(cls=_EndsInACommand)
+@runs(server_update)
 def update(
-    context: typer.Context,
+    shared: Options,
+    ctx: typer.Context,
     names: Annotated[
         list[str] | None, typer.Argument(metavar="NAME", help="The servers. All by default.")
     ] = None,
@@ -137,12 +135,7 @@ def update(
     login: Login = False,
     client_id: ClientId = None,
     callback_port: CallbackPort = None,
-    workspace: options.Workspace = "default",
     message: editing.Message = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Ask servers again, show what changed, and commit the new pins.
@@ -155,9 +148,9 @@ def update(
     """
     with terminal.progress("Asking the servers") as progress:
         result = server_update(
-            Session.open(repo, policy),
+            Context.open(shared),
             names or (),
-            context.meta[_COMMAND],
+            ctx.meta[_COMMAND],
             url=url,
             env=_pairs("--env", env),
             headers=_pairs("--header", header),
@@ -166,105 +159,78 @@ def update(
             client_id=client_id,
             callback_port=callback_port,
             rename=_pairs("--rename", rename),
-            workspace=workspace,
             message=message,
-            dry_run=dry_run,
-            allow=allow or (),
             progress=progress,
         )
     terminal.emit(result, servers.edit_lines, as_json)
 
 
 @command.command("list")
-def list_(
-    workspace: options.Workspace = "default",
-    repo: options.Repo = None,
-    policy: options.Policy = None,
-    as_json: options.Json = False,
-) -> None:
+@runs(server_list)
+def list_(shared: Options, as_json: options.Json = False) -> None:
     """List the servers, their pinned tools, and the roles that hold each. Starts no server.
 
     Example: yogcfg server list -w canary
     """
-    result = server_list(Session.open(repo, policy), workspace=workspace)
+    result = server_list(Context.open(shared))
     terminal.emit(result, servers.listing_lines, as_json)
 
 
 @command.command()
+@runs(server_config)
 def config(
+    shared: Options,
     role: Annotated[str, typer.Option("--role", metavar="NAME", help="A role in providers.yaml.")],
     host: Annotated[
         str | None,
         typer.Option(metavar="NAME", help=f"Whose format to print: {', '.join(FORMATS)}."),
     ] = None,
-    workspace: options.Workspace = "default",
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Print the settings that give a host just a role's server tools.
 
     Example: yogcfg server config --role reviewer --host codex
     """
-    result = server_config(Session.open(repo, policy), role, host=host, workspace=workspace)
+    result = server_config(Context.open(shared), role, host=host)
     terminal.emit(result, lambda _: result.content.split("\n"), as_json)
 
 
 @command.command()
+@runs(server_remove)
 def remove(
-    name: Name,
-    workspace: options.Workspace = "default",
-    message: editing.Message = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
-    as_json: options.Json = False,
+    shared: Options, name: Name, message: editing.Message = None, as_json: options.Json = False
 ) -> None:
     """Remove a server and its pins, and revoke its tools from every role.
 
     Example: yogcfg server remove git
     """
-    result = server_remove(
-        Session.open(repo, policy),
-        name,
-        workspace=workspace,
-        message=message,
-        dry_run=dry_run,
-        allow=allow or (),
-    )
+    result = server_remove(Context.open(shared), name, message=message)
     terminal.emit(result, servers.edit_lines, as_json)
 
 
 @command.command()
-def login(
-    name: Name,
-    workspace: options.Workspace = "default",
-    repo: options.Repo = None,
-    policy: options.Policy = None,
-    as_json: options.Json = False,
-) -> None:
+@runs(server_login)
+def login(shared: Options, name: Name, as_json: options.Json = False) -> None:
     """Sign in to a server with OAuth, in the browser. The tokens stay out of Git.
 
     Example: yogcfg server login docs
     """
-    result = server_login(Session.open(repo, policy), name, workspace=workspace)
+    result = server_login(Context.open(shared), name)
     terminal.emit(result, servers.login_lines, as_json)
 
 
 @command.command()
+@runs(server_logout)
 def logout(
+    shared: Options,
     name: Annotated[str, typer.Argument(metavar="NAME", help="The server's name, or its URL.")],
-    workspace: options.Workspace = "default",
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Revoke and delete your OAuth tokens for a server.
 
     Example: yogcfg server logout docs
     """
-    result = server_logout(Session.open(repo, policy), name, workspace=workspace)
+    result = server_logout(Context.open(shared), name)
     terminal.emit(result, servers.logout_lines, as_json)
 
 

@@ -7,21 +7,25 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.base.results import Failure
 from yogcfg.grants.results import DriftStatus
 from yogcfg.operations.status.cells import WHOLE
 from yogcfg.operations.status.results import Overview
 from yogcfg.operations.status.status import status, status_fleet
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Fleet
-from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.status import status_lines
+from yogcfg_cli.sharing import runs
 
 OUTPUTS = {"status": Overview}
 _ERRORS_SHOWN = 5
 
 
+@runs(status)
 def command(
+    shared: Options,
     workspaces: options.Workspaces = None,
     exclude: options.Exclude = None,
     everything: Annotated[
@@ -29,10 +33,6 @@ def command(
     ] = False,
     under: options.Under = None,
     installed: options.Installed = False,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
-    project: options.ProjectDir = None,
-    project_id: options.ProjectId = None,
     as_json: options.Json = False,
 ) -> None:
     """Show how every workspace stands, and what to run next.
@@ -45,20 +45,18 @@ def command(
 
     Example: yogcfg status --under ~/agents
     """
-    is_fleet = options.is_fleet(repo, under, installed)
+    is_fleet = options.is_fleet(shared.repo, under, installed)
     with terminal.progress("reading") as progress:
         run: Callable[..., Overview] = (
             partial(
                 status_fleet,
-                Fleet(under or (), installed=installed, policy=policy),
+                Fleet(under or (), installed=installed, options=shared),
                 progress=progress,
             )
             if is_fleet
-            else partial(status, Session.open(repo, policy))
+            else partial(status, Context.open(shared))
         )
-        overview = run(
-            workspaces or (), exclude=exclude or (), project=project, project_id=project_id
-        )
+        overview = run(workspaces or (), exclude=exclude or ())
     errors = [(row, error) for row in overview.workspaces for error in row.errors]
     for row, error in errors if everything else errors[:_ERRORS_SHOWN]:
         where = f"{row.repository}: " if is_fleet else ""

@@ -5,13 +5,15 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.base.text import counted
 from yogcfg.operations.lineage._sync_plan import Took
 from yogcfg.operations.lineage.sync import Synced, sync
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.lineage import change_lines
 from yogcfg_cli.render.review import server_change_lines
+from yogcfg_cli.sharing import runs
 from yogcfg_cli.terminal import Line, Styled
 
 OUTPUTS = {"sync": Synced}
@@ -23,7 +25,9 @@ _DID = {
 }
 
 
+@runs(sync)
 def command(
+    shared: Options,
     remote: Annotated[
         str | None,
         typer.Argument(metavar="REMOTE", help="A Git remote. By default origin, or the only one."),
@@ -33,10 +37,6 @@ def command(
     ] = False,
     ours: options.Ours = None,
     theirs: options.Theirs = None,
-    dry_run: options.DryRun = False,
-    allow: options.Allowed = None,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """Fetch every workspace, fast-forward or merge it, and push them together.
@@ -46,18 +46,14 @@ def command(
     Example: yogcfg sync origin
     """
     result = sync(
-        Session.open(repo, policy),
-        remote,
-        push=not no_push,
-        ours=ours or (),
-        theirs=theirs or (),
-        dry_run=dry_run,
-        allow=allow or (),
+        Context.open(shared), remote, push=not no_push, ours=ours or (), theirs=theirs or ()
     )
     for failure in dict.fromkeys((*(row.error for row in result.workspaces), result.error)):
         if failure:
             terminal.show_failure(failure)
-    terminal.emit(result, lambda _: _lines(result, dry_run), as_json, 2 if result.error else 0)
+    terminal.emit(
+        result, lambda _: _lines(result, shared.dry_run), as_json, 2 if result.error else 0
+    )
 
 
 def _lines(result: Synced, dry_run: bool) -> Iterator[Line]:

@@ -5,18 +5,22 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.base.options import Options
 from yogcfg.base.results import Failure
 from yogcfg.base.text import counted
 from yogcfg.operations.review.who import Attribution, Holders, who, who_fleet
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Fleet
-from yogcfg.workspace.session import Session
 from yogcfg_cli import options, terminal
+from yogcfg_cli.sharing import runs
 from yogcfg_cli.terminal import Line, Styled
 
 OUTPUTS = {"who": Holders}
 
 
+@runs(who)
 def command(
+    shared: Options,
     tools: Annotated[list[str], typer.Argument(metavar="TOOL...", help="Names or globs.")],
     role: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this role, or glob of roles.")
@@ -26,8 +30,6 @@ def command(
     ] = None,
     under: options.Under = None,
     installed: options.Installed = False,
-    repo: options.Repo = None,
-    policy: options.Policy = None,
     as_json: options.Json = False,
 ) -> None:
     """List every workspace and role that holds a tool, and the commit that granted it.
@@ -36,13 +38,13 @@ def command(
 
     Example: yogcfg who Bash 'mcp__*__write_*' --role reviewer
     """
-    is_fleet = options.is_fleet(repo, under, installed)
+    is_fleet = options.is_fleet(shared.repo, under, installed)
     if is_fleet:
-        fleet = Fleet(under or (), installed=installed, policy=policy)
+        fleet = Fleet(under or (), installed=installed, options=shared)
         with terminal.progress("reading") as progress:
             result = who_fleet(fleet, tools, roles=role or (), at=at, progress=progress)
     else:
-        result = who(Session.open(repo, policy), tools, roles=role or (), at=at)
+        result = who(Context.open(shared), tools, roles=role or (), at=at)
     for each in result.unread:
         where = f"{each.repository}: " if is_fleet else ""
         terminal.show_failure(Failure(each.error.code, where + each.error.message, each.error.hint))

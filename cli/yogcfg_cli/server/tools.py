@@ -4,21 +4,22 @@ What is not an argument here is the operator's to set, on the server's command l
 the guards that are lifted, and the workspace that is written to. Nothing unhides withheld text.
 """
 
+import functools
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_type_hints
 
 import msgspec
 from msgspec import Meta
 
 from yogcfg.api import Repository
+from yogcfg.base.options import DECLARED, DEFAULTS, Options
 from yogcfg.edit.validation import published_schema
 from yogcfg.errors import InvalidInputError, near_matches
 from yogcfg.ledger.briefing import DEFAULT_BUDGET
 from yogcfg.operations.know.search import DEFAULT_LIMIT
-from yogcfg.snapshot.plan import Allow
+from yogcfg.workspace.context import shared_by
 
 
 def _about(text: str) -> Meta:
@@ -34,11 +35,7 @@ class _Selection(_Arguments, kw_only=True):
     exclude: Annotated[list[str], _about("Globs to leave out.")] = []
 
 
-class _Read(_Arguments, kw_only=True):
-    workspace: Annotated[str | None, _about("The server's own by default.")] = None
-
-
-class _Historic(_Read, kw_only=True):
+class _Historic(_Arguments, kw_only=True):
     rev: Annotated[str | None, _about("A commit to read in place of the tip.")] = None
 
 
@@ -52,7 +49,7 @@ class Drift(_Selection):
     diff: Annotated[bool, _about("Add the unified diff.")] = False
 
 
-class Resume(_Read):
+class Resume(_Arguments):
     """Call this first: the last handoff, earlier decisions and known facts, less what is stale."""
 
     budget: Annotated[int, _about("The most characters in the briefing.")] = DEFAULT_BUDGET
@@ -95,24 +92,20 @@ class Blast(_Historic):
     at: Annotated[int | None, _about("Answer as of this release or chapter number.")] = None
 
 
-class Search(_Read):
+class Search(_Arguments):
     """Find claims and handoffs by their words, the best first. `fetch` gives one whole."""
 
     query: str
     limit: int = DEFAULT_LIMIT
 
 
-class Fetch(_Read):
+class Fetch(_Arguments):
     """One claim or handoff, without what has gone stale."""
 
     id: Annotated[str, _about("An id, or a unique start of one.")]
 
 
-class _Write(_Arguments, kw_only=True):
-    dry_run: Annotated[bool, _about("Say what would happen, and write nothing.")] = False
-
-
-class HandoffCreate(_Write):
+class HandoffCreate(_Arguments):
     """Leave a handoff for the next agent. Give each item its sources, so that it can go stale.
 
     To replace an earlier decision, name it in withdraws and give the new one in decisions.
@@ -120,7 +113,7 @@ class HandoffCreate(_Write):
     """
 
 
-class _Evidenced(_Write, kw_only=True):
+class _Evidenced(_Arguments, kw_only=True):
     quotes: Annotated[list[str], _about("The evidence, word for word.")] = []
     sources: Annotated[
         list[str], _about("PATH or PATH:START-END. It goes stale if they change.")
@@ -165,12 +158,7 @@ class ClaimWithdraw(_Evidenced):
 class Scope:
     """What the operator started the server with."""
 
-    repository: str
-    policy: str | None
-    workspace: str
-    project: Path | None
-    project_id: str | None
-    allow: tuple[Allow, ...]
+    options: Options
     confined: bool = True
 
 
@@ -189,7 +177,21 @@ class Tool:
 
     @property
     def writes(self) -> bool:
-        return issubclass(self.arguments, _Write)
+        return "dry_run" in shared_by(self.operation)
+
+    @functools.cached_property
+    def _all_arguments(self) -> type[msgspec.Struct]:
+        """Its own, and the shared options that an agent may choose."""
+        kinds = get_type_hints(Options)
+        shared = [
+            (name, Annotated[kinds[name] | None, _about(text)], None)
+            if isinstance(default := getattr(DEFAULTS, name), str)  # the operator's stands in
+            else (name, Annotated[kinds[name], _about(text)], default)
+            for name in shared_by(self.operation)
+            if (text := DECLARED[name].for_agents) and not (self.writes and name == "workspace")
+        ]
+        name = self.arguments.__name__
+        return msgspec.defstruct(name, shared, bases=(self.arguments,), kw_only=True)
 
     @property
     def output_schema(self) -> dict[str, Any]:
@@ -197,7 +199,7 @@ class Tool:
 
     @property
     def input_schema(self) -> dict[str, Any]:
-        own = msgspec.json.schema_components([self.arguments])[1][self.arguments.__name__]
+        own = msgspec.json.schema_components([self._all_arguments])[1][self.arguments.__name__]
         schema = {key: own[key] for key in ("type", "properties", "required")}
         if self.arguments is HandoffCreate:
             handoff = published_schema("handoff-input")
@@ -209,8 +211,9 @@ class Tool:
     def call(self, scope: Scope, given: Mapping[str, Any]) -> object:
         """The repository is opened for each call, which so sees every commit made before it."""
         takes = inspect.signature(self.operation).parameters
-        fixed = {key: value for key, value in vars(scope).items() if key in takes}
-        repository = Repository.open(scope.repository, scope.policy)
+        settings = {**scope.options._asdict(), "confined": scope.confined}
+        fixed = {key: value for key, value in settings.items() if key in takes}
+        repository = Repository.open(scope.options)
         return self.operation(repository, **fixed | self._chosen(given))
 
     def _chosen(self, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -221,7 +224,7 @@ class Tool:
             raise InvalidInputError("usage", f"{self.name} has no argument {unknown[0]}", hint)
         present = {key: value for key, value in given.items() if value is not None}
         try:
-            typed = msgspec.structs.asdict(msgspec.convert(present, self.arguments))
+            typed = msgspec.structs.asdict(msgspec.convert(present, self._all_arguments))
         except msgspec.ValidationError as error:
             raise InvalidInputError("usage", f"{self.name}: {error}") from None
         chosen = {key: value for key, value in typed.items() if key in present}

@@ -6,36 +6,23 @@ repeats the options that the suggested command takes.
 """
 
 import contextlib
+import functools
+import json
 import os
 import shlex
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from types import MappingProxyType
 
-_ON_MEMORY = ("ask", "bank", "blast", "claim", "explain", "resume", "search", "timeline")
-_ON_GRANTS = ("exec", "grant", "hook install", "hook print", "revert", "revoke", "server")
-# For each option, its flag and the commands that take it. A group stands for all of its commands.
-_OPTIONS = {
-    "workspace": ("-w", (*_ON_MEMORY, *_ON_GRANTS, "file", "handoff", "log", "proxy")),
-    "policy": (
-        "--policy",
-        (
-            *_ON_MEMORY,
-            *_ON_GRANTS,
-            *("converge", "drift", "inherit", "join", "proxy", "report", "status", "sync", "who"),
-            *("file edit", "file put", "file rm", "handoff list", "handoff pull", "handoff show"),
-            "handoff create",
-        ),
-    ),
-    "project": ("--project", (*_ON_MEMORY, "handoff", "report", "status")),
-    "project_id": ("--project-id", (*_ON_MEMORY, "handoff", "report", "status")),
-}
+from yogcfg.base.options import DECLARED
+from yogcfg_templates import ROOT
+
 _addressed: ContextVar[Mapping[str, str]] = ContextVar("addressed", default=MappingProxyType({}))
 
 
 @contextlib.contextmanager
 def addressing(**given: object) -> Iterator[None]:
-    """Have suggestions repeat `repo`, `workspace`, `policy`, `project` and `project_id`.
+    """Have suggestions repeat the shared options that say where to work, such as `workspace`.
 
     Other keywords, and values that are neither text nor a path, are passed over.
     """
@@ -57,12 +44,12 @@ def suggest(command: str, *arguments: str, **overrides: object) -> str:
     if "repo" in given and given["repo"] == os.environ.get("YOGCFG_REPO"):
         del given["repo"]
     given |= _texts(overrides)
+    if not {"--under", "--installed"}.isdisjoint(arguments):
+        given.pop("repo", None)
     flags = []
-    for name, (flag, takers) in _OPTIONS.items():
-        if given.get(name) and (command in takers or command.split()[0] in takers):
-            flags += [flag, given[name]]
-    if "repo" in given and {"--under", "--installed"}.isdisjoint(arguments):
-        flags += ["-C", given["repo"]]
+    for name, option in DECLARED.items():
+        if given.get(name) and (name == "repo" or name in _shared_options().get(command, ())):
+            flags += [option.flags[0], given[name]]
     end = arguments.index("--") if "--" in arguments else len(arguments)
     return shlex.join(["yogcfg", *command.split(), *arguments[:end], *flags, *arguments[end:]])
 
@@ -78,9 +65,15 @@ def as_argument(workspace: str) -> str:
     return f"config/{workspace}" if workspace.startswith(("-", "config/")) else workspace
 
 
+@functools.cache
+def _shared_options() -> dict[str, list[str]]:
+    """Which each command takes. `make schemas` writes it down, so that a hint loads no command."""
+    return dict(json.loads((ROOT / "commands.json").read_bytes()))
+
+
 def _texts(given: Mapping[str, object]) -> dict[str, str]:
     return {
         name: os.fspath(value)
         for name, value in given.items()
-        if isinstance(value, str | os.PathLike) and (name == "repo" or name in _OPTIONS)
+        if isinstance(value, str | os.PathLike) and name in DECLARED and DECLARED[name].in_hints
     }

@@ -1,6 +1,5 @@
 """A change to one workspace, before it is a commit."""
 
-import enum
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -17,15 +16,6 @@ _SUBJECT_WIDTH = 100
 def is_subject_of(subject: str, operation: str, workspace: str) -> bool:
     """Whether a commit's subject is that of an operation in a workspace."""
     return subject.startswith(one_line(f"{operation} {workspace}: ")[: _SUBJECT_WIDTH - 3])
-
-
-class Allow(enum.StrEnum):
-    """The guards that an operator may overrule."""
-
-    CONTROL = "control"
-    HOLD = "hold"
-    STALE_PROPOSALS = "stale-proposals"
-    SECRET = "secret"
 
 
 @dataclass(frozen=True)

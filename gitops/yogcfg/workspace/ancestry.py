@@ -22,7 +22,7 @@ from yogcfg.store.history import changing, commits
 from yogcfg.store.names import exact_name
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 
 MAX_ANCESTORS = 1000
 ADOPT = "lineage-adopt"
@@ -262,23 +262,23 @@ def made_in(store: Store, commit: str, tips: Mapping[str, str]) -> str | None:
 
 
 def believed_parent(
-    session: Session, workspace: str, snapshot: Snapshot | None = None
+    context: Context, workspace: str, snapshot: Snapshot | None = None
 ) -> Parentage | None:
     """A workspace's direct parent, at its tip or as of a committed `snapshot` of it."""
     if snapshot is None:
-        workspace, snapshot = session.read(workspace)
+        workspace, snapshot = context.read(workspace)
     if not _has_records(snapshot):
         return None
-    return Lineages(session.store).parentage(workspace, snapshot)
+    return Lineages(context.store).parentage(workspace, snapshot)
 
 
-def ancestor_names(session: Session, workspace: str, snapshot: Snapshot | None = None) -> list[str]:
+def ancestor_names(context: Context, workspace: str, snapshot: Snapshot | None = None) -> list[str]:
     """A workspace's believed ancestors, nearest first, at its tip or as of `snapshot`."""
     if snapshot is None:
-        workspace, snapshot = session.read(workspace)
+        workspace, snapshot = context.read(workspace)
     if not _has_records(snapshot):
         return []
-    return [step.parent for step in Lineages(session.store).ancestors(workspace, snapshot)]
+    return [step.parent for step in Lineages(context.store).ancestors(workspace, snapshot)]
 
 
 def _has_records(snapshot: Snapshot) -> bool:

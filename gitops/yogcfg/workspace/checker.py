@@ -15,9 +15,9 @@ from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.history import is_ancestor
 from yogcfg.store.patch import patch
 from yogcfg.store.workspaces import Branches, Tip
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.held_agents import Holds
 from yogcfg.workspace.policies import Policies
-from yogcfg.workspace.session import Session
 from yogcfg.workspace.unmatched import unmatched_notes
 
 Row = TypeVar("Row", bound=WorkspaceDrift)
@@ -28,17 +28,18 @@ class Checker:
 
     def __init__(
         self,
-        session: Session,
+        context: Context,
         remote: str | None = None,
         *,
         default: Snapshot | None = None,
         diff: bool = False,
     ) -> None:
-        self.store = session.store
-        self.branches = Branches(session.store, remote)
-        self.policies = Policies(session, self.branches, default)
+        self.store = context.store
+        self.branches = Branches(context.store, remote) if remote else context.branches
+        is_usual = not remote and default is None
+        self.policies = context.policies if is_usual else Policies(context, self.branches, default)
         self._diff = diff
-        self._holds = Holds(session.store)
+        self._holds = Holds(context.store)
         self._planned: dict[object, Convergence] = {}
         self._absent: dict[str, bool] = {}
 

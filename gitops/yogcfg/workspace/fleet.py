@@ -1,17 +1,19 @@
 """Many repositories in one run. One that is broken is reported, and hides no other."""
 
+import copy
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, Self, TypeVar
 
-from yogcfg.base.arguments import one_or_many
+from yogcfg.base.arguments import StrPath, one_or_many
 from yogcfg.base.disk import Disk
+from yogcfg.base.options import DEFAULTS, Options
 from yogcfg.base.suggestions import addressing, as_argument
 from yogcfg.errors import NotFoundError, StoreError, YogcfgError
 from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.selection import Names, listed, matching
-from yogcfg.workspace.session import Session, StrPath
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]  # how many are done, of how many
@@ -28,13 +30,19 @@ class Fleet:
         under: StrPath | Sequence[StrPath] = (),
         *,
         installed: bool = False,
-        policy: StrPath | None = None,
+        options: Options = DEFAULTS,
         disk: Disk | None = None,
     ) -> None:
         self._under = one_or_many(under)
         self._installed = install_folders() if installed else []
-        self.policy_choice = policy
+        self.options = options._replace(repo=None)
         self._disk = disk or Disk()
+
+    def fresh(self, **options: Any) -> Self:
+        """The same fleet, with some options changed."""
+        fleet = copy.copy(self)
+        fleet.options = self.options._replace(**options)
+        return fleet
 
     @property
     def arguments(self) -> list[str]:
@@ -43,7 +51,7 @@ class Fleet:
         return [*under, "--installed"] if self._installed else under
 
     def each(
-        self, operation: Callable[[Session], T], progress: Progress | None = None
+        self, operation: Callable[[Context], T], progress: Progress | None = None
     ) -> Iterator[tuple[str, T | YogcfgError]]:
         """Each repository's folder, with what `operation` returned or raised there."""
         folders = self._repositories()
@@ -51,7 +59,8 @@ class Fleet:
             outcome: T | YogcfgError
             try:
                 with addressing(repo=folder):
-                    outcome = operation(Session.open(folder, self.policy_choice, self._disk))
+                    options = self.options._replace(repo=folder)
+                    outcome = operation(Context.open(options, self._disk))
             except YogcfgError as error:
                 outcome = error
             except OSError as error:
@@ -62,7 +71,7 @@ class Fleet:
 
     def each_selection(
         self,
-        operation: Callable[[Session, list[str]], T],
+        operation: Callable[[Context, list[str]], T],
         workspaces: Names,
         exclude: Names,
         progress: Progress | None,
@@ -72,8 +81,8 @@ class Fleet:
         patterns = listed(workspaces) or ["*"]
         unmatched = set(listed(workspaces))
 
-        def one(session: Session) -> T | None:
-            branches = Branches(session.store, remote)
+        def one(context: Context) -> T | None:
+            branches = Branches(context.store, remote)
             names = matching(branches.require_all(), patterns)
             unmatched.difference_update([each for each in unmatched if matching(names, [each])])
             unwanted = set(matching(names, listed(exclude)))
@@ -81,7 +90,7 @@ class Fleet:
             if not kept:
                 return None
             # A doubt means that there is one name, and only a glob raises it again.
-            return operation(session, ["*"] if branches.doubt else kept)
+            return operation(context, ["*"] if branches.doubt else kept)
 
         outcomes = [(folder, each) for folder, each in self.each(one, progress) if each is not None]
         if unmatched:
@@ -124,7 +133,7 @@ class Asked:
     fleet: Sequence[str] = ()
 
 
-def asked(source: Session | Fleet, workspaces: Names, exclude: Names) -> Asked:
+def asked(source: Context | Fleet, workspaces: Names, exclude: Names) -> Asked:
     excluded = [word for each in listed(exclude) for word in ("--exclude", as_argument(each))]
     fleet = source.arguments if isinstance(source, Fleet) else ()
     return Asked([*map(as_argument, listed(workspaces)), *excluded], fleet)

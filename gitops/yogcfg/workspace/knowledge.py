@@ -8,6 +8,7 @@ import functools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from yogcfg.base.options import Options
 from yogcfg.claims.derived import PARENT, Cause, derive, role_values
 from yogcfg.claims.index import Name, Use
 from yogcfg.claims.knowledge import Knowledge
@@ -22,60 +23,60 @@ from yogcfg.store import history
 from yogcfg.store.projects import find_project_or_files
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.ancestry import ancestor_names, believed_parent
-from yogcfg.workspace.session import Session, StrPath
+from yogcfg.workspace.context import Context
 
 if TYPE_CHECKING:
     from yogcfg.grants.policy import Policy
     from yogcfg.grants.providers import Providers
 
 
-def staleness_in(
-    project: StrPath | None, project_id: str | None, include_stale: bool = False
-) -> Staleness:
+def staleness_in(options: Options, include_stale: bool = False) -> Staleness:
     """Judge bindings by the project that the caller named."""
-    return Staleness(lambda: find_project_or_files(project, project_id), include_stale)
+    return Staleness(
+        lambda: find_project_or_files(options.project, options.project_id), include_stale
+    )
 
 
 def knowledge_of(
-    session: Session,
+    context: Context,
     workspace: str,
     snapshot: Snapshot,
     staleness: Staleness,
     policy: "Policy | None" = None,
 ) -> Knowledge:
     """The committed policy is read only if a question turns on it, as few do."""
-    if policy is None and session.policy_choice:
-        policy = _policy_with("multi_valued", session, workspace, snapshot)
+    if policy is None and context.options.policy:
+        policy = _policy_with("multi_valued", context, workspace, snapshot)
 
     def multi() -> frozenset[str]:
-        found = policy or _policy_with("multi_valued", session, workspace, snapshot)
+        found = policy or _policy_with("multi_valued", context, workspace, snapshot)
         return multi_valued(found) if found else ALWAYS_MULTI
 
-    repository = _Repository(session, workspace, snapshot)
+    repository = _Repository(context, workspace, snapshot)
     return Knowledge(workspace, snapshot, repository, staleness, multi)
 
 
 def knowledge_at(
-    session: Session, workspace: str, staleness: Staleness, rev: str | None = None
+    context: Context, workspace: str, staleness: Staleness, rev: str | None = None
 ) -> Knowledge:
     """At a workspace's tip, or at `rev`, which is read as the workspace that it names, if any."""
     if rev is None:
-        return knowledge_of(session, *session.read(workspace), staleness)
-    snapshot = session.store.snapshot(history.resolve(session.store, rev))
-    name = history.workspace_in(session.store, rev) or session.read(workspace)[0]
-    return knowledge_of(session, name, snapshot, staleness)
+        return knowledge_of(context, *context.read(workspace), staleness)
+    snapshot = context.store.snapshot(history.resolve(context.store, rev))
+    name = history.workspace_in(context.store, rev) or context.read(workspace)[0]
+    return knowledge_of(context, name, snapshot, staleness)
 
 
-def is_strict(session: Session, workspace: str, snapshot: Snapshot) -> bool:
-    policy = _policy_with("strict", session, workspace, snapshot)
+def is_strict(context: Context, workspace: str, snapshot: Snapshot) -> bool:
+    policy = _policy_with("strict", context, workspace, snapshot)
     return policy is not None and policy.strict_ledgers
 
 
-def _policy_with(key: str, session: Session, workspace: str, snapshot: Snapshot) -> "Policy | None":
+def _policy_with(key: str, context: Context, workspace: str, snapshot: Snapshot) -> "Policy | None":
     """The policy in force, unless its text cannot have `key`. Loading one doubles a short run."""
-    if not session.policy_choice:
-        tip = None if workspace == layout.DEFAULT else Branches(session.store).find(layout.DEFAULT)
-        default = session.store.snapshot(tip.commit) if tip else snapshot
+    if not context.options.policy:
+        tip = None if workspace == layout.DEFAULT else context.branches.find(layout.DEFAULT)
+        default = context.store.snapshot(tip.commit) if tip else snapshot
         text = default.read(layout.POLICY) or b""
         is_absent = key.encode() not in text and b"\\" not in text and b"\0" not in text
         if is_absent and (tip or workspace == layout.DEFAULT):
@@ -83,20 +84,20 @@ def _policy_with(key: str, session: Session, workspace: str, snapshot: Snapshot)
 
     from yogcfg.workspace.policies import policy_in_force
 
-    return policy_in_force(session, workspace, snapshot)
+    return policy_in_force(context, workspace, snapshot)
 
 
 class _Repository:
-    def __init__(self, session: Session, workspace: str, snapshot: Snapshot) -> None:
-        self._session = session
-        self._store = session.store
+    def __init__(self, context: Context, workspace: str, snapshot: Snapshot) -> None:
+        self._context = context
+        self._store = context.store
         self._workspace = workspace
         self._snapshot = snapshot
         self._parsed: dict[Entry | None, Providers | None] = {}
         self._histories: dict[tuple[str, str], list[Claim]] = {}
 
     def ancestors(self) -> list[str]:
-        return ancestor_names(self._session, self._workspace, self._snapshot)
+        return ancestor_names(self._context, self._workspace, self._snapshot)
 
     def workspaces(self) -> list[str]:
         return Branches(self._store).names()
@@ -133,7 +134,7 @@ class _Repository:
         if predicate != PARENT:
             return list(derive(name, predicate, self._role_states(name, predicate)))
         own = self._snapshot if name == self._workspace else None
-        step = believed_parent(self._session, name, own) if known else None
+        step = believed_parent(self._context, name, own) if known else None
         states = [(self._cause(step.commit), (step.parent,))] if step else []
         return list(derive(name, predicate, states))
 

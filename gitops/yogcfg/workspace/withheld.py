@@ -23,8 +23,8 @@ from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import graph, history
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.policies import Policies
-from yogcfg.workspace.session import Session
 
 # What `exec` tells a proxy: the ids of the guards that the host applies, and what it withheld.
 GUARDS_IN_FORCE, WITHHELD_AT_START = "YOGCFG_GUARDS", "YOGCFG_WITHHELD"
@@ -51,7 +51,7 @@ class RoleTools:
 
 
 def role_tools(
-    session: Session, policies: Policies, workspace: str, snapshot: Snapshot, role: str
+    context: Context, policies: Policies, workspace: str, snapshot: Snapshot, role: str
 ) -> RoleTools:
     """What a role of `snapshot` may use. That is the workspace's tip, or a change planned on it."""
     policy, pinned = policies.of(workspace, snapshot).policy, PinnedTools(snapshot)
@@ -65,13 +65,13 @@ def role_tools(
         return {tool: "it was revoked" for tool in granted if tool not in kept}
 
     def denials(default: Snapshot) -> dict[str, str]:
-        return bans(Policies(session, default=default).of(workspace, default).policy)
+        return bans(Policies(context, default=default).of(workspace, default).policy)
 
-    store = session.store
-    tip = snapshot if snapshot.commit else session.read(workspace)[1]
+    store = context.store
+    tip = snapshot if snapshot.commit else context.read(workspace)[1]
     found = [*bans(policy).items()]
     found += _fetched(store, workspace, tip, layout.PROVIDERS, revocations)
-    if not session.policy_choice:
+    if not context.options.policy:
         default = tip if workspace == layout.DEFAULT else policies.pinned.default()
         found += _fetched(store, layout.DEFAULT, default, layout.POLICY, denials)
     why = dict(reversed(found))  # the first reason is the one that a sync will not change

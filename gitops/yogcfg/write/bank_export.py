@@ -10,28 +10,28 @@ from yogcfg.claims.staleness import Staleness
 from yogcfg.grants.policy import Policy
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.knowledge import knowledge_of
-from yogcfg.workspace.session import Session
 
 
-def refresh_bank_file(session: Session, workspace: str, snapshot: Snapshot, policy: Policy) -> None:
+def refresh_bank_file(context: Context, workspace: str, snapshot: Snapshot, policy: Policy) -> None:
     """Bring `yogcfg/<workspace>.bank.json` in the Git directory up to the workspace's tip.
 
     The tip is read under a lock, so a writer that finishes late cannot put an older bank back.
     The file follows from the commit alone: it checks no source.
     """
-    path = Path(session.store.git_dir, "yogcfg", f"{workspace}.bank.json")
+    path = Path(context.store.git_dir, "yogcfg", f"{workspace}.bank.json")
     path.parent.mkdir(parents=True, exist_ok=True)
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)
-        tip = Branches(session.store).find(workspace)
+        tip = Branches(context.store).find(workspace)
         if tip is None:
             path.unlink(missing_ok=True)
             return
         if tip.commit != snapshot.commit:
-            snapshot = session.store.snapshot(tip.commit)
-        knowledge = knowledge_of(session, workspace, snapshot, Staleness(lambda: None), policy)
+            snapshot = context.store.snapshot(tip.commit)
+        knowledge = knowledge_of(context, workspace, snapshot, Staleness(lambda: None), policy)
         replace_file(path, bank_file(knowledge).to_bytes())
     finally:
         os.close(folder)

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from yogcfg.base.arguments import one_or_many
+from yogcfg.base.options import Allow
 from yogcfg.base.secrets import refuse_secrets
 from yogcfg.errors import InvalidInputError, RefusedError, YogcfgError
 from yogcfg.grants import grant_checks
@@ -15,13 +16,12 @@ from yogcfg.grants.policy_file import EMPTY_POLICY
 from yogcfg.lineage.record import own_record
 from yogcfg.servers.credentials import refuse_literal_secrets
 from yogcfg.snapshot import layout
-from yogcfg.snapshot.plan import Allow, Plan
+from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Blob, Snapshot
 from yogcfg.store.workspaces import Branches
 from yogcfg.store.worktrees import checked_out
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.held_agents import newly_harmed
-from yogcfg.workspace.policies import Policies
-from yogcfg.workspace.session import Session
 from yogcfg.write.hidden_text import check_hidden_text
 
 _AGENT_MARKS = ("LITANY_TOOL_ID", "YOGCFG_ROLE")
@@ -77,9 +77,9 @@ def inside_agent(operation: str) -> RefusedError:
 class Guards:
     """The guards at one moment. What they read of the repository is read once for all steps."""
 
-    def __init__(self, session: Session, allow: frozenset[Allow]) -> None:
-        self._store = session.store
-        self._policies = Policies(session)
+    def __init__(self, context: Context, allow: frozenset[Allow]) -> None:
+        self._store = context.store
+        self._policies = context.policies
         self._allow = allow
         self._checked: dict[object, list[str]] = {}
 

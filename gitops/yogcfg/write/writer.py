@@ -1,7 +1,8 @@
 """The one write path: plan from the tip, pass the guards, commit, and swap the ref.
 
 A lost race plans again from the new tip. So a planner may run several times, and must take all
-that it knows of the workspace from the snapshot that it is given.
+that it knows of the workspace from the snapshot that it is given, and the rest from the context,
+which is renewed for each attempt.
 """
 
 import contextlib
@@ -10,7 +11,7 @@ import itertools
 import os
 import random
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from typing import Any, Generic, TypeVar
 
@@ -27,8 +28,7 @@ from yogcfg.store.writes.git_writes import reserved, tidy
 from yogcfg.store.writes.locks import STALE_SECONDS
 from yogcfg.store.writes.moves import Move, refuse_rewind
 from yogcfg.store.writes.storage import Storage, turn
-from yogcfg.workspace.policies import Policies
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg.write.guards import Guards, Step, allowed
 
 T = TypeVar("T")
@@ -67,14 +67,11 @@ class _Prepared(Generic[T]):
 class Writer:
     """One operation's writes. In a dry run, every guard is asked and nothing is stored."""
 
-    def __init__(
-        self, session: Session, *, allow: Collection[str] = (), dry_run: bool = False
-    ) -> None:
-        self.allow = allowed(allow)
-        self._session = session
-        self._store = session.store
-        self._dry_run = dry_run
-        self._policies = Policies(session)
+    def __init__(self, context: Context) -> None:
+        self.allow = allowed(context.options.allow)
+        self._context = context
+        self._store = context.store
+        self._dry_run = context.options.dry_run
 
     def transact(
         self, workspace: str, planner: Planner[T], *, start: Snapshot | None = None
@@ -140,6 +137,7 @@ class Writer:
                 prepared = self._stored(workspace, planner, start)
             is_quick = time.monotonic() - began < STALE_SECONDS / 3
             if not prepared.moves or self._storage.swap(prepared.moves, prepared.operation):
+                self._context.renew()
                 return self._landed(prepared.written)
             name = prepared.written.workspace
             if time.monotonic() > deadline:
@@ -154,9 +152,10 @@ class Writer:
 
     def _stored(self, workspace: str, planner: Planner[T], start: Snapshot | None) -> _Prepared[T]:
         """One attempt, up to its swap."""
-        branches, name = Branches(self._store), workspace_name(workspace)
+        self._context.renew()
+        branches, name = self._context.branches, workspace_name(workspace)
         tip = branches.tip(workspace) if start is None else branches.find(name)
-        guards = Guards(self._session, self.allow)
+        guards = Guards(self._context, self.allow)
         prepared = self._prepare(tip.name if tip else name, tip, planner, guards, start)
         if prepared.objects:
             self._storage.write_objects(prepared.objects)
@@ -166,7 +165,8 @@ class Writer:
         self, batch: dict[str, Planner[T]], branches: Branches
     ) -> dict[str, Written[T] | YogcfgError]:
         """The outcome of each workspace that needed only one attempt."""
-        guards = Guards(self._session, self.allow)
+        self._context.renew()
+        guards = Guards(self._context, self.allow)
         outcomes: dict[str, Written[T] | YogcfgError] = {}
         ready = []
         for name, planner in batch.items():
@@ -187,6 +187,7 @@ class Writer:
             return outcomes | {prepared.written.workspace: error for prepared in ready}
         moves = {p.written.workspace: p.moves for p in ready}
         made = self._storage.swap_each(moves, ready[0].operation)
+        self._context.renew()
         landed = (p.written for p in ready if p.written.workspace in made)
         return outcomes | {written.workspace: self._landed(written) for written in landed}
 
@@ -251,12 +252,12 @@ class Writer:
         """Refresh the bank's file if the policy asks for one. The change stands if this fails."""
         policy = None
         try:
-            policy = self._policies.of(name, after).policy
+            policy = self._context.policies.of(name, after).policy
             if policy.export_bank:
                 # Imported here, because few policies ask and it loads all of the claims code.
                 from yogcfg.write.bank_export import refresh_bank_file
 
-                refresh_bank_file(self._session, name, after, policy)
+                refresh_bank_file(self._context, name, after, policy)
         except (YogcfgError, OSError) as error:
             if policy or os.path.exists(f"{self._store.git_dir}/yogcfg/{name}.bank.json"):
                 return (f"config/{name}: the exported bank file may be stale: {error}",)

@@ -1,8 +1,9 @@
 """Commit the plan that `drift` prints: one commit for each drifting workspace."""
 
-from collections.abc import Collection
 from dataclasses import replace
+from typing import Unpack
 
+from yogcfg.base.options import Writes
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import ConflictError, InvalidInputError, YogcfgError
 from yogcfg.grants.results import ConvergeReport, DriftStatus, WorkspaceConvergence, overall
@@ -11,37 +12,37 @@ from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import history
 from yogcfg.store.workspaces import Tip
 from yogcfg.workspace.checker import Checker
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Fleet, Progress
 from yogcfg.workspace.selection import Names, select
-from yogcfg.workspace.session import Session
 from yogcfg.write.writer import Planner, Writer, Written
 
 
+@operation
 def converge(
-    session: Session,
+    context: Context,
     workspaces: Names = (),
     *,
     exclude: Names = (),
     expect: str | None = None,
     diff: bool = False,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
     progress: Progress | None = None,
+    **_shared: Unpack[Writes],
 ) -> ConvergeReport:
     """Remove the drift of the named workspaces, or of all of them.
 
     `expect` refuses unless that commit is still the tip. A workspace that is refused gets the
     status `error`, and the others still converge.
     """
-    checker = Checker(session, diff=diff)
-    writer = Writer(session, allow=allow, dry_run=dry_run)
+    checker = Checker(context, diff=diff)
+    writer = Writer(context)
     names = select(checker.branches, workspaces, exclude)
     if expect is not None and len(names) > 1:
         cause = f"--expect is for one workspace, and {len(names)} are chosen"
         raise InvalidInputError(
             "usage", cause, "name one: " + suggest("converge", "NAME", "--expect", "COMMIT")
         )
-    expected = None if expect is None else history.resolve(session.store, expect)
+    expected = None if expect is None else history.resolve(context.store, expect)
     checker.policies.require()
 
     def planner(name: str) -> Planner[None]:
@@ -70,20 +71,20 @@ def converge(
     return ConvergeReport(*overall(ordered), ordered, tuple(dict.fromkeys(warnings)))
 
 
+@operation
 def converge_fleet(
     fleet: Fleet,
     workspaces: Names = (),
     *,
     exclude: Names = (),
     diff: bool = False,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
     progress: Progress | None = None,
+    **_shared: Unpack[Writes],
 ) -> ConvergeReport:
     """`converge` in every repository. One that is broken gets a row without a name."""
 
-    def one(session: Session, names: list[str]) -> ConvergeReport:
-        return converge(session, names, diff=diff, dry_run=dry_run, allow=allow)
+    def one(context: Context, names: list[str]) -> ConvergeReport:
+        return converge(context, names, diff=diff)
 
     rows: list[WorkspaceConvergence] = []
     warnings: list[str] = []

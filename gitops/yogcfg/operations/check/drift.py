@@ -16,9 +16,9 @@ from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import history, worktrees
 from yogcfg.store.names import exact_name
 from yogcfg.workspace.checker import Checker
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Fleet, Progress
 from yogcfg.workspace.selection import Names, listed, select
-from yogcfg.workspace.session import Session
 
 if TYPE_CHECKING:
     from yogcfg.operations.servers.asking import Answers
@@ -26,8 +26,9 @@ if TYPE_CHECKING:
 _CONFIG_REF = re.compile(r"(?:refs/)?(?:remotes/)?[^/]+/config/([^@]+)")
 
 
+@operation
 def drift(
-    session: Session,
+    context: Context,
     workspaces: Names = (),
     *,
     exclude: Names = (),
@@ -48,7 +49,7 @@ def drift(
     adopted from it, by `default` unless other workspaces are named.
     """
     _refuse_unreviewed(live, remote, rev, staged)
-    checker = Checker(session, remote, diff=diff)
+    checker = Checker(context, remote, diff=diff)
     if rev is not None or staged:
         names = listed(workspaces)
         if len(names) > 1 or exclude or (staged and rev is not None):
@@ -64,7 +65,7 @@ def drift(
         # Imported here, because most checks are of tips and this loads the code that merges.
         from yogcfg.operations.review.proposal import proposal_widenings
 
-        wider = proposal_widenings(session, checker.branches, name, snapshot.commit)
+        wider = proposal_widenings(context, checker.branches, name, snapshot.commit)
         return replace(report, wider=wider)
 
     usual = () if project is None else layout.DEFAULT
@@ -74,13 +75,14 @@ def drift(
     for done, name in enumerate(names, 1):
         row = check_tip(checker, name)
         if project is not None and row.tip:
-            row = _with_project(checker, row, session.store.snapshot(row.tip), project)
+            row = _with_project(checker, row, context.store.snapshot(row.tip), project)
         rows.append(row)
         if progress:
             progress(done, len(names))
-    return report_of(_with_live(session, rows, progress, {}) if live else rows)
+    return report_of(_with_live(context, rows, progress, {}) if live else rows)
 
 
+@operation
 def drift_fleet(
     fleet: Fleet,
     workspaces: Names = (),
@@ -95,9 +97,9 @@ def drift_fleet(
     _refuse_unreviewed(live, remote)
     answers: dict[str | None, Answers] = {}
 
-    def one(session: Session, names: list[str]) -> DriftReport:
-        report = drift(session, names, remote=remote, diff=diff)
-        return report_of(_with_live(session, report.workspaces, None, answers)) if live else report
+    def one(context: Context, names: list[str]) -> DriftReport:
+        report = drift(context, names, remote=remote, diff=diff)
+        return report_of(_with_live(context, report.workspaces, None, answers)) if live else report
 
     rows: list[WorkspaceDrift] = []
     for folder, outcome in fleet.each_selection(one, workspaces, exclude, progress, remote):
@@ -139,7 +141,7 @@ def _refuse_unreviewed(
 
 
 def _with_live(
-    session: Session,
+    context: Context,
     rows: Sequence[WorkspaceDrift],
     progress: Progress | None,
     answers: "dict[str | None, Answers]",
@@ -147,12 +149,12 @@ def _with_live(
     # Imported here, so that no other check even loads the code that starts a server.
     from yogcfg.operations.servers.live import check_live
 
-    store = session.store
+    store = context.store
     store.disk.forget()  # so the verdict is never remembered
     tips = {
         row.name: store.snapshot(row.tip) for row in rows if row.name and row.tip and row.policy
     }
-    checks = check_live(session, tips, progress, answers)
+    checks = check_live(context, tips, progress, answers)
     for row in rows:
         check = checks.get(name := row.name or "")
         if check is None:

@@ -6,9 +6,10 @@ config branch is touched.
 
 import os
 import re
-from collections.abc import Collection
 from dataclasses import replace
+from typing import Unpack
 
+from yogcfg.base.options import GuardedInWorkspace
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.findings import note
 from yogcfg.grants.results import DriftReport, DriftStatus, WorkspaceDrift
@@ -17,57 +18,55 @@ from yogcfg.snapshot import layout
 from yogcfg.store import graph, worktrees
 from yogcfg.store.names import exact_name
 from yogcfg.store.repository import Store
-from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.checker import Checker
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context, operation
 
 _UPDATE = re.compile(r"[0-9a-f]{40} ([0-9a-f]{40}) (\S+)", re.ASCII)
 _DELETED = "0" * 40
 _UNTOUCHED = DriftReport(DriftStatus.CLEAN, None, ())
 
 
+@operation
 def check_start(
-    session: Session,
-    *,
-    workspace: str = layout.DEFAULT,
-    converge: bool = False,
-    allow: Collection[str] = (),
+    context: Context, *, converge: bool = False, **_shared: Unpack[GuardedInWorkspace]
 ) -> DriftReport:
     """How one workspace stands for an agent's start, after converging it if asked."""
-    branch = f"config/{Branches(session.store).tip(workspace).name}"
+    branch = f"config/{context.tip().name}"
     if not converge:
-        return drift(session, branch)
+        return drift(context, branch)
     # Imported here because most starts only check, and the write path is slow to load.
     from yogcfg.operations.check import converge as converging
 
-    return converging.converge(session, branch, allow=allow)
+    return converging.converge(context, branch)
 
 
-def check_commit(session: Session) -> DriftReport:
+@operation
+def check_commit(context: Context) -> DriftReport:
     """Judge the index, if the next commit of this work tree goes to a config branch."""
-    if not (worktrees.head_branch(session.store) or "").startswith(layout.BRANCHES):
+    if not (worktrees.head_branch(context.store) or "").startswith(layout.BRANCHES):
         return _UNTOUCHED
-    return drift(session, staged=True)
+    return drift(context, staged=True)
 
 
-def check_push(session: Session, updates: str) -> DriftReport:
+@operation
+def check_push(context: Context, updates: str) -> DriftReport:
     """Judge a push, given as the `old new ref` lines that a pre-receive hook reads.
 
     Other refs and deletions are ignored. A pushed `config/default` stands in for the present one.
     Where git may yet reject it and take the other branches, those must pass under both.
     """
-    pushed = _pushed(session.store, updates)
+    pushed = _pushed(context.store, updates)
     if not pushed:
         return _UNTOUCHED
-    default = session.store.snapshot(pushed[layout.DEFAULT]) if layout.DEFAULT in pushed else None
-    checker, present = Checker(session, default=default), Checker(session)
-    doubt = _doubt(session.store, pushed[layout.DEFAULT]) if default and len(pushed) > 1 else None
+    default = context.store.snapshot(pushed[layout.DEFAULT]) if layout.DEFAULT in pushed else None
+    checker, present = Checker(context, default=default), Checker(context)
+    doubt = _doubt(context.store, pushed[layout.DEFAULT]) if default and len(pushed) > 1 else None
 
     def row(name: str, commit: str) -> WorkspaceDrift:
         try:
-            snapshot = session.store.snapshot(commit)
+            snapshot = context.store.snapshot(commit)
         except YogcfgError as error:
-            return WorkspaceDrift.failed(name, session.store.root, commit, error)
+            return WorkspaceDrift.failed(name, context.store.root, commit, error)
         found = check_tree(checker, name, snapshot)
         if not doubt or name == layout.DEFAULT or found.status is not DriftStatus.CLEAN:
             return found

@@ -1,7 +1,7 @@
 """Print, install and remove the set-ups that make other programs run yogcfg.
 
 A set-up for this machine holds absolute paths, since its host has a PATH and a directory of its
-own. One for CI holds none. `session` may be None where the set-up names no repository.
+own. One for CI holds none. `context` may be None where the set-up names no repository.
 """
 
 import os
@@ -10,6 +10,7 @@ import sysconfig
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from yogcfg.base.arguments import StrPath
 from yogcfg.base.disk import Disk
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
@@ -21,7 +22,7 @@ from yogcfg.store import worktrees
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.adopted import read_adopted
-from yogcfg.workspace.session import Session, StrPath
+from yogcfg.workspace.context import Context
 
 _GIT_HOOKS = (HookKind.PRE_COMMIT, HookKind.PRE_RECEIVE)
 _CI_FILES = {HookKind.GITHUB: ".github/workflows/yogcfg.yml", HookKind.GITLAB: ".gitlab-ci.yml"}
@@ -51,7 +52,7 @@ class HookChange:
 
 
 def hook_print(
-    session: Session | None,
+    context: Context | None,
     kind: str,
     *,
     workspace: str = layout.DEFAULT,
@@ -66,7 +67,7 @@ def hook_print(
     installs) for CI, and `program` (the yogcfg to run) for the rest.
     """
     kind = _kind(kind)
-    call = _invocation(session, kind, workspace, policy, converge, requirement, program)
+    call = _invocation(context, kind, workspace, policy, converge, requirement, program)
     if kind in _GIT_HOOKS:
         return HookText(kind, setups.git_hook(kind, call))
     if kind is HookKind.SYSTEMD:
@@ -77,7 +78,7 @@ def hook_print(
 
 
 def hook_install(
-    session: Session | None,
+    context: Context | None,
     kind: str,
     *,
     workspace: str = layout.DEFAULT,
@@ -89,14 +90,14 @@ def hook_install(
 ) -> HookChange:
     """Install or update a set-up, in `file` or its usual place, and keep what else is there."""
     kind = _kind(kind)
-    path = _place(session, kind, file)
-    call = _invocation(session, kind, workspace, policy, False, requirement, program)
+    path = _place(context, kind, file)
+    call = _invocation(context, kind, workspace, policy, False, requirement, program)
     warnings = []
     if kind in _CI_FILES and requirement is None:
         warnings.append(
             "the job fails until the CI variable YOGCFG_REQUIREMENT says what to install"
         )
-    if kind is HookKind.GITHUB and not (session and _is_on_default_branch(session.store)):
+    if kind is HookKind.GITHUB and not (context and _is_on_default_branch(context.store)):
         warnings.append(
             "GitHub starts the daily run only from the repository's default branch: "
             "commit this file there too"
@@ -106,18 +107,18 @@ def hook_install(
 
     hook = files.GitHook(path)
     kept = str(hook.kept) if hook.keeps else None
-    if session and file is None and not hook.path.is_relative_to(session.store.git_dir):
+    if context and file is None and not hook.path.is_relative_to(context.store.git_dir):
         warnings.append(f"{hook.path.parent} is not this repository's alone: others may run it too")
     changed = hook.install(setups.git_hook(kind, call), dry_run)
     return HookChange(kind, str(hook.path), changed, kept, tuple(warnings))
 
 
 def hook_uninstall(
-    session: Session | None, kind: str, *, file: StrPath | None = None, dry_run: bool = False
+    context: Context | None, kind: str, *, file: StrPath | None = None, dry_run: bool = False
 ) -> HookChange:
     """Remove a set-up, and leave what was there before it."""
     kind = _kind(kind)
-    path = _place(session, kind, file)
+    path = _place(context, kind, file)
     if kind not in _GIT_HOOKS:
         return HookChange(kind, str(path), _edit(kind, path, None, dry_run), None, ())
     hook = files.GitHook(path)
@@ -146,7 +147,7 @@ def _kind(name: str) -> HookKind:
         raise InvalidInputError("usage", f"there is no set-up {name}", hint) from None
 
 
-def _place(session: Session | None, kind: HookKind, file: StrPath | None) -> Path:
+def _place(context: Context | None, kind: HookKind, file: StrPath | None) -> Path:
     if kind is HookKind.SYSTEMD:
         hint = f"paste `{suggest('hook print', 'systemd')}` into `systemctl edit NAME.service`"
         raise InvalidInputError("print-only", "the systemd set-up can only be printed", hint)
@@ -156,7 +157,7 @@ def _place(session: Session | None, kind: HookKind, file: StrPath | None) -> Pat
         return Path(file).absolute()
     if kind is HookKind.CLAUDE_CODE:
         return Path(_CLAUDE_FILE).absolute()
-    store = _required(session, kind).store
+    store = _required(context, kind).store
     if kind in _GIT_HOOKS:
         folder = worktrees.hooks_folder(store, on_push=kind is HookKind.PRE_RECEIVE)
         if os.path.exists(folder) and not os.path.isdir(folder):
@@ -176,7 +177,7 @@ def _place(session: Session | None, kind: HookKind, file: StrPath | None) -> Pat
 
 
 def _invocation(
-    session: Session | None,
+    context: Context | None,
     kind: HookKind,
     workspace: str,
     policy: StrPath | None,
@@ -192,20 +193,20 @@ def _invocation(
     }
     for option in filter(misplaced.get, misplaced):
         raise InvalidInputError("usage", f"{option} means nothing to the {kind} set-up")
-    choice = policy or (session.policy_choice if session else None)
+    choice = policy or (context.options.policy if context else None)
     call = Invocation(policy=os.fspath(choice) if choice else None, requirement=requirement)
     if call.policy == "-":
         raise InvalidInputError("usage", "a set-up cannot read its policy from standard input")
     if in_ci:
-        return replace(call, project=_own_project(session.store) if session else None)
+        return replace(call, project=_own_project(context.store) if context else None)
     if call.policy and choice not in BUILT_IN:
         call = replace(call, policy=_policy_file(call.policy))
     call = replace(call, program=_program(program))
     if kind in _GIT_HOOKS:
         return call
-    session = _required(session, kind)
-    name, _ = session.read(workspace)
-    return replace(call, repository=session.store.root, workspace=name, converge=converge)
+    context = _required(context, kind)
+    name, _ = context.read(workspace)
+    return replace(call, repository=context.store.root, workspace=name, converge=converge)
 
 
 def _own_project(store: Store) -> str | None:
@@ -235,8 +236,8 @@ def _program(given: StrPath | None) -> str:
     raise NotFoundError("no-program", "the yogcfg program is not on PATH", "pass --program PATH")
 
 
-def _required(session: Session | None, kind: HookKind) -> Session:
-    if session is None:
+def _required(context: Context | None, kind: HookKind) -> Context:
+    if context is None:
         cause = f"the {kind} set-up needs a repository, and there is none here"
         raise NotFoundError("not-a-repository", cause, "name one with -C PATH")
-    return session
+    return context

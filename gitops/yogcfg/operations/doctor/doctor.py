@@ -10,7 +10,9 @@ import time
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Unpack
 
+from yogcfg.base.options import Previews
 from yogcfg.base.text import counted
 from yogcfg.errors import NotFoundError, RefusedError, StoreError, YogcfgError
 from yogcfg.operations.doctor._workspaces import Fault, WorkspaceChecks, git_command, lost
@@ -23,7 +25,7 @@ from yogcfg.store.worktrees import checked_out
 from yogcfg.store.writes import locks
 from yogcfg.store.writes.authoring import Author
 from yogcfg.store.writes.storage import turn
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context, operation
 from yogcfg.write.guards import inside_agent, is_inside_agent
 
 # The first two are where `git gc --auto` starts. It never counts refs.
@@ -89,9 +91,10 @@ class Unlocked:
     warnings: tuple[str, ...]
 
 
-def doctor(session: Session) -> DoctorReport:
+@operation
+def doctor(context: Context) -> DoctorReport:
     """Verify every workspace's objects and records, and look for what would stop a write."""
-    store = session.store
+    store = context.store
     tips: dict[str, str] = {}
     retired: dict[str, str] = {}
     faults = _collected(_ref_faults(store, tips, retired))
@@ -108,11 +111,12 @@ def doctor(session: Session) -> DoctorReport:
     return DoctorReport(store.root, status, len(tips), tuple(findings))
 
 
-def doctor_unlock(session: Session, ref: str, *, dry_run: bool = False) -> Unlocked:
+@operation
+def doctor_unlock(context: Context, ref: str, **_shared: Unpack[Previews]) -> Unlocked:
     """Remove the lock on `ref` if it is stale: a full ref, a workspace, `HEAD` or `packed-refs`."""
     if is_inside_agent():
         raise inside_agent("doctor --unlock")
-    store = session.store
+    store = context.store
     # No yogcfg writer is in the middle of a swap while this is our turn.
     with turn(store):
         lock = _named_lock(store, ref)
@@ -120,11 +124,11 @@ def doctor_unlock(session: Session, ref: str, *, dry_run: bool = False) -> Unloc
         if age < 0:  # its date says nothing, so watch it for as long as a writer would
             time.sleep(age := locks.STALE_SECONDS)
         is_stale = age >= locks.STALE_SECONDS and locks.lock_at(store, lock.path) == lock
-        if not is_stale or not (dry_run or locks.remove(store, lock)):
+        if not is_stale or not (context.options.dry_run or locks.remove(store, lock)):
             raise _fresh_lock(lock)
     others = (each for each in _locks(store) if each.code == "stale-lock" and each.ref != lock.ref)
     warnings = tuple(f"{each.message}; {each.hint}" for each in others)
-    return Unlocked(lock.ref, lock.path, int(age), not dry_run, warnings)
+    return Unlocked(lock.ref, lock.path, int(age), not context.options.dry_run, warnings)
 
 
 def _named_lock(store: Store, given: str) -> locks.Lock:

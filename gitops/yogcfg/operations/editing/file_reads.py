@@ -4,8 +4,10 @@ import base64
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Unpack
 
-from yogcfg.base.arguments import one_or_many
+from yogcfg.base.arguments import StrPath, one_or_many
+from yogcfg.base.options import InWorkspace, PreviewsWorkspace
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
 from yogcfg.grants.comparison import EntryKind
@@ -15,7 +17,7 @@ from yogcfg.snapshot.tree import SUBMODULE, Entry, Snapshot
 from yogcfg.store import folders, history
 from yogcfg.store.exports import Export
 from yogcfg.store.workspaces import Branches
-from yogcfg.workspace.session import Session, StrPath
+from yogcfg.workspace.context import Context, operation
 
 
 @dataclass(frozen=True)
@@ -62,11 +64,12 @@ class FileExport:
     removed: tuple[str, ...] = ()
 
 
+@operation
 def file_ls(
-    session: Session, path: str = "", *, workspace: str = layout.DEFAULT, rev: str | None = None
+    context: Context, path: str = "", *, rev: str | None = None, **_shared: Unpack[InWorkspace]
 ) -> FileListing:
     """Every file at or below `path`, at the workspace's tip or at the commit `rev`."""
-    commit, snapshot = _source(session, workspace, rev)
+    commit, snapshot = _source(context, context.options.workspace, rev)
     path = tree_path(path)
     existing(snapshot, path)
     files = tuple(
@@ -76,11 +79,12 @@ def file_ls(
     return FileListing(commit, files)
 
 
+@operation
 def file_cat(
-    session: Session, path: str, *, workspace: str = layout.DEFAULT, rev: str | None = None
+    context: Context, path: str, *, rev: str | None = None, **_shared: Unpack[InWorkspace]
 ) -> FileContent:
     """A file's content, or a symlink's target."""
-    commit, snapshot = _source(session, workspace, rev)
+    commit, snapshot = _source(context, context.options.workspace, rev)
     path = checked_path(path)
     entry = existing(snapshot, path)
     if entry.is_folder or entry.mode == SUBMODULE:
@@ -96,48 +100,48 @@ def file_cat(
     return FileContent(commit, path, EntryKind.of(entry), encoding, content)
 
 
+@operation
 def file_export(
-    session: Session,
+    context: Context,
     folder: StrPath,
     *,
     paths: str | Sequence[str] = (),
-    workspace: str = layout.DEFAULT,
     rev: str | None = None,
     force: bool = False,
     check: bool = False,
     delete: bool = False,
-    dry_run: bool = False,
+    **_shared: Unpack[PreviewsWorkspace],
 ) -> FileExport:
     """Write the tree, or its `paths`, into `folder`. Only `force` replaces other content.
 
     `check` writes nothing, and says what differs. `delete` removes the files that the workspace
     no longer has, and replaces outdated ones, where their bytes are a version from its history.
     """
-    commit, snapshot = _source(session, workspace, rev)
+    commit, snapshot = _source(context, context.options.workspace, rev)
     folder, parts = os.fspath(folder), [tree_path(path) for path in one_or_many(paths) or [""]]
     if not folder:  # as an unset shell variable gives
         raise InvalidInputError("usage", "the folder's name is empty", "`.` is the current one")
     entries = {p: e for part in parts for p, e in folders.bounded_walk(snapshot, part).items()}
     files = {path: entry for path, entry in entries.items() if entry.mode != SUBMODULE}
-    export = Export(session.store, snapshot, files, parts, folder)
+    export = Export(context.store, snapshot, files, parts, folder)
     removed, edited = export.leftovers() if check or delete else ([], [])
     for part in parts:
         if not ((check or delete) and any(layout.is_under(path, part) for path in export.past)):
             existing(snapshot, part)
     if not check:
         export.refuse_clashes(removed, force=force, renew=delete)
-    if not (check or dry_run):
+    if not (check or context.options.dry_run):
         export.write(removed, replaces=force or delete)
     warnings = [f"{path} is a submodule, and is left out" for path in entries if path not in files]
     warnings += [f"{path} has left the workspace, but stays since it was edited" for path in edited]
-    if (check or delete) and session.store.is_shallow:
+    if (check or delete) and context.store.is_shallow:
         warnings.append("this clone is shallow, so files from before its history are not known")
     return FileExport(
         commit,
         os.path.abspath(folder),
         written=len(export.needed),
         unchanged=len(files) - len(export.needed),
-        dry_run=dry_run or check,
+        dry_run=context.options.dry_run or check,
         warnings=tuple(warnings),
         differing=tuple(export.needed),
         removed=tuple(removed),
@@ -159,7 +163,7 @@ def existing(snapshot: Snapshot, path: str) -> Entry:
     return entry
 
 
-def _source(session: Session, workspace: str, rev: str | None) -> tuple[str, Snapshot]:
-    store = session.store
+def _source(context: Context, workspace: str, rev: str | None) -> tuple[str, Snapshot]:
+    store = context.store
     commit = Branches(store).tip(workspace).commit if rev is None else history.resolve(store, rev)
     return commit, store.snapshot(commit)

@@ -8,12 +8,13 @@ import os
 import posixpath
 import shutil
 import tempfile
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from yogcfg.base.arguments import one_or_many
+from yogcfg.base.arguments import StrPath, one_or_many
+from yogcfg.base.options import WritesWorkspace
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.base.text import counted
@@ -25,14 +26,13 @@ from yogcfg.grants.file_checks import check_files, refuse_protected
 from yogcfg.grants.findings import Finding, FindingKind
 from yogcfg.grants.results import WorkspaceDrift
 from yogcfg.operations.editing.file_reads import existing, tree_path
-from yogcfg.snapshot import layout
 from yogcfg.snapshot.paths import checked_path
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import EXECUTABLE, Blob, Changes, Snapshot
 from yogcfg.store import folders
-from yogcfg.store.workspaces import Branches, Tip
+from yogcfg.store.workspaces import Tip
 from yogcfg.workspace.checker import Checker
-from yogcfg.workspace.session import Session, StrPath
+from yogcfg.workspace.context import Context, operation
 from yogcfg.write.writer import Writer, Written
 
 
@@ -50,21 +50,20 @@ class FileWrite(WriteResult):
     grants: tuple[GrantChange, ...]
 
 
+@operation
 def file_put(
-    session: Session,
+    context: Context,
     source: StrPath | bytes,
     path: str | None = None,
     *,
-    workspace: str = layout.DEFAULT,
     message: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    **_shared: Unpack[WritesWorkspace],
 ) -> FileWrite:
     """Commit a file, a folder's files or bytes at `path`, which is the source's name by default.
 
     A file goes inside `path` if that is a folder or ends in `/`. Nothing is ever removed.
     """
-    writer = Writer(session, allow=allow, dry_run=dry_run)
+    writer = Writer(context)
     if isinstance(source, bytes):
         if path is None:
             raise InvalidInputError(
@@ -72,28 +71,29 @@ def file_put(
             )
         folders.refuse_large(len(source), path)
         files = {checked_path(path): Blob(source)}
-        return _commit(session, writer, workspace, "file-put", lambda _: files, message)
+        return _commit(
+            context, writer, context.options.workspace, "file-put", lambda _: files, message
+        )
 
     source = os.fspath(source)
     name = os.path.basename(source.rstrip("/"))
     place = tree_path(name if path is None else path)
     if path is not None and not folders.is_folder(source):
-        there = session.read(workspace)[1].entry(place)
+        there = context.read()[1].entry(place)
         if path.endswith("/") or (there and there.is_folder):
             place = posixpath.join(place, name)
     files = folders.read_files(source, place)
-    return _commit(session, writer, workspace, "file-put", lambda _: files, message)
+    return _commit(context, writer, context.options.workspace, "file-put", lambda _: files, message)
 
 
+@operation
 def file_rm(
-    session: Session,
+    context: Context,
     paths: str | Sequence[str],
     *,
     recursive: bool = False,
-    workspace: str = layout.DEFAULT,
     message: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    **_shared: Unpack[WritesWorkspace],
 ) -> FileWrite:
     """Remove files, and with `recursive` folders."""
     named = [checked_path(path) for path in one_or_many(paths)]
@@ -105,27 +105,26 @@ def file_rm(
                 raise InvalidInputError("not-a-file", "is a folder", hint, path=path)
         return {file: None for path in named for file in folders.bounded_walk(snapshot, path)}
 
-    writer = Writer(session, allow=allow, dry_run=dry_run)
-    return _commit(session, writer, workspace, "file-rm", removals, message)
+    writer = Writer(context)
+    return _commit(context, writer, context.options.workspace, "file-rm", removals, message)
 
 
+@operation
 def file_edit(
-    session: Session,
+    context: Context,
     path: str,
     editor: Callable[[Path], object],
     *,
-    workspace: str = layout.DEFAULT,
     message: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    **_shared: Unpack[WritesWorkspace],
 ) -> FileWrite:
     """Let `editor` change a copy of a file, which may be new, and commit the result.
 
     Changed text that is not committed stays in that copy, which the hint or a warning names.
     """
-    writer = Writer(session, allow=allow, dry_run=dry_run)
+    writer = Writer(context)
     path = checked_path(path)
-    name, opened = session.read(workspace)
+    name, opened = context.read()
     refuse_protected(path)
     entry, original = opened.entry(path), opened.read(path, folders.MAX_FILE_BYTES) or b""
     draft = Path(tempfile.mkdtemp(prefix="yogcfg-edit-"), posixpath.basename(path))
@@ -148,7 +147,7 @@ def file_edit(
             editor(draft)
             folders.refuse_large(draft.stat().st_size, path)
             text = draft.read_bytes()
-            result = _commit(session, writer, name, "file-edit", edited, message)
+            result = _commit(context, writer, name, "file-edit", edited, message)
         except OSError as error:
             raise StoreError("io-error", str(error)) from None
     except YogcfgError as error:
@@ -170,14 +169,14 @@ def _is_changed(draft: Path, original: bytes) -> bool:
 
 
 def _commit(
-    session: Session,
+    context: Context,
     writer: Writer,
     workspace: str,
     operation: str,
     wanted: Callable[[Snapshot], Changes],
     message: str | None,
 ) -> FileWrite:
-    name = Branches(session.store).tip(workspace).name
+    name = context.tip(workspace).name
 
     def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
         changes = wanted(snapshot)
@@ -190,23 +189,23 @@ def _commit(
         reasons += map(str, shown_changes(snapshot, after)[0])
         return Plan(operation, summary, {path: changes[path] for path in paths}, reasons), warnings
 
-    return FileWrite(**file_fields(session, writer.transact(name, planner)))
+    return FileWrite(**file_fields(context, writer.transact(name, planner)))
 
 
-def file_fields(session: Session, written: Written[list[str]]) -> dict[str, Any]:
+def file_fields(context: Context, written: Written[list[str]]) -> dict[str, Any]:
     """The fields of a `FileWrite`, for a planner whose value is its warnings."""
     grants, unknown = shown_changes(written.before, written.after)
-    warnings = (*written.warnings, *written.value, *unknown, *_new_drift(session, written))
+    warnings = (*written.warnings, *written.value, *unknown, *_new_drift(context, written))
     differences = written.before.diff(written.after)
     files = tuple(WrittenFile(each.path, ChangeKind.of(each)) for each in differences)
     return written.fields() | {"warnings": warnings, "files": files, "grants": grants}
 
 
-def _new_drift(session: Session, written: Written[list[str]]) -> list[str]:
+def _new_drift(context: Context, written: Written[list[str]]) -> list[str]:
     """What `drift` will say of the workspace that it did not say before."""
     if not written.changed:
         return []
-    checker, name = Checker(session), written.workspace
+    checker, name = Checker(context), written.workspace
 
     def findings(snapshot: Snapshot) -> tuple[Finding, ...]:
         tip = Tip(name, snapshot.commit or written.before.commit or "", local=True)

@@ -1,13 +1,14 @@
 """Grant tools. A grant and its description land in one commit."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 from yogcfg import edit
-from yogcfg.base.arguments import one_or_many
+from yogcfg.base.arguments import StrPath, one_or_many
 from yogcfg.base.disk import Disk
+from yogcfg.base.options import WritesWorkspace
 from yogcfg.base.results import WriteResult
 from yogcfg.errors import InvalidInputError, YogcfgError, near_matches
 from yogcfg.grants import granting
@@ -21,9 +22,9 @@ from yogcfg.grants.toolbox import Toolbox
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
-from yogcfg.store.workspaces import Branches, Tip
+from yogcfg.store.workspaces import Tip
 from yogcfg.workspace.checker import Checker
-from yogcfg.workspace.session import Session, StrPath
+from yogcfg.workspace.context import Context, operation
 from yogcfg.write.writer import Writer, Written
 
 _HELD = "held-agent"
@@ -51,17 +52,16 @@ class Outcome(NamedTuple):
     warnings: list[str]
 
 
+@operation
 def grant(
-    session: Session,
+    context: Context,
     role: str,
     tools: str | Sequence[str],
     *,
     schema: StrPath | Mapping[str, Any] | None = None,
     read_only: bool = False,
-    workspace: str = layout.DEFAULT,
     message: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    **_shared: Unpack[WritesWorkspace],
 ) -> GrantEdit:
     """Let a role call tools, given by name or glob. A new role is made, if the engine allows.
 
@@ -73,10 +73,10 @@ def grant(
         cause = "--schema describes one tool, which has no annotations"
         raise InvalidInputError("usage", cause, "grant it alone, and without --read-only")
     given = None if schema is None else _read_schema(schema)
-    name = Branches(session.store).tip(workspace).name
+    name = context.tip().name
 
     def planner(snapshot: Snapshot) -> tuple[Plan, Outcome]:
-        checker = Checker(session)
+        checker = Checker(context)
         toolbox = Toolbox(checker.policies.of(name, snapshot), snapshot)
         wanted, warnings = (
             (patterns, [])
@@ -103,8 +103,8 @@ def grant(
         reasons += [f"describe {tool}" for tool in described]
         return Plan("grant", summary, files, reasons, planned.policy), Outcome(described, warnings)
 
-    written = Writer(session, allow=allow, dry_run=dry_run).transact(name, planner)
-    return grant_edit(session, written, role)
+    written = Writer(context).transact(name, planner)
+    return grant_edit(context, written, role)
 
 
 def with_guess(warning: str, name: str, known: Iterable[str]) -> str:
@@ -128,13 +128,13 @@ def _read_schema(schema: StrPath | Mapping[str, Any]) -> Schema:
     return granting.given_schema(data, path)
 
 
-def grant_edit(session: Session, written: Written[Outcome], role: str) -> GrantEdit:
+def grant_edit(context: Context, written: Written[Outcome], role: str) -> GrantEdit:
     name = written.workspace
     tip = Tip(name, written.commit or written.before.commit or "", local=True)
     try:
-        row = Checker(session).row(WorkspaceDrift, name, written.after, tip)
+        row = Checker(context).row(WorkspaceDrift, name, written.after, tip)
     except YogcfgError as error:  # the commit has landed, and must still be reported
-        row = WorkspaceDrift.failed(name, session.store.root, tip.commit, error)
+        row = WorkspaceDrift.failed(name, context.store.root, tip.commit, error)
     serious = (FindingKind.PROBLEM, FindingKind.ERROR)
     return GrantEdit(
         **replace(written, warnings=(*written.warnings, *written.value.warnings)).fields(),

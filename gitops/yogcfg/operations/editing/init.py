@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from yogcfg import edit
+from yogcfg.base.arguments import StrPath
 from yogcfg.base.disk import Disk
+from yogcfg.base.options import Allow, Options
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError
@@ -25,14 +27,12 @@ from yogcfg.operations.editing._last_adoption import ADOPTS
 from yogcfg.servers.changes import ServerChange, is_pin, server_changes
 from yogcfg.servers.wording import commit_reasons
 from yogcfg.snapshot import layout
-from yogcfg.snapshot.plan import Allow, Plan
+from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Blob, Change, Snapshot
 from yogcfg.store.opening import create_store
-from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Progress
 from yogcfg.workspace.following import existing_folder
-from yogcfg.workspace.policies import Policies
-from yogcfg.workspace.session import Session, StrPath
 from yogcfg.write.control import wider_refusal
 from yogcfg.write.guards import allowed
 from yogcfg.write.writer import Writer
@@ -81,23 +81,23 @@ def init(
         raise InvalidInputError("usage", "--control is for litany, and --from for Claude Code")
     wanted = _Wanted(policy, control, from_project, confirm, allow)
     try:
-        session = Session.open(path)
+        context = Context.open(Options(repo=path))
     except NotFoundError:
-        session = None
+        context = None
     # A rehearsal, so that a refusal starts no server and leaves no empty repository behind.
-    if session is None:
+    if context is None:
         with tempfile.TemporaryDirectory(prefix="yogcfg-") as scratch:
             create_store(Path(scratch), Disk())
-            result = wanted.write(Session.open(scratch), dry_run=True)
+            result = wanted.write(Context.open(Options(repo=scratch)), dry_run=True)
     else:
-        result = wanted.write(session, dry_run=True)
+        result = wanted.write(context, dry_run=True)
     if not dry_run:
         if from_project is not None:
-            wanted.agree(session, progress)
-        if session is None:
+            wanted.agree(context, progress)
+        if context is None:
             create_store(Path(path or "."), Disk())
-        result = wanted.write(session or Session.open(path or "."), dry_run=False)
-    if session is None:
+        result = wanted.write(context or Context.open(Options(repo=path or ".")), dry_run=False)
+    if context is None:
         return replace(result, repository=os.path.realpath(path or "."), created=True)
     return result
 
@@ -118,7 +118,7 @@ class _Wanted:
         self._adoption: Adoption | None = None
         self._agreed: Collection[Widening] | None = None  # None while anything may be shown
 
-    def agree(self, session: Session | None, progress: Progress | None) -> None:
+    def agree(self, context: Context | None, progress: Progress | None) -> None:
         """Ask before the project's commands run, and again before its changes are merged."""
         assert self._adoption
         is_allowed = Allow.CONTROL in self._allow
@@ -126,10 +126,10 @@ class _Wanted:
             cause = "\n".join(["adopting this project would:", *lines])
             raise RefusedError("control", cause, "if you trust that, pass --allow control")
         self._adoption.ask(progress)
-        if session is None or not Branches(session.store).find(layout.DEFAULT):
+        if context is None or not context.fresh().branches.find(layout.DEFAULT):
             self._agreed = ()
             return
-        planned = self.write(session, dry_run=True)
+        planned = self.write(context, dry_run=True)
         lines = [f"change {path}" for path in planned.files if not is_pin(path)]
         lines += [*map(str, planned.grants), *(f"wider: {each}" for each in planned.wider)]
         answer = self._confirm(lines) if lines else None
@@ -137,17 +137,18 @@ class _Wanted:
             raise RefusedError("declined", "the project's changes were not merged")
         self._agreed = None if is_allowed else planned.wider if answer else ()
 
-    def write(self, session: Session, *, dry_run: bool) -> Initialized:
-        written = Writer(session, allow=self._allow, dry_run=dry_run).transact(
+    def write(self, context: Context, *, dry_run: bool) -> Initialized:
+        context = context.fresh(allow=self._allow, dry_run=dry_run)
+        written = Writer(context).transact(
             layout.DEFAULT,
-            lambda snapshot: self._plan(session, snapshot),
-            start=Snapshot(session.store),
+            lambda snapshot: self._plan(context, snapshot),
+            start=Snapshot(context.store),
         )
         before, after = written.before, written.after
         warnings = (*written.warnings, *self._warnings(before, after))
         return Initialized(
             **replace(written, warnings=warnings).fields(),
-            repository=session.store.root,
+            repository=context.store.root,
             created=False,
             files=tuple(change.path for change in before.diff(after)),
             servers=server_changes(before, after),
@@ -156,9 +157,9 @@ class _Wanted:
             left_out=tuple(written.value),
         )
 
-    def _plan(self, session: Session, snapshot: Snapshot) -> tuple[Plan, list[str]]:
+    def _plan(self, context: Context, snapshot: Snapshot) -> tuple[Plan, list[str]]:
         def catalog(tree: Snapshot) -> Catalog:
-            return Policies(session).of(layout.DEFAULT, tree)
+            return context.policies.of(layout.DEFAULT, tree)
 
         committed = read_document(snapshot, layout.POLICY)
         policy = committed or self._policy
@@ -168,9 +169,9 @@ class _Wanted:
         if self._folder:
             summary = "follow the project" if snapshot.commit else ADOPTS
             self._adoption = self._adoption or Adoption(
-                engine, self._folder, session.store, snapshot
+                engine, self._folder, context.store, snapshot
             )
-            after, left_out = self._adoption.plan(session.store, snapshot, after, catalog)
+            after, left_out = self._adoption.plan(context.store, snapshot, after, catalog)
         elif snapshot.commit:
             summary = "add the tool-control rules" if committed else "add the policy"
         else:

@@ -7,9 +7,10 @@ side. So what was done since is kept, and grants merge as sets.
 import contextlib
 import re
 import shlex
-from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Unpack
 
+from yogcfg.base.options import Allow, WritesWorkspace
 from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import as_argument, suggest, suggest_git
 from yogcfg.base.text import one_line
@@ -39,7 +40,6 @@ from yogcfg.snapshot.plan import (
     BATCH_TRAILER,
     OPERATION_TRAILER,
     REVERTS_TRAILER,
-    Allow,
     Plan,
     is_subject_of,
 )
@@ -47,11 +47,10 @@ from yogcfg.snapshot.tree import Changes, Snapshot
 from yogcfg.store import history
 from yogcfg.store.repository import Commit, Store
 from yogcfg.store.text_merge import merge_text
-from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.grant_history import revocations_in, stays_revoked
-from yogcfg.workspace.policies import Policies, policy_in_force
+from yogcfg.workspace.policies import policy_in_force
 from yogcfg.workspace.selection import select
-from yogcfg.workspace.session import Session
 from yogcfg.write.control import wider_refusal
 from yogcfg.write.writer import Writer
 
@@ -65,29 +64,25 @@ class Reversion(FileWrite):
     workspaces: tuple[WorkspaceEdit, ...] = ()
 
 
+@operation
 def revert(
-    session: Session,
-    commit: str,
-    *,
-    workspace: str = layout.DEFAULT,
-    message: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    context: Context, commit: str, *, message: str | None = None, **_shared: Unpack[WritesWorkspace]
 ) -> Reversion:
     """Undo what a commit did against its first parent. The records that a merge brought stay.
 
     An undo that makes anything wider needs `control` allowed. With a glob for `workspace`,
     `commit` is one that `revoke` made with a glob, and each workspace undoes its own part of that.
     """
-    writer = Writer(session, allow=allow, dry_run=dry_run)
+    writer = Writer(context)
+    workspace = context.options.workspace
     undo = _revert_batch if is_glob(workspace) else _revert_one
-    return undo(session, writer, commit, workspace, message)
+    return undo(context, writer, commit, workspace, message)
 
 
 def _revert_batch(
-    session: Session, writer: Writer, commit: str, workspaces: str, message: str | None
+    context: Context, writer: Writer, commit: str, workspaces: str, message: str | None
 ) -> Reversion:
-    store, branches = session.store, Branches(session.store)
+    store, branches = context.store, context.branches
     target = store.commit(history.resolve(store, commit))
     batch = target.trailers.get(BATCH_TRAILER, "")
     if not re.fullmatch("[0-9a-f]+", batch):
@@ -100,7 +95,7 @@ def _revert_batch(
     for name in names:
         for part in (each for each in parts if is_subject_of(each.subject, "revoke", name)):
             try:
-                done = _revert_one(session, writer, part.id, name, message)
+                done = _revert_one(context, writer, part.id, name, message)
             except YogcfgError as error:
                 rows.append(WorkspaceEdit(name=name, error=Failure.of(error)))
                 continue
@@ -126,21 +121,21 @@ def _revert_batch(
 
 
 def _revert_one(
-    session: Session, writer: Writer, commit: str, workspace: str, message: str | None
+    context: Context, writer: Writer, commit: str, workspace: str, message: str | None
 ) -> Reversion:
-    store = session.store
-    name = Branches(store).tip(workspace).name
+    store = context.store
+    name = context.tip(workspace).name
     target = store.commit(history.resolve(store, commit))
 
     def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
         _require_in_history(store, target, snapshot, history.workspace_in(store, commit))
-        changes, warnings = _undo(session, target, snapshot, name)
-        changes, barred = _without_barred(session, name, target, snapshot, changes)
+        changes, warnings = _undo(context, target, snapshot, name)
+        changes, barred = _without_barred(context, name, target, snapshot, changes)
         warnings += barred
         after = snapshot.changed(changes)
         warnings += check_files(name, snapshot, after, list(snapshot.diff(after)))
         if Allow.CONTROL not in writer.allow:
-            _refuse_wider(session, name, target, snapshot, after)
+            _refuse_wider(context, name, target, snapshot, after)
         grants, servers = grant_changes(snapshot, after), server_changes(snapshot, after)
         summary = f"{target.id[:7]} {target.subject}"
         reasons = [*([message] if message else []), *commit_reasons(servers), *map(str, grants)]
@@ -148,23 +143,23 @@ def _revert_one(
         return Plan("revert", summary, changes, reasons, trailers=trailers), warnings
 
     written = writer.transact(name, planner)
-    fields = file_fields(session, written)
+    fields = file_fields(context, written)
     fields["servers"] = server_changes(written.before, written.after)
     return Reversion(**fields, reverted=target.id)
 
 
 def _refuse_wider(
-    session: Session, name: str, target: Commit, tip: Snapshot, after: Snapshot
+    context: Context, name: str, target: Commit, tip: Snapshot, after: Snapshot
 ) -> None:
     policies = []
     with contextlib.suppress(InvalidInputError, NotFoundError):  # an undo may be what fixes it
-        policies.append(policy_in_force(session, name, tip))
+        policies.append(policy_in_force(context, name, tip))
     if wider := widenings(tip, after, policies):
         raise wider_refusal(f"undoing {target.id[:7]}", wider, tip, after)
 
 
 def _without_barred(
-    session: Session, name: str, target: Commit, tip: Snapshot, changes: Changes
+    context: Context, name: str, target: Commit, tip: Snapshot, changes: Changes
 ) -> tuple[Changes, list[str]]:
     """An undo does not bring back a grant that is denied, or that a later commit revoked."""
     after, warnings = tip.changed(changes), []
@@ -172,9 +167,9 @@ def _without_barred(
         gains = [(each.role, tool) for each in grant_changes(tip, after) for tool in each.added]
         if not gains:
             return changes, []
-        policy, pinned = policy_in_force(session, name, after), PinnedTools(after)
+        policy, pinned = policy_in_force(context, name, after), PinnedTools(after)
         engine = policy.engine
-        later = revocations_in(session.store, name, tip.commit or "", engine, since=[target.id])
+        later = revocations_in(context.store, name, tip.commit or "", engine, since=[target.id])
         for role, tool in gains:
             standing = later.standing(role, pinned.names(engine.canonical(tool)))
             if target.trailers.get(OPERATION_TRAILER) == "revoke":
@@ -200,8 +195,8 @@ def _require_in_history(store: Store, target: Commit, tip: Snapshot, named: str 
         raise RefusedError("not-in-workspace", cause, hint)
 
 
-def _undo(session: Session, target: Commit, tip: Snapshot, name: str) -> tuple[Changes, list[str]]:
-    store, short = session.store, target.id[:7]
+def _undo(context: Context, target: Commit, tip: Snapshot, name: str) -> tuple[Changes, list[str]]:
+    store, short = context.store, target.id[:7]
     if not target.parents:
         cause = f"{short} is the root commit, and undoing it would leave no workspace"
         raise RefusedError(
@@ -226,7 +221,7 @@ def _undo(session: Session, target: Commit, tip: Snapshot, name: str) -> tuple[C
 
     # A leftover description is harmless, so one that was edited since does not stop the undo.
     described = [path for path, old, _ in parent.diff(done, layout.DESCRIPTIONS) if old is None]
-    engine = Policies(session).engine(name, tip)
+    engine = context.policies.engine(name, tip)
     merge = merge_files(done, tip, parent, merge_text, Choices(ours=described), engine)
     if merge.conflicts:
         lines = [f"later commits stand in the way of undoing {short}"]

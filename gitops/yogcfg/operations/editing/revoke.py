@@ -8,7 +8,9 @@ import functools
 import uuid
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Unpack
 
+from yogcfg.base.options import WritesWorkspace
 from yogcfg.base.results import Failure
 from yogcfg.errors import NotFoundError, YogcfgError, near_matches
 from yogcfg.grants import granting
@@ -18,13 +20,11 @@ from yogcfg.grants.globs import Globs, is_glob
 from yogcfg.grants.providers import grants_of
 from yogcfg.lineage.server_merge import regrant
 from yogcfg.operations.editing.grant import GrantEdit, Outcome, grant_edit, tool_names, with_guess
-from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import BATCH_TRAILER, Plan
 from yogcfg.snapshot.tree import Snapshot
-from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.checker import Checker
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.selection import select
-from yogcfg.workspace.session import Session
 from yogcfg.write.writer import Writer
 
 
@@ -47,28 +47,27 @@ class Revocation(GrantEdit):
     workspaces: tuple[WorkspaceEdit, ...] = ()
 
 
+@operation
 def revoke(
-    session: Session,
+    context: Context,
     role: str,
     tools: str | Sequence[str],
     *,
-    workspace: str = layout.DEFAULT,
     message: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    **_shared: Unpack[WritesWorkspace],
 ) -> Revocation:
     """Take tools from a role. The role, the tools and the workspace may each be a glob.
 
     A tool that nobody had gets a warning. Where a glob chose it, a workspace that is refused gets
     an `error`, and the others go on.
     """
-    writer, branches = Writer(session, allow=allow, dry_run=dry_run), Branches(session.store)
+    writer, branches, workspace = Writer(context), context.branches, context.options.workspace
     batch = uuid.uuid4().hex if is_glob(workspace) else ""
-    revoking = _Revoking(session, role, tool_names(tools), message, batch)
+    revoking = _Revoking(context, role, tool_names(tools), message, batch)
     if not batch:
         name = branches.tip(workspace).name
         edit = grant_edit(
-            session, writer.transact(name, functools.partial(revoking.plan, name)), role
+            context, writer.transact(name, functools.partial(revoking.plan, name)), role
         )
         return Revocation(**vars(replace(edit, warnings=(*edit.warnings, *revoking.unmatched()))))
 
@@ -78,7 +77,7 @@ def revoke(
         if isinstance(outcome, YogcfgError):
             rows[name] = WorkspaceEdit(name=name, error=Failure.of(outcome))
             continue
-        edit = grant_edit(session, outcome, role)
+        edit = grant_edit(context, outcome, role)
         warnings += edit.warnings
         rows[name] = WorkspaceEdit(
             name=name,
@@ -107,7 +106,7 @@ def revoke(
 class _Revoking:
     """Plans each workspace, and remembers what it saw, so that a typo does not pass for success."""
 
-    session: Session
+    context: Context
     role: str
     patterns: list[str]
     message: str | None
@@ -117,7 +116,7 @@ class _Revoking:
     _matched: set[str] = field(default_factory=set)
 
     def plan(self, name: str, snapshot: Snapshot) -> tuple[Plan, Outcome]:
-        checker, grants = Checker(self.session), grants_of(snapshot)
+        checker, grants = Checker(self.context), grants_of(snapshot)
         engine = checker.policies.of(name, snapshot).policy.engine
         self._roles.update(grants)
         removed: dict[str, list[str]] = {}

@@ -12,8 +12,8 @@ from yogcfg.claims.facts import fact_changes
 from yogcfg.ledger.briefing import noun
 from yogcfg.ledger.record import CAPS, Stored
 from yogcfg.snapshot.tree import Changes, Snapshot
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.policies import policy_in_force
-from yogcfg.workspace.session import Session
 from yogcfg.write.writer import Planner, Writer
 
 
@@ -25,7 +25,7 @@ def described(stored: Stored) -> str:
 
 
 def claims_of(
-    session: Session, workspace: str, snapshot: Snapshot, stored: Stored, project: Project
+    context: Context, workspace: str, snapshot: Snapshot, stored: Stored, project: Project
 ) -> Changes:
     """The claims that a handoff's facts add to a workspace."""
     handoff = stored.handoff
@@ -39,7 +39,7 @@ def claims_of(
         project=project,
         agent=handoff.agent,
         time=handoff.created_at,
-        policy=policy_in_force(session, workspace, snapshot),
+        policy=policy_in_force(context, workspace, snapshot),
     )
 
 

@@ -7,12 +7,14 @@ saved to a file that the hint names, unless it holds a secret.
 import functools
 import json
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
+from yogcfg.base.arguments import StrPath
+from yogcfg.base.options import Allow, WritesMemory
 from yogcfg.base.project import Project
 from yogcfg.base.results import WriteResult
 from yogcfg.base.secrets import refuse_secret_fields
@@ -28,11 +30,11 @@ from yogcfg.ledger.record import Mark, Stored
 from yogcfg.ledger.request import Given, Request, is_empty, read_request, request_digest
 from yogcfg.operations.handoff._storing import claims_of, described, land
 from yogcfg.snapshot import layout, records
-from yogcfg.snapshot.plan import Allow, Plan
+from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
-from yogcfg.store.projects import find_project, project_root
+from yogcfg.store.projects import project_root
 from yogcfg.store.workspaces import workspace_name
-from yogcfg.workspace.session import Session, StrPath
+from yogcfg.workspace.context import Context, operation
 from yogcfg.write.writer import Writer
 
 Items = str | Sequence[str | Mapping[str, Any]]
@@ -64,8 +66,9 @@ class HandoffsCleared(WriteResult):
     kept: int
 
 
+@operation
 def handoff_create(
-    session: Session,
+    context: Context,
     handoff: Given | None = None,
     *,
     note: str | None = None,
@@ -78,11 +81,7 @@ def handoff_create(
     agent: str | None = None,
     client: str | None = None,
     request_id: str | None = None,
-    workspace: str = layout.DEFAULT,
-    project: StrPath | None = None,
-    project_id: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    **_shared: Unpack[WritesMemory],
 ) -> HandoffCreated:
     """Store a handoff, and its facts as claims, in one commit.
 
@@ -90,12 +89,12 @@ def handoff_create(
     Markdown note. The other keywords add to them, and take items in the same format.
     `withdraws` takes back earlier decisions or findings, each by a part of its text.
     """
-    writer = Writer(session, allow=allow, dry_run=dry_run)
+    writer = Writer(context)
     allow_secret = Allow.SECRET in writer.allow
     flags = {"task": task, "decisions": decisions, "findings": findings, "next_steps": next_steps}
     flags |= {"refs": refs, "agent": agent, "client": client, "request_id": request_id}
     flags |= {"withdraws": withdraws}
-    noted, warnings = ({}, []) if note is None else _read_note(note, project)
+    noted, warnings = ({}, []) if note is None else _read_note(note, context.options.project)
     request = read_request(handoff, noted, flags, allow_secret=allow_secret)
     if is_empty(request):
         if note is not None:
@@ -103,8 +102,8 @@ def handoff_create(
         warnings.append("the handoff is empty")
     found = None
     try:
-        here = found = find_project(project, project_id)
-        name, _ = session.read(workspace)
+        here = found = context.project
+        name, _ = context.read()
 
         def plan(snapshot: Snapshot) -> tuple[Plan | None, Stored]:
             if earlier := _replay(snapshot, request, here.id, name):
@@ -116,14 +115,20 @@ def handoff_create(
             files = index.files_of(stored, name, lookup.next_time(snapshot, here.id, now))
             topics = [(plain(each.subject), plain(each.predicate)) for each in stored.handoff.facts]
             warnings.extend(twins(ClaimIndex(snapshot), topics))
-            claims = claims_of(session, name, snapshot, stored, here)
+            claims = claims_of(context, name, snapshot, stored, here)
             return Plan("handoff-create", described(stored), {**files, **claims}), stored
 
         stored, written = land(writer, name, plan, warnings)
     except YogcfgError as error:
-        if not dry_run and error.code != "secret":
+        if not context.options.dry_run and error.code != "secret":
             allowed = [f"--allow={guard}" for guard in sorted(writer.allow)]
-            saved = _save(request, found, allowed, session.store.root, workspace_name(workspace))
+            saved = _save(
+                request,
+                found,
+                allowed,
+                context.store.root,
+                workspace_name(context.options.workspace),
+            )
             fix = error.hint and error.hint + ("" if error.hint.endswith("?") else ";")
             error.hint = f"{fix} {saved}" if fix else saved
         raise
@@ -140,15 +145,9 @@ def handoff_create(
     )
 
 
+@operation
 def handoff_clear(
-    session: Session,
-    *,
-    keep: int = 0,
-    workspace: str = layout.DEFAULT,
-    project: StrPath | None = None,
-    project_id: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    context: Context, *, keep: int = 0, **_shared: Unpack[WritesMemory]
 ) -> HandoffsCleared:
     """Drop all but the newest `keep` of the project's handoffs from one workspace.
 
@@ -156,7 +155,7 @@ def handoff_clear(
     """
     if keep < 0:
         raise InvalidInputError("usage", "--keep cannot be negative")
-    here, (name, _) = find_project(project, project_id), session.read(workspace)
+    here, (name, _) = context.project, context.read()
     folder = index.project_folder(here.id)
 
     def plan(snapshot: Snapshot) -> tuple[Plan | None, tuple[int, int]]:
@@ -169,7 +168,7 @@ def handoff_clear(
             "handoff-clear", summary, records.delete_with_tombstone(name, paths)
         ) if paths else None, counts
 
-    written = Writer(session, allow=allow, dry_run=dry_run).transact(name, plan)
+    written = Writer(context).transact(name, plan)
     cleared, kept = written.value
     return HandoffsCleared(**written.fields(), project=here.id, cleared=cleared, kept=kept)
 

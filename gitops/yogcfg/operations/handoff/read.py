@@ -1,8 +1,9 @@
 """List, show and export a workspace's handoffs. Each read verifies them and their sources."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
+from yogcfg.base.options import ReadsMemory
 from yogcfg.base.project import Project
 from yogcfg.base.results import Failure
 from yogcfg.claims.staleness import Staleness
@@ -10,11 +11,10 @@ from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.ledger import lookup
 from yogcfg.ledger.record import Stored
 from yogcfg.ledger.views import Claims, HandoffSummary, ServedLedger, serve, summarise
-from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.projects import find_project, find_project_or_files
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.knowledge import is_strict, knowledge_of
-from yogcfg.workspace.session import Session, StrPath
 
 DEFAULT_LIMIT = 20
 
@@ -42,23 +42,23 @@ class HandoffExport:
     ledger: dict[str, Any]
 
 
+@operation
 def handoff_list(
-    session: Session,
+    context: Context,
     *,
     agent: str | None = None,
     limit: int = DEFAULT_LIMIT,
     all_projects: bool = False,
-    workspace: str = layout.DEFAULT,
-    project: StrPath | None = None,
-    project_id: str | None = None,
+    **_shared: Unpack[ReadsMemory],
 ) -> HandoffList:
     """The project's handoffs in a workspace, newest first."""
     if limit < 1:
         raise InvalidInputError("usage", "--limit must be at least 1")
-    name, snapshot = session.read(workspace)
-    here = (find_project_or_files if all_projects else find_project)(project, project_id)
+    name, snapshot = context.read()
+    find = find_project_or_files if all_projects else find_project
+    here = find(context.options.project, context.options.project_id)
     scope = None if all_projects else here.id
-    strict, claims = is_strict(session, name, snapshot), claims_in(session, name, snapshot, here)
+    strict, claims = is_strict(context, name, snapshot), claims_in(context, name, snapshot, here)
     try:
         newest = lookup.first(limit + 1, lookup.newest_first(snapshot, scope, agent=agent))
         elsewhere = scope is not None and lookup.is_only_elsewhere(snapshot, scope)
@@ -74,34 +74,29 @@ def handoff_list(
     return HandoffList(name, scope, tuple(handoffs), len(newest) > limit, tuple(errors), elsewhere)
 
 
+@operation
 def handoff_show(
-    session: Session,
+    context: Context,
     id: str = lookup.LATEST,
     *,
     strict: bool = False,
-    workspace: str = layout.DEFAULT,
-    project: StrPath | None = None,
-    project_id: str | None = None,
+    **_shared: Unpack[ReadsMemory],
 ) -> ServedLedger:
     """One handoff, by a unique prefix of its id or `latest`, without what has gone stale."""
-    name, snapshot = session.read(workspace)
-    here = find_project(project, project_id)
+    name, snapshot = context.read()
+    here = context.project
     stored = find_handoff(name, snapshot, here, id)
-    strict = strict or is_strict(session, name, snapshot)
-    claims = claims_in(session, name, snapshot, here)
+    strict = strict or is_strict(context, name, snapshot)
+    claims = claims_in(context, name, snapshot, here)
     return serve(stored, here, snapshot, strict=strict, claims=claims)
 
 
+@operation
 def handoff_export(
-    session: Session,
-    id: str = lookup.LATEST,
-    *,
-    workspace: str = layout.DEFAULT,
-    project: StrPath | None = None,
-    project_id: str | None = None,
+    context: Context, id: str = lookup.LATEST, **_shared: Unpack[ReadsMemory]
 ) -> HandoffExport:
     """A handoff for `handoff_import`. Nothing is withheld, or its id could not be verified."""
-    stored = find_handoff(*session.read(workspace), find_project(project, project_id), id)
+    stored = find_handoff(*context.read(), context.project, id)
     return HandoffExport(stored.id, stored.handoff.record())
 
 
@@ -113,6 +108,6 @@ def find_handoff(workspace: str, snapshot: Snapshot, project: Project, id: str) 
 
 
 def claims_in(
-    session: Session, workspace: str, snapshot: Snapshot, project: Project | None
+    context: Context, workspace: str, snapshot: Snapshot, project: Project | None
 ) -> Claims:
-    return knowledge_of(session, workspace, snapshot, Staleness(lambda: project)).stored
+    return knowledge_of(context, workspace, snapshot, Staleness(lambda: project)).stored

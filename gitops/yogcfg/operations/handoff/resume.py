@@ -7,7 +7,9 @@ grants only where the outcome turns on them.
 import contextlib
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Unpack
 
+from yogcfg.base.options import ReadsMemory
 from yogcfg.base.project import Project
 from yogcfg.base.results import Failure
 from yogcfg.claims.staleness import Staleness
@@ -24,27 +26,24 @@ from yogcfg.ledger.views import ServedLedger, objection, serve
 from yogcfg.operations.handoff._recalled_claims import canon, recall
 from yogcfg.operations.handoff._resumption import About, Lookback, sections
 from yogcfg.operations.handoff._resumption import Resumption as Resumption
-from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
-from yogcfg.store.projects import find_project
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.knowledge import is_strict, knowledge_of
-from yogcfg.workspace.session import Session, StrPath
 
 HANDOFFS, CLAIMS = 50, 100
 FURTHER = 10  # times as far, for a briefing about something
 
 
+@operation
 def resume(
-    session: Session,
+    context: Context,
     *,
     budget: int = DEFAULT_BUDGET,
     strict: bool = False,
     about: str | None = None,
     agent: str | None = None,
     check: bool = False,
-    workspace: str = layout.DEFAULT,
-    project: StrPath | None = None,
-    project_id: str | None = None,
+    **_shared: Unpack[ReadsMemory],
 ) -> Resumption:
     """A briefing of at most `budget` characters. Having no handoff is not an error.
 
@@ -53,13 +52,13 @@ def resume(
     claim, so that `withheld` and `unverified` cover them all.
     """
     require_budget(budget)
-    name, snapshot = session.read(workspace)
-    here = find_project(project, project_id)
+    name, snapshot = context.read()
+    here = context.project
     topic = None if about is None else _about(about, here)
     handoffs, limit = (HANDOFFS * FURTHER, CLAIMS * FURTHER) if topic else (HANDOFFS, CLAIMS)
     try:
-        is_whole_only = strict or is_strict(session, name, snapshot)
-        knowledge = knowledge_of(session, name, snapshot, Staleness(lambda: here))
+        is_whole_only = strict or is_strict(context, name, snapshot)
+        knowledge = knowledge_of(context, name, snapshot, Staleness(lambda: here))
 
         def is_refused(stored: Stored) -> bool:
             return is_whole_only and bool(objection(stored, here, knowledge.stored))
@@ -95,7 +94,7 @@ def resume(
         inherited=bool(chosen and chosen.inherited),
         newer=chosen.newer if chosen else None,
         canon=canon(claims),
-        grant_changes=_grant_changes(session, handoff, snapshot) if handoff else None,
+        grant_changes=_grant_changes(context, handoff, snapshot) if handoff else None,
         descriptions_changed=bool(
             handoff and handoff.tools_digest not in (None, tools_digest(snapshot))
         ),
@@ -149,12 +148,12 @@ def _stale_besides(claims: list[CitedClaim], handoff: ServedLedger | None) -> li
 
 
 def _grant_changes(
-    session: Session, handoff: ServedLedger, now: Snapshot
+    context: Context, handoff: ServedLedger, now: Snapshot
 ) -> tuple[GrantChange, ...] | None:
     """None for an imported handoff, in a shallow clone, or if `providers.yaml` does not parse."""
-    if handoff.config_commit is None or not session.store.has(handoff.config_commit):
+    if handoff.config_commit is None or not context.store.has(handoff.config_commit):
         return None
     try:
-        return grant_changes(session.store.snapshot(handoff.config_commit), now)
+        return grant_changes(context.store.snapshot(handoff.config_commit), now)
     except YogcfgError:
         return None

@@ -4,11 +4,13 @@ None of these binds anything anew, so what was stale before is stale afterwards.
 """
 
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Unpack
 
 from yogcfg.base.arguments import one_or_many
+from yogcfg.base.options import Allow, WritesMemory
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.claims.stating import multi_valued
@@ -20,14 +22,12 @@ from yogcfg.ledger.transfer import MAX_IMPORT_BYTES, take_in
 from yogcfg.ledger.views import ServedFact, is_stale, objection, serve_fact, summarise
 from yogcfg.operations.handoff._storing import claims_of, described, land
 from yogcfg.operations.handoff.read import HandoffExport, claims_in, find_handoff
-from yogcfg.snapshot import layout
-from yogcfg.snapshot.plan import Allow, Plan
+from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Changes, Snapshot
-from yogcfg.store.projects import find_project
 from yogcfg.workspace.ancestry import ancestor_names
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.knowledge import is_strict
 from yogcfg.workspace.policies import policy_in_force
-from yogcfg.workspace.session import Session, StrPath
 from yogcfg.write.writer import Writer
 
 
@@ -71,21 +71,15 @@ class HandoffImported(WriteResult):
     dropped: dict[str, int]
 
 
+@operation
 def handoff_merge(
-    session: Session,
-    ids: Sequence[str],
-    *,
-    workspace: str = layout.DEFAULT,
-    project: StrPath | None = None,
-    project_id: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    context: Context, ids: Sequence[str], **_shared: Unpack[WritesMemory]
 ) -> HandoffsMerged:
     """Store one handoff that holds what 2 to 8 others do. Their order does not matter."""
     ids = one_or_many(ids)
     merging.require_inputs(len(set(ids)))
-    here, (name, tip) = find_project(project, project_id), session.read(workspace)
-    policy = policy_in_force(session, name, tip)
+    here, (name, tip) = context.project, context.read()
+    policy = policy_in_force(context, name, tip)
     several, inputs = multi_valued(policy), list[Stored]()
 
     def plan(snapshot: Snapshot) -> tuple[Plan, Stored]:
@@ -98,11 +92,11 @@ def handoff_merge(
         files = _unless_stored(snapshot, stored, name, time)
         return Plan("handoff-merge", described(stored), files, reasons), stored
 
-    stored, written = land(Writer(session, allow=allow, dry_run=dry_run), name, plan)
+    stored, written = land(Writer(context), name, plan)
     handoff, strict, claims = (
         stored.handoff,
         policy.strict_ledgers,
-        claims_in(session, name, tip, here),
+        claims_in(context, name, tip, here),
     )
     whole = bool(strict and objection(stored, here, claims))
     tasks = (summarise(each, here, strict=strict, claims=claims).task for each in inputs)
@@ -123,24 +117,17 @@ def handoff_merge(
     )
 
 
+@operation
 def handoff_pull(
-    session: Session,
-    id: str,
-    *,
-    source: str,
-    workspace: str = layout.DEFAULT,
-    project: StrPath | None = None,
-    project_id: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    context: Context, id: str, *, source: str, **_shared: Unpack[WritesMemory]
 ) -> HandoffPulled:
     """Copy a handoff from the workspace `source`, with its facts as claims.
 
     Work goes down or sideways freely, and upward only from a direct child.
     """
-    here, (name, tip) = find_project(project, project_id), session.read(workspace)
-    source, theirs = session.read(source)
-    above = ancestor_names(session, source, theirs)
+    here, (name, tip) = context.project, context.read()
+    source, theirs = context.read(source)
+    above = ancestor_names(context, source, theirs)
     if name in above[1:]:
         raise RefusedError(
             "unauthorized-pull",
@@ -153,34 +140,28 @@ def handoff_pull(
     stored = find_handoff(source, theirs, here, id)
     # As claims, these facts would lose the mark that the policy withholds them by.
     unchecked = stored.handoff.mark is Mark.UNCHECKED and stored.handoff.facts
-    unclaimed = bool(unchecked) and is_strict(session, name, tip)
+    unclaimed = bool(unchecked) and is_strict(context, name, tip)
 
     def plan(snapshot: Snapshot) -> tuple[Plan, Stored]:
         files = _unless_stored(snapshot, stored, stored.handoff.workspace, _dated(stored))
         changes = (
-            files if unclaimed else {**files, **claims_of(session, name, snapshot, stored, here)}
+            files if unclaimed else {**files, **claims_of(context, name, snapshot, stored, here)}
         )
         return Plan("handoff-pull", described(stored), changes, [f"from config/{source}"]), stored
 
     warning = "the handoff is unchecked and the policy is strict, so it adds no claims"
     warnings = [warning] if unclaimed else []
-    _, written = land(Writer(session, allow=allow, dry_run=dry_run), name, plan, warnings)
+    _, written = land(Writer(context), name, plan, warnings)
     return HandoffPulled(**written, id=stored.id, source=source)
 
 
+@operation
 def handoff_import(
-    session: Session,
-    exported: HandoffExport | Given,
-    *,
-    workspace: str = layout.DEFAULT,
-    project: StrPath | None = None,
-    project_id: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    context: Context, exported: HandoffExport | Given, **_shared: Unpack[WritesMemory]
 ) -> HandoffImported:
     """Store an exported handoff, verified, in this project, or adopt a lean-ctx v1 ledger."""
-    writer = Writer(session, allow=allow, dry_run=dry_run)
-    here, (name, _) = find_project(project, project_id), session.read(workspace)
+    writer = Writer(context)
+    here, (name, _) = context.project, context.read()
     if isinstance(exported, HandoffExport):
         exported = vars(exported)
     document, secret = as_document(exported, MAX_IMPORT_BYTES), Allow.SECRET in writer.allow

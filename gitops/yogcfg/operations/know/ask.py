@@ -2,7 +2,9 @@
 
 import heapq
 from dataclasses import replace
+from typing import Unpack
 
+from yogcfg.base.options import ReadsMemory
 from yogcfg.claims.answers import Abstention, Answer, AnswerStatus, Explanation, Question
 from yogcfg.claims.inquiry import Inquiry
 from yogcfg.claims.knowledge import Knowledge
@@ -12,15 +14,16 @@ from yogcfg.claims.sentences import MAX_SENTENCE, NotUnderstoodError, read_sente
 from yogcfg.claims.views import ClaimInContext, cited, detailed, searchable_lines
 from yogcfg.claims.words import search_stems, stems_found
 from yogcfg.errors import InvalidInputError
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.knowledge import knowledge_at, staleness_in
-from yogcfg.workspace.session import Session, StrPath
 
 CLOSEST = 3
 CLOSEST_AMONG = 1_000
 
 
+@operation
 def ask(
-    session: Session,
+    context: Context,
     subject: str,
     predicate: str | None = None,
     *,
@@ -28,23 +31,22 @@ def ask(
     at: int | None = None,
     approved: bool = False,
     include_stale: bool = False,
-    workspace: str = "default",
     rev: str | None = None,
-    project: StrPath | None = None,
-    project_id: str | None = None,
+    **_shared: Unpack[ReadsMemory],
 ) -> Answer:
     """Answer with evidence, or abstain. Without a predicate, `subject` is a question in English.
 
     `via` first follows that relation from the subject. `at` is a place in the claims' windows.
     """
-    staleness = staleness_in(project, project_id, include_stale)
-    knowledge = knowledge_at(session, workspace, staleness, rev)
+    staleness = staleness_in(context.options, include_stale)
+    knowledge = knowledge_at(context, context.options.workspace, staleness, rev)
     answer = _inquire(knowledge, subject, predicate, via, at, approved)[0]
     return _with_closest(knowledge, answer, approved)
 
 
+@operation
 def explain(
-    session: Session,
+    context: Context,
     subject: str,
     predicate: str | None = None,
     *,
@@ -52,30 +54,27 @@ def explain(
     at: int | None = None,
     approved: bool = False,
     include_stale: bool = False,
-    workspace: str = "default",
     rev: str | None = None,
-    project: StrPath | None = None,
-    project_id: str | None = None,
+    **_shared: Unpack[ReadsMemory],
 ) -> Explanation:
     """What `ask` answers, with each step and each claim that it weighed."""
-    staleness = staleness_in(project, project_id, include_stale)
-    knowledge = knowledge_at(session, workspace, staleness, rev)
+    staleness = staleness_in(context.options, include_stale)
+    knowledge = knowledge_at(context, context.options.workspace, staleness, rev)
     answer, inquiry = _inquire(knowledge, subject, predicate, via, at, approved)
     return Explanation(**vars(_with_closest(knowledge, answer, approved)), steps=inquiry.steps())
 
 
+@operation
 def ask_batch(
-    session: Session,
+    context: Context,
     data: bytes | str,
     *,
     name: str = "-",
     at: int | None = None,
     approved: bool = False,
     include_stale: bool = False,
-    workspace: str = "default",
     rev: str | None = None,
-    project: StrPath | None = None,
-    project_id: str | None = None,
+    **_shared: Unpack[ReadsMemory],
 ) -> tuple[Answer, ...]:
     """Answer JSON Lines of `subject`, `predicate`, `via` and `at`, in order, from one commit."""
     questions = []
@@ -84,8 +83,8 @@ def ask_batch(
             own = row.whole("at")
             parts = row.required("subject"), row.required("predicate"), row.text("via")
             questions.append((*parts, at if own is None else own))
-    staleness = staleness_in(project, project_id, include_stale)
-    knowledge = knowledge_at(session, workspace, staleness, rev)
+    staleness = staleness_in(context.options, include_stale)
+    knowledge = knowledge_at(context, context.options.workspace, staleness, rev)
     return tuple(_inquire(knowledge, *question, approved)[0] for question in questions)
 
 

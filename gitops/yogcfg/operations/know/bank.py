@@ -1,16 +1,17 @@
 """Look at the bank, decide on its terms, and export it."""
 
 import functools
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import get_args
+from typing import Unpack, get_args
 
 from yogcfg.bank.export import BankFile, bank_file
 from yogcfg.bank.signing import choose, decide
 from yogcfg.bank.terms import BankTerm, Term, TermStatus, bank_terms, in_order, terms_of
-from yogcfg.base.arguments import one_or_many
+from yogcfg.base.arguments import StrPath, one_or_many
 from yogcfg.base.atomic_file import replace_file
+from yogcfg.base.options import ReadsMemory, WritesMemory
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import counted
@@ -26,8 +27,8 @@ from yogcfg.operations.know.claim_reads import one_of
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.records import timestamp
 from yogcfg.snapshot.tree import Blob, Snapshot
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.knowledge import knowledge_at, knowledge_of, staleness_in
-from yogcfg.workspace.session import Session, StrPath
 from yogcfg.write.writer import Writer
 
 
@@ -82,54 +83,49 @@ class TermDecided(DecidedValue, WriteResult):
 _Choice = tuple[list[tuple[Term, Claim | None]], list[str]]
 
 
+@operation
 def bank_list(
-    session: Session,
+    context: Context,
     *,
     status: str | None = None,
     include_stale: bool = False,
-    workspace: str = "default",
     rev: str | None = None,
-    project: StrPath | None = None,
-    project_id: str | None = None,
+    **_shared: Unpack[ReadsMemory],
 ) -> BankListing:
     """The bank's terms, or those of one status: auto, draft or approved."""
     wanted = one_of(get_args(TermStatus), status)
-    staleness = staleness_in(project, project_id, include_stale)
-    knowledge = knowledge_at(session, workspace, staleness, rev)
+    staleness = staleness_in(context.options, include_stale)
+    knowledge = knowledge_at(context, context.options.workspace, staleness, rev)
     terms = (listed_term(term, staleness) for term in bank_terms(knowledge))
     chosen = (term for term in terms if wanted in (None, term.status))
     return BankListing(knowledge.workspace, tuple(sorted(chosen, key=in_order)))
 
 
+@operation
 def bank_review(
-    session: Session,
+    context: Context,
     *,
     include_stale: bool = False,
-    workspace: str = "default",
     rev: str | None = None,
-    project: StrPath | None = None,
-    project_id: str | None = None,
+    **_shared: Unpack[ReadsMemory],
 ) -> BankReview:
     """The terms that await a decision, with their evidence and what was approved before."""
-    staleness = staleness_in(project, project_id, include_stale)
-    knowledge = knowledge_at(session, workspace, staleness, rev)
+    staleness = staleness_in(context.options, include_stale)
+    knowledge = knowledge_at(context, context.options.workspace, staleness, rev)
     terms = (_reviewed(term, staleness) for term in bank_terms(knowledge) if term.awaits)
     return BankReview(knowledge.workspace, tuple(sorted(terms, key=in_order)))
 
 
+@operation
 def bank_approve(
-    session: Session,
+    context: Context,
     term: str | Sequence[str] = (),
     *,
     all: bool = False,
     claim: str | None = None,
     value: str | None = None,
     include_stale: bool = False,
-    workspace: str = "default",
-    project: StrPath | None = None,
-    project_id: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    **_shared: Unpack[WritesMemory],
 ) -> TermDecided:
     """Approve the values of one or more terms, in one commit, and set their rivals aside.
 
@@ -141,46 +137,42 @@ def bank_approve(
         raise InvalidInputError("usage", "give either terms or --all")
     if len(ids) != 1 and (claim, value) != (None, None):
         raise InvalidInputError("usage", "--claim and --value are for a single term")
-    staleness = staleness_in(project, project_id, include_stale)
-    writer = Writer(session, allow=allow, dry_run=dry_run)
+    staleness = staleness_in(context.options, include_stale)
+    writer = Writer(context)
     named = functools.partial(_named, "approved", ids, claim, value)
     choice = _undisputed if all else named
-    return _decide(session, writer, workspace, staleness, "approved", choice)
+    return _decide(context, writer, context.options.workspace, staleness, "approved", choice)
 
 
+@operation
 def bank_decline(
-    session: Session,
+    context: Context,
     term: str,
     *,
     claim: str | None = None,
     value: str | None = None,
     include_stale: bool = False,
-    workspace: str = "default",
-    project: StrPath | None = None,
-    project_id: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    **_shared: Unpack[WritesMemory],
 ) -> TermDecided:
     """Keep a term's value out of the bank and of answers, even if it is stated again."""
-    staleness = staleness_in(project, project_id, include_stale)
-    writer = Writer(session, allow=allow, dry_run=dry_run)
+    staleness = staleness_in(context.options, include_stale)
+    writer = Writer(context)
     named = functools.partial(_named, "declined", [term], claim, value)
-    return _decide(session, writer, workspace, staleness, "declined", named)
+    return _decide(context, writer, context.options.workspace, staleness, "declined", named)
 
 
+@operation
 def bank_export(
-    session: Session,
+    context: Context,
     output: StrPath | None = None,
     *,
     include_stale: bool = False,
-    workspace: str = "default",
     rev: str | None = None,
-    project: StrPath | None = None,
-    project_id: str | None = None,
+    **_shared: Unpack[ReadsMemory],
 ) -> BankFile:
     """The bank for other programs. With `output`, it is also written to that file, atomically."""
-    staleness = staleness_in(project, project_id, include_stale)
-    bank = bank_file(knowledge_at(session, workspace, staleness, rev))
+    staleness = staleness_in(context.options, include_stale)
+    bank = bank_file(knowledge_at(context, context.options.workspace, staleness, rev))
     if output is not None:
         replace_file(Path(output), bank.to_bytes())
     return bank
@@ -241,17 +233,17 @@ def _undisputed(knowledge: Knowledge) -> _Choice:
 
 
 def _decide(
-    session: Session,
+    context: Context,
     writer: Writer,
     workspace: str,
     staleness: Staleness,
     verdict: Verdict,
     choice: Callable[[Knowledge], _Choice],
 ) -> TermDecided:
-    name = session.read(workspace)[0]
+    name = context.read(workspace)[0]
 
     def plan(snapshot: Snapshot) -> tuple[Plan | None, tuple[list[DecidedValue], list[str]]]:
-        knowledge = knowledge_of(session, name, snapshot, staleness)
+        knowledge = knowledge_of(context, name, snapshot, staleness)
         chosen, warnings = choice(knowledge)
         made = [_decision(knowledge, term, verdict, claim) for term, claim in chosen]
         new = [(value.term, decision) for value, decision in made if decision]

@@ -3,8 +3,10 @@
 import enum
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Unpack
 
 from yogcfg.base.bindings import Source
+from yogcfg.base.options import ReadsMemory
 from yogcfg.base.project import Project
 from yogcfg.claims.blast import spread
 from yogcfg.claims.knowledge import Knowledge
@@ -14,10 +16,8 @@ from yogcfg.grants.providers import Grants, grants_of
 from yogcfg.ledger.lookup import handoffs_bound_to
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Entry
-from yogcfg.store.projects import find_project
-from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.knowledge import knowledge_at, staleness_in
-from yogcfg.workspace.session import Session, StrPath
 
 
 class BlastOf(enum.StrEnum):
@@ -48,8 +48,9 @@ class BlastRadius:
     stale: tuple[Source, ...]
 
 
+@operation
 def blast(
-    session: Session,
+    context: Context,
     entity: str | None = None,
     *,
     tool: str | None = None,
@@ -58,10 +59,8 @@ def blast(
     depth: int | None = None,
     at: int | None = None,
     include_stale: bool = False,
-    workspace: str = "default",
     rev: str | None = None,
-    project: StrPath | None = None,
-    project_id: str | None = None,
+    **_shared: Unpack[ReadsMemory],
 ) -> BlastRadius:
     """What depends on `entity`, who is granted `tool`, or what is bound to `file`. Give one.
 
@@ -74,11 +73,11 @@ def blast(
     if tool is not None:
         if rev is not None:
             raise InvalidInputError("usage", "--tool looks at every tip, so it takes no --rev")
-        return _flat(BlastOf.TOOL, tool, None, list(_granted(session, tool)), kind, depth)
-    staleness = staleness_in(project, project_id, include_stale)
-    knowledge = knowledge_at(session, workspace, staleness, rev)
+        return _flat(BlastOf.TOOL, tool, None, list(_granted(context, tool)), kind, depth)
+    staleness = staleness_in(context.options, include_stale)
+    knowledge = knowledge_at(context, context.options.workspace, staleness, rev)
     if file is not None:
-        found = find_project(project, project_id)
+        found = context.project
         path = found.present_name(found.split(file)[0])
         bound = list(_bound(knowledge, found, path))
         return _flat(BlastOf.FILE, path, knowledge.workspace, bound, kind, depth)
@@ -103,13 +102,13 @@ def blast(
     )
 
 
-def _granted(session: Session, tool: str) -> Iterator[Affected]:
+def _granted(context: Context, tool: str) -> Iterator[Affected]:
     """Each workspace that grants a tool, followed by its roles that do."""
-    branches = Branches(session.store)
+    branches = context.branches
     parsed: dict[Entry | None, Grants] = {}
     for name in branches.require_all():
         try:
-            snapshot = session.store.snapshot(branches.tip(name).commit)
+            snapshot = context.store.snapshot(branches.tip(name).commit)
             entry = snapshot.entry(layout.PROVIDERS)
             grants = parsed[entry] = parsed.get(entry) or grants_of(snapshot)
         except YogcfgError as error:

@@ -2,9 +2,10 @@
 
 import functools
 import json
-from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import Unpack
 
+from yogcfg.base.options import WritesMemory
 from yogcfg.base.results import WriteResult
 from yogcfg.base.secrets import refuse_secrets
 from yogcfg.base.text import counted
@@ -16,9 +17,8 @@ from yogcfg.claims.slips import stray_quotes, twins
 from yogcfg.errors import RefusedError
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
-from yogcfg.store.projects import find_project
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.knowledge import knowledge_of, staleness_in
-from yogcfg.workspace.session import Session, StrPath
 from yogcfg.write.guards import is_inside_agent
 from yogcfg.write.writer import Writer
 
@@ -32,29 +32,22 @@ class ClaimsImported(WriteResult):
     known: int
 
 
+@operation
 def claim_import(
-    session: Session,
-    data: bytes | str,
-    *,
-    name: str = "-",
-    workspace: str = "default",
-    project: StrPath | None = None,
-    project_id: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    context: Context, data: bytes | str, *, name: str = "-", **_shared: Unpack[WritesMemory]
 ) -> ClaimsImported:
     """Store all the claims in a JSON Lines, JSON or YAML text, or none. `name` is its file's."""
-    writer = Writer(session, allow=allow, dry_run=dry_run)
-    workspace, tip = session.read(workspace)
-    before, staleness = ClaimIndex(tip), staleness_in(project, project_id)
+    writer = Writer(context)
+    workspace, tip = context.read()
+    before, staleness = ClaimIndex(tip), staleness_in(context.options)
     rows = read_rows(data, name, "claims")
-    here, warnings = functools.cache(lambda: find_project(project, project_id)), list[str]()
+    here, warnings = functools.cache(lambda: context.project), list[str]()
     incoming = read_claims(rows, here, warnings.append)
     if is_inside_agent():
         incoming = [replace(each, claim=each.claim.but(by_agent=True)) for each in incoming]
 
     def plan(snapshot: Snapshot) -> tuple[Plan, list[Claim]]:
-        added = list(new_claims(knowledge_of(session, workspace, snapshot, staleness), incoming))
+        added = list(new_claims(knowledge_of(context, workspace, snapshot, staleness), incoming))
         return Plan("claim-import", counted(len(added), "claim"), claim_files(added)), added
 
     try:

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Unpack
 
+from yogcfg.base.options import ReadsMemory
 from yogcfg.claims.derived import OF_ROLES
 from yogcfg.claims.record import fold, plain
 from yogcfg.claims.standing import Lifecycle, Trust
 from yogcfg.claims.views import ClaimDetail, ClaimInContext, detailed, in_context
 from yogcfg.claims.words import spelling_key
 from yogcfg.errors import InvalidInputError
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.knowledge import knowledge_at, staleness_in
-from yogcfg.workspace.session import Session, StrPath
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,9 @@ class Timeline:
     claims: tuple[ClaimDetail, ...]
 
 
+@operation
 def claim_list(
-    session: Session,
+    context: Context,
     subject: str | None = None,
     predicate: str | None = None,
     *,
@@ -47,18 +50,16 @@ def claim_list(
     term: str | None = None,
     stale: bool = False,
     include_stale: bool = False,
-    workspace: str = "default",
     rev: str | None = None,
-    project: StrPath | None = None,
-    project_id: str | None = None,
+    **_shared: Unpack[ReadsMemory],
 ) -> ClaimListing:
     """The stored claims with their states: all, or those of one subject, predicate or term.
 
     `stale` keeps only the live claims whose value has no fresh source left.
     """
     wanted = one_of(list(Lifecycle), state)
-    staleness = staleness_in(project, project_id, include_stale)
-    knowledge = knowledge_at(session, workspace, staleness, rev)
+    staleness = staleness_in(context.options, include_stale)
+    knowledge = knowledge_at(context, context.options.workspace, staleness, rev)
     if term is not None:
         if subject is not None:
             raise InvalidInputError("usage", "give a subject or a term, and not both")
@@ -86,19 +87,18 @@ def claim_list(
     return ClaimListing(knowledge.workspace, tuple(claims))
 
 
+@operation
 def claim_show(
-    session: Session,
+    context: Context,
     id: str,
     *,
     include_stale: bool = False,
-    workspace: str = "default",
     rev: str | None = None,
-    project: StrPath | None = None,
-    project_id: str | None = None,
+    **_shared: Unpack[ReadsMemory],
 ) -> ShownClaim:
     """One stored claim, by its id or a unique start of it, with its sources checked."""
-    staleness = staleness_in(project, project_id, include_stale)
-    knowledge = knowledge_at(session, workspace, staleness, rev)
+    staleness = staleness_in(context.options, include_stale)
+    knowledge = knowledge_at(context, context.options.workspace, staleness, rev)
     claim = knowledge.index.find(id)
     standing = knowledge.stored(claim.subject, claim.predicate)
     later = tuple(each.id for each in standing.successors(claim))
@@ -107,20 +107,19 @@ def claim_show(
     )
 
 
+@operation
 def timeline(
-    session: Session,
+    context: Context,
     subject: str,
     predicate: str,
     *,
     include_stale: bool = False,
-    workspace: str = "default",
     rev: str | None = None,
-    project: StrPath | None = None,
-    project_id: str | None = None,
+    **_shared: Unpack[ReadsMemory],
 ) -> Timeline:
     """The revisions of a subject's predicate, oldest first. A role that is gone has them too."""
-    staleness = staleness_in(project, project_id, include_stale)
-    knowledge = knowledge_at(session, workspace, staleness, rev)
+    staleness = staleness_in(context.options, include_stale)
+    knowledge = knowledge_at(context, context.options.workspace, staleness, rev)
     subject, predicate = plain(subject), plain(predicate)
     found = [s for entity in knowledge.entities(subject) for s in knowledge.on(entity, predicate)]
     if not found and fold(predicate) in OF_ROLES:

@@ -1,9 +1,11 @@
 """State, revise and withdraw claims."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Unpack
 
-from yogcfg.base.arguments import one_or_many
+from yogcfg.base.arguments import StrPath, one_or_many
+from yogcfg.base.options import WritesMemory
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import counted
@@ -20,9 +22,8 @@ from yogcfg.errors import RefusedError
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.records import timestamp
 from yogcfg.snapshot.tree import Snapshot
-from yogcfg.store.projects import find_project
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.knowledge import knowledge_of, staleness_in
-from yogcfg.workspace.session import Session, StrPath
 from yogcfg.write.guards import is_inside_agent
 from yogcfg.write.writer import Writer
 
@@ -43,8 +44,9 @@ class ClaimWritten(WriteResult):
     supersedes: tuple[str, ...]  # what this call superseded
 
 
+@operation
 def claim_add(
-    session: Session,
+    context: Context,
     subject: str,
     predicate: str,
     value: str,
@@ -61,19 +63,15 @@ def claim_add(
     status: str = "auto",
     since: int = 0,
     until: int = 0,
-    workspace: str = "default",
-    project: StrPath | None = None,
-    project_id: str | None = None,
     confined: bool = False,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    **_shared: Unpack[WritesMemory],
 ) -> ClaimWritten:
     """State a value. What is live already makes no commit, unless it cites a new source.
 
     `kind` and `aliases` describe the subject. `entity` or `value_kind` makes the value an entity.
     `confined` acts as an agent: it displaces no approved value, and no other project's claim.
     """
-    author = _Author(session, workspace, project, project_id, quotes, sources, agent, confined)
+    author = _Author(context, quotes, sources, agent, confined)
     given = Claim(
         subject=subject,
         predicate=predicate,
@@ -101,11 +99,12 @@ def claim_add(
             warn(f"it is stated already, so its new details were not stored; to add them: {how}")
         return stated
 
-    return author.write("claim-add", add, Writer(session, allow=allow, dry_run=dry_run))
+    return author.write("claim-add", add, Writer(context))
 
 
+@operation
 def claim_revise(
-    session: Session,
+    context: Context,
     id: str,
     value: str,
     *,
@@ -121,18 +120,14 @@ def claim_revise(
     status: str = "auto",
     since: int | None = None,
     until: int | None = None,
-    workspace: str = "default",
-    project: StrPath | None = None,
-    project_id: str | None = None,
     confined: bool = False,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    **_shared: Unpack[WritesMemory],
 ) -> ClaimWritten:
     """Supersede a claim with a new value. Its window, kinds and aliases carry over.
 
     So does its evidence, if that is not stale, the value is the same and no source is given.
     """
-    author = _Author(session, workspace, project, project_id, quotes, sources, agent, confined)
+    author = _Author(context, quotes, sources, agent, confined)
 
     def revise(knowledge: Knowledge, warn: Callable[[str], None]) -> Stated:
         old = knowledge.index.find(id)
@@ -159,25 +154,22 @@ def claim_revise(
             _chains(knowledge, old), old, new, multi=knowledge.is_multi(old.predicate)
         )
 
-    return author.write("claim-revise", revise, Writer(session, allow=allow, dry_run=dry_run))
+    return author.write("claim-revise", revise, Writer(context))
 
 
+@operation
 def claim_withdraw(
-    session: Session,
+    context: Context,
     id: str,
     *,
     quotes: Texts = (),
     sources: Sources = (),
     agent: str | None = None,
-    workspace: str = "default",
-    project: StrPath | None = None,
-    project_id: str | None = None,
     confined: bool = False,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    **_shared: Unpack[WritesMemory],
 ) -> ClaimWritten:
     """Take a claim back, with every live claim that says the same."""
-    author = _Author(session, workspace, project, project_id, quotes, sources, agent, confined)
+    author = _Author(context, quotes, sources, agent, confined)
 
     def withdraw(knowledge: Knowledge, warn: Callable[[str], None]) -> Stated:
         old = knowledge.index.find(id)
@@ -192,17 +184,14 @@ def claim_withdraw(
             warn(f"{old.id[:12]} was superseded already, and {stated.claim.id[:12]} is still live")
         return stated
 
-    return author.write("claim-withdraw", withdraw, Writer(session, allow=allow, dry_run=dry_run))
+    return author.write("claim-withdraw", withdraw, Writer(context))
 
 
 @dataclass
 class _Author:
     """Who makes a claim, where, and on what evidence."""
 
-    session: Session
-    workspace: str
-    project: StrPath | None
-    project_id: str | None
+    context: Context
     quotes: Texts
     sources: Sources
     agent: str | None
@@ -210,7 +199,7 @@ class _Author:
 
     def __post_init__(self) -> None:
         paths = one_or_many(self.sources)
-        self._found = find_project(self.project, self.project_id) if paths else None
+        self._found = self.context.project if paths else None
         self._bindings = tuple(self._found.bind(paths).values()) if self._found else ()
 
     @property
@@ -247,14 +236,12 @@ class _Author:
         decide: Callable[[Knowledge, Callable[[str], None]], Stated],
         writer: Writer,
     ) -> ClaimWritten:
-        name = self.session.read(self.workspace)[0]
+        name = self.context.read(self.context.options.workspace)[0]
         found = self._found
-        staleness = (
-            Staleness(lambda: found) if found else staleness_in(self.project, self.project_id)
-        )
+        staleness = Staleness(lambda: found) if found else staleness_in(self.context.options)
 
         def plan(snapshot: Snapshot) -> tuple[Plan | None, tuple[Stated, Standing, list[str]]]:
-            knowledge, warnings = knowledge_of(self.session, name, snapshot, staleness), list[str]()
+            knowledge, warnings = knowledge_of(self.context, name, snapshot, staleness), list[str]()
             stated = decide(knowledge, warnings.append)
             claim, before = stated.claim, knowledge.stored(*_topic(stated.claim))
             if self.confined and stated.is_new:

@@ -8,8 +8,9 @@ import enum
 import heapq
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
+from yogcfg.base.options import ReadsMemory
 from yogcfg.base.project import Project
 from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import suggest
@@ -23,10 +24,8 @@ from yogcfg.ledger import lookup
 from yogcfg.ledger.views import ServedFact, ServedLedger, ServedNote, caveat, serve
 from yogcfg.operations.handoff.read import handoff_show
 from yogcfg.operations.know.claim_reads import claim_show
-from yogcfg.snapshot import layout
-from yogcfg.store.projects import find_project
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.knowledge import is_strict, knowledge_of
-from yogcfg.workspace.session import Session, StrPath
 
 DEFAULT_LIMIT = 20
 _EXCERPT = 300
@@ -82,14 +81,9 @@ class _Searchable(NamedTuple):
     lines: Mapping[str, str | None]  # each with its caveat
 
 
+@operation
 def search(
-    session: Session,
-    query: str,
-    *,
-    limit: int = DEFAULT_LIMIT,
-    workspace: str = layout.DEFAULT,
-    project: StrPath | None = None,
-    project_id: str | None = None,
+    context: Context, query: str, *, limit: int = DEFAULT_LIMIT, **_shared: Unpack[ReadsMemory]
 ) -> SearchResults:
     """The stored claims and the project's handoffs that have the most of the query's words.
 
@@ -98,10 +92,10 @@ def search(
     wanted = _stems(query)
     if limit < 1:
         raise InvalidInputError("usage", "the limit must be at least 1")
-    name, snapshot = session.read(workspace)
-    here = find_project(project, project_id)
-    knowledge = knowledge_of(session, name, snapshot, Staleness(lambda: here))
-    strict = is_strict(session, name, snapshot)
+    name, snapshot = context.read()
+    here = context.project
+    knowledge = knowledge_of(context, name, snapshot, Staleness(lambda: here))
+    strict = is_strict(context, name, snapshot)
     ranked, errors = [], []
     for records in (_claims(knowledge), _handoffs(knowledge, here, strict)):
         for record in records:
@@ -115,27 +109,17 @@ def search(
     return SearchResults(name, best, len(ranked), tuple(errors))
 
 
-def fetch(
-    session: Session,
-    id: str,
-    *,
-    workspace: str = layout.DEFAULT,
-    project: StrPath | None = None,
-    project_id: str | None = None,
-) -> Fetched:
+@operation
+def fetch(context: Context, id: str, **_shared: Unpack[ReadsMemory]) -> Fetched:
     """The claim, or the project's handoff, that has this id or the one id that starts so."""
     found = []
     for kind in RecordKind:
         try:
             if kind is RecordKind.CLAIM:
-                shown = claim_show(
-                    session, id, workspace=workspace, project=project, project_id=project_id
-                )
+                shown = claim_show(context, id)
                 found.append(Fetched(shown.claim.id, kind, shown.claim, shown.superseded_by, None))
             else:
-                handoff = handoff_show(
-                    session, id.strip(), workspace=workspace, project=project, project_id=project_id
-                )
+                handoff = handoff_show(context, id.strip())
                 found.append(Fetched(handoff.id, kind, None, (), handoff))
         except NotFoundError as error:
             if error.code != f"unknown-{kind}":

@@ -33,9 +33,9 @@ from yogcfg.store.graph import Graph
 from yogcfg.store.repository import Store
 from yogcfg.store.text_merge import merge_text
 from yogcfg.workspace.ancestry import Lineages, too_shallow, unrelated
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.grant_history import GrantHistory, Revocations
 from yogcfg.workspace.policies import Policies
-from yogcfg.workspace.session import Session
 
 Paths = str | Sequence[str]
 
@@ -109,7 +109,7 @@ def fork_commit(store: Store, child: str, snapshot: Snapshot) -> str:
 
 
 def merge(
-    session: Session,
+    context: Context,
     workspace: str,
     ours: Snapshot,
     theirs: Snapshot,
@@ -125,7 +125,7 @@ def merge(
 
     With `kin`, `source` names another workspace. Without, `theirs` is a copy of this one.
     """
-    store, policies = session.store, policies or Policies(session)
+    store, policies = context.store, policies or context.policies
     if store.is_shallow and ours.commit and theirs.commit:
         # A nearer base may lie behind the cut, and an older one could undo a revocation.
         tips = (ours.commit, theirs.commit)

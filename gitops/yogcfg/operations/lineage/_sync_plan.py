@@ -16,8 +16,8 @@ from yogcfg.snapshot.tree import Entry, Snapshot
 from yogcfg.store import history
 from yogcfg.store.repository import Store
 from yogcfg.workspace.ancestry import Lineages, intact_record, unrelated
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.policies import Policies
-from yogcfg.workspace.session import Session
 
 
 class Took(enum.StrEnum):
@@ -35,7 +35,7 @@ class Taking:
 
 
 def plan_take(
-    session: Session,
+    context: Context,
     name: str,
     ours: Snapshot,
     remote: str,
@@ -44,7 +44,7 @@ def plan_take(
     policies: Callable[[], Policies],
 ) -> tuple[Plan, Taking]:
     """`policies` is asked only for a true merge, and may refuse it."""
-    store, nothing = session.store, (Plan("sync", ""), Taking(Took.NOTHING))
+    store, nothing = context.store, (Plan("sync", ""), Taking(Took.NOTHING))
     if commit is None:
         return nothing
     if store.refs.get(layout.BRANCHES + name) is None:
@@ -73,7 +73,7 @@ def plan_take(
         if ours.entry(path) != theirs.entry(path) and (is_untouched or recorded is theirs):
             records[path] = theirs.entry(path)
     merged = _merging.merge(
-        session,
+        context,
         name,
         ours,
         theirs,

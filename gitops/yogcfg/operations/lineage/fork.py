@@ -2,9 +2,10 @@
 
 import os
 import shutil
-from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import Unpack
 
+from yogcfg.base.options import Writes
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import ConflictError, InvalidInputError, NotFoundError, RefusedError, YogcfgError
@@ -22,9 +23,9 @@ from yogcfg.store.names import workspace_name
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.ancestry import ADOPT, Lineages, too_shallow, unrelated
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import install_folders
 from yogcfg.workspace.policies import policy_in_force
-from yogcfg.workspace.session import Session
 from yogcfg.write.writer import Writer
 
 MAX_KEY_BYTES = 128
@@ -45,26 +46,26 @@ class Adopted(WriteResult):
     fork_commit: str
 
 
+@operation
 def fork(
-    session: Session,
+    context: Context,
     parent: str,
     child: str,
     *,
     at: str | None = None,
     request_id: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    **_shared: Unpack[Writes],
 ) -> Forked:
     """Create the workspace `child` from the tip of `parent`, or from its commit `at`.
 
     What the policy denies to the child is left out of its grants.
     A retry with the same `request_id` returns the same child, and writes nothing.
     """
-    store, name = session.store, checked_name(workspace_name(child))
+    store, name = context.store, checked_name(workspace_name(child))
     if request_id is not None and not _is_key(request_id):
         cause = f"a request id is 1 to {MAX_KEY_BYTES} bytes of UTF-8"
         raise InvalidInputError("invalid-request-id", cause)
-    writer = Writer(session, allow=allow, dry_run=dry_run)
+    writer = Writer(context)
     tip = Branches(store).tip(parent)
     point = tip.commit if at is None else history.resolve(store, at)
     wanted = LineageRecord(name, tip.name, point, request_id, at)
@@ -76,7 +77,7 @@ def fork(
         _refuse_taken(store, name)
         _refuse_foreign_point(store, wanted, start)
         summary = f"start from {tip.name} at {point[:7]}"
-        files, left_out[:] = _without_denied(session, name, start)
+        files, left_out[:] = _without_denied(context, name, start)
         files[layout.lineage_path(name)] = wanted.blob()
         return Plan("fork", summary, files, left_out), point
 
@@ -84,7 +85,7 @@ def fork(
     if written.changed:
         told = (f"config/{name}: {line}" for line in left_out)
         written = replace(written, warnings=(*told, *written.warnings))
-    if written.changed and point == tip.commit and _is_run_by_litany(session, tip.name, start):
+    if written.changed and point == tip.commit and _is_run_by_litany(context, tip.name, start):
         warning = (
             f"config/{tip.name}: litany will hold any agent that starts before its next commit, "
             f"because config/{name} shares its tip"
@@ -95,16 +96,12 @@ def fork(
     )
 
 
+@operation
 def lineage_adopt(
-    session: Session,
-    child: str,
-    *,
-    parent: str,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    context: Context, child: str, *, parent: str, **_shared: Unpack[Writes]
 ) -> Adopted:
     """Record `parent` as the parent of a branch that has none, if the two share history."""
-    store = session.store
+    store = context.store
     name, parent = Branches(store).tip(child).name, Branches(store).tip(parent).name
 
     def plan(snapshot: Snapshot) -> tuple[Plan | None, str]:
@@ -129,16 +126,16 @@ def lineage_adopt(
         summary = f"record the parent {parent}, forked at {bases[0][:7]}"
         return Plan(ADOPT, summary, {layout.lineage_path(name): record.blob()}), bases[0]
 
-    written = Writer(session, allow=allow, dry_run=dry_run).transact(name, plan)
+    written = Writer(context).transact(name, plan)
     return Adopted(**written.fields(), parent=parent, fork_commit=written.value)
 
 
 def _without_denied(
-    session: Session, name: str, start: Snapshot
+    context: Context, name: str, start: Snapshot
 ) -> tuple[dict[str, Change], list[str]]:
     """The change that leaves out what the policy denies to the new workspace, and its reasons."""
     try:
-        policy, grants = policy_in_force(session, name, start), grants_of(start)
+        policy, grants = policy_in_force(context, name, start), grants_of(start)
         pinned = PinnedTools(start)
     except (InvalidInputError, NotFoundError):  # a fork may be where that gets fixed
         return {}, []
@@ -156,9 +153,9 @@ def _without_denied(
     return {layout.PROVIDERS: Blob(data)}, reasons
 
 
-def _is_run_by_litany(session: Session, name: str, snapshot: Snapshot) -> bool:
+def _is_run_by_litany(context: Context, name: str, snapshot: Snapshot) -> bool:
     """Its layout is not enough, since `init` gives that to every new repository."""
-    store = session.store
+    store = context.store
     if not store.is_litany:
         return False
     if store.refs.scan(layout.AGENTS):
@@ -168,7 +165,7 @@ def _is_run_by_litany(session: Session, name: str, snapshot: Snapshot) -> bool:
     if not (is_installed or shutil.which("litany") or shutil.which("yog")):
         return False
     try:
-        return policy_in_force(session, name, snapshot).engine.holds_agents
+        return policy_in_force(context, name, snapshot).engine.holds_agents
     except YogcfgError:
         return True  # litany does not read the policy
 

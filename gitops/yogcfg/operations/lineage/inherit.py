@@ -5,9 +5,10 @@ A parent does not sign for its child: a decision or tombstone in the child's nam
 
 import contextlib
 from collections import deque
-from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import Unpack
 
+from yogcfg.base.options import Writes
 from yogcfg.base.results import Failure, WriteResult
 from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError, YogcfgError
@@ -22,8 +23,8 @@ from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import graph
 from yogcfg.workspace.ancestry import Lineages, cycle
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.grant_history import GrantHistory
-from yogcfg.workspace.session import Session
 from yogcfg.write.writer import Writer
 
 
@@ -51,24 +52,24 @@ class Inherited(WriteResult):
     servers: tuple[ServerChange, ...] = ()
 
 
+@operation
 def inherit(
-    session: Session,
+    context: Context,
     child: str,
     *,
     recursive: bool = False,
     ours: _merging.Paths = (),
     theirs: _merging.Paths = (),
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    **_shared: Unpack[Writes],
 ) -> Inherited:
     """Merge the parent of `child` into it and, with `recursive`, carry on into its descendants.
 
     With `recursive`, `child` may be a root. A descendant that is refused gets an `error`, the
     workspaces below it are skipped, and the others go on.
     """
-    name, snapshot = session.read(child)
-    lineages = Lineages(session.store)
-    heirs = _Heirs(session, Writer(session, allow=allow, dry_run=dry_run), ours, theirs)
+    name, snapshot = context.read(child)
+    lineages = Lineages(context.store)
+    heirs = _Heirs(context, Writer(context), ours, theirs)
     own = Inheritance(name=name, parent="")
     rows = []
     if not recursive or lineages.parentage(name, snapshot):
@@ -103,13 +104,13 @@ def _skipped(name: str, parent: str) -> Inheritance:
 
 class _Heirs:
     def __init__(
-        self, session: Session, writer: Writer, ours: _merging.Paths, theirs: _merging.Paths
+        self, context: Context, writer: Writer, ours: _merging.Paths, theirs: _merging.Paths
     ) -> None:
         self.choices: Choices = _merging.choices_of(ours, theirs)
         self.warnings: list[str] = []
-        self._session = session
+        self._context = context
         self._writer = writer
-        self._log = GrantHistory(session.store)
+        self._log = GrantHistory(context.store)
         # In a dry run: what each workspace would hold, and the commits that it would contain.
         self._foreseen: dict[str, tuple[Snapshot, tuple[str, ...]]] = {}
 
@@ -143,13 +144,13 @@ class _Heirs:
     def _source(self, parent: str) -> tuple[Snapshot, tuple[str, ...]]:
         if parent in self._foreseen:
             return self._foreseen[parent]
-        _, snapshot = self._session.read(parent)
+        _, snapshot = self._context.read(parent)
         return snapshot, (snapshot.commit or "",)
 
     def _plan(
         self, name: str, parent: str, target: Snapshot
     ) -> tuple[Plan | None, tuple[_merging.Merged | None, tuple[str, ...]]]:
-        store = self._session.store
+        store = self._context.store
         source, commits = self._source(parent)
         if source.commit and graph.contains(store, target.commit or "", source.commit):
             return self._correction(name, parent, target, source)
@@ -159,7 +160,7 @@ class _Heirs:
             del found[path]
         fork = _merging.fork_commit(store, name, target)
         merged = _merging.merge(
-            self._session,
+            self._context,
             name,
             target,
             source,
@@ -176,7 +177,7 @@ class _Heirs:
         self, name: str, parent: str, target: Snapshot, source: Snapshot
     ) -> tuple[Plan | None, tuple[_merging.Merged | None, tuple[str, ...]]]:
         """With nothing to merge, a sync or a git merge may still have left a grant wrong."""
-        store, commits = self._session.store, [source.commit or ""]
+        store, commits = self._context.store, [source.commit or ""]
         if self._log.operation(target.commit or "") in ("fork", "inherit"):
             return None, (None, ())
         kin = _merging.Kin(
@@ -185,7 +186,7 @@ class _Heirs:
         # What cannot be read is for `drift` to report: the workspace is up to date.
         with contextlib.suppress(InvalidInputError):
             merged = _merging.merge(
-                self._session,
+                self._context,
                 name,
                 target,
                 source,

@@ -6,9 +6,11 @@ descendants: a decision or tombstone in anyone else's name is left out.
 
 import contextlib
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Unpack
 
+from yogcfg.base.options import Allow, Writes
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.base.text import counted
@@ -24,16 +26,15 @@ from yogcfg.operations.lineage._rejoining import REDOES_TRAILER, undone_joins
 from yogcfg.operations.lineage.retire import retirement
 from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.snapshot import layout
-from yogcfg.snapshot.plan import Allow, Plan
+from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Difference, Entry, Snapshot
 from yogcfg.store import history
 from yogcfg.store.names import workspace_name
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.ancestry import Lineages
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.grant_history import GrantHistory
-from yogcfg.workspace.policies import Policies
-from yogcfg.workspace.session import Session
 from yogcfg.write.control import wider_refusal
 from yogcfg.write.writer import Writer
 
@@ -62,8 +63,9 @@ class _Taken:
     merged: _merging.Merged | None = None
 
 
+@operation
 def join(
-    session: Session,
+    context: Context,
     child: str,
     *,
     into: str | None = None,
@@ -71,8 +73,7 @@ def join(
     retire: bool = False,
     ours: _merging.Paths = (),
     theirs: _merging.Paths = (),
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    **_shared: Unpack[Writes],
 ) -> Joined:
     """Merge `child` into its direct parent, which `into` must be if it is given.
 
@@ -80,13 +81,13 @@ def join(
     child in the same step. A conflict at a path in `ours` keeps the parent's version, and one in
     `theirs` takes the child's.
     """
-    store, choices = session.store, _merging.choices_of(ours, theirs)
-    writer = Writer(session, allow=allow, dry_run=dry_run)
-    name, snapshot = session.read(child)
+    store, choices = context.store, _merging.choices_of(ours, theirs)
+    writer = Writer(context)
+    name, snapshot = context.read(child)
     parent = _authorized_parent(store, name, snapshot, into)
 
     def plan(target: Snapshot) -> tuple[Plan, _Taken]:
-        _, source = session.read(name)
+        _, source = context.read(name)
         _authorized_parent(store, name, source, parent)
         taken = _Taken(source.commit or "")
         retires = retirement(store, name, taken.child_tip) if retire else {}
@@ -96,11 +97,11 @@ def join(
             summary = f"take {counted(len(taken.records), 'record')} from {name}"
             reasons = [f"{name} was at {taken.child_tip}"]
             return Plan("join", summary, taken.records, reasons, retires=retires), taken
-        merged = _merge(session, parent, target, name, source, choices, taken)
+        merged = _merge(context, parent, target, name, source, choices, taken)
         if merged is None or (not retire and _is_an_echo(store, target, merged)):
             return Plan("join", "", retires=retires), taken
         if Allow.CONTROL not in writer.allow:
-            _refuse_control(session, parent, target, name, merged)
+            _refuse_control(context, parent, target, name, merged)
         taken.merged = merged
         summary = f"merge {name} and retire it" if retire else f"merge {name}"
         trailers = {REDOES_TRAILER: " ".join(taken.redone)}
@@ -141,7 +142,7 @@ def _authorized_parent(store: Store, child: str, snapshot: Snapshot, into: str |
 
 
 def _merge(
-    session: Session,
+    context: Context,
     parent: str,
     target: Snapshot,
     child: str,
@@ -150,19 +151,19 @@ def _merge(
     taken: _Taken,
 ) -> _merging.Merged | None:
     """None if the parent contains the child already."""
-    bases = _merging.bases_of(session.store, target, [taken.child_tip], child)
-    log = GrantHistory(session.store)
+    bases = _merging.bases_of(context.store, target, [taken.child_tip], child)
+    log = GrantHistory(context.store)
     taken.redone = undone_joins(log, target.commit or "", taken.child_tip)
     if bases == [source.commit] and not taken.redone:
         return None
-    fork = _merging.fork_commit(session.store, child, source)
+    fork = _merging.fork_commit(context.store, child, source)
     found = unburied(new_records(target, source, layout.RECORDS), target, parent)
     owners = {owner for path in found if (owner := owner_folder(path)) is not None}
-    foreign = owners - _speaks_for(session.store, child, owners)
+    foreign = owners - _speaks_for(context.store, child, owners)
     taken.left_out = [path for path in found if owner_folder(path) in foreign]
     taken.records = {path: e for path, e in found.items() if owner_folder(path) not in foreign}
     return _merging.merge(
-        session,
+        context,
         parent,
         target,
         source,
@@ -203,13 +204,13 @@ def _files_changed(before: Snapshot, after: Snapshot) -> list[Difference]:
 
 
 def _refuse_control(
-    session: Session, parent: str, before: Snapshot, child: str, merged: _merging.Merged
+    context: Context, parent: str, before: Snapshot, child: str, merged: _merging.Merged
 ) -> None:
     """Refuse what is wider than the parent would be, once converged under its present policy."""
     policies, expected = [merged.policy], before
     # If the parent cannot be converged as it is, the child's mending of it is the child's change.
     with contextlib.suppress(InvalidInputError, RefusedError):
-        catalog = Policies(session).of(parent, before)
+        catalog = context.policies.of(parent, before)
         policies.insert(0, catalog.policy)
         expected = before.changed(plan_convergence(before, catalog).files)
     if wider := widenings(expected, merged.after, policies):

@@ -1,9 +1,10 @@
 """Put back the lineage records that Git merges overwrote at the shared path."""
 
 import functools
-from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Unpack
 
+from yogcfg.base.options import Writes
 from yogcfg.base.results import Failure
 from yogcfg.errors import YogcfgError
 from yogcfg.lineage.record import own_entry, shared_record
@@ -13,7 +14,7 @@ from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Change, Snapshot
 from yogcfg.store.repository import Store
 from yogcfg.workspace.ancestry import Lineages, Registration
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context, operation
 from yogcfg.write.writer import Writer
 
 
@@ -36,17 +37,16 @@ class Repaired:
     error: Failure | None
 
 
-def lineage_repair(
-    session: Session, *, dry_run: bool = False, allow: Collection[str] = ()
-) -> Repaired:
+@operation
+def lineage_repair(context: Context, **_shared: Unpack[Writes]) -> Repaired:
     """Restore every lineage record that a Git merge replaced with another workspace's."""
     planners = [
-        (node.name, functools.partial(_plan, session.store, node.name))
-        for node in lineage_show(session).workspaces
+        (node.name, functools.partial(_plan, context.store, node.name))
+        for node in lineage_show(context).workspaces
         if node.registration is Registration.OVERWRITTEN
     ]
     rows, warnings = [], list[str]()
-    for name, outcome in Writer(session, allow=allow, dry_run=dry_run).transact_each(planners):
+    for name, outcome in Writer(context).transact_each(planners):
         if isinstance(outcome, YogcfgError):
             rows.append(Repair(name=name, error=Failure.of(outcome)))
         elif outcome.changed:

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Unpack
 
+from yogcfg.base.options import Writes
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import ConflictError, RefusedError
@@ -11,9 +13,8 @@ from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import graph
 from yogcfg.store.repository import Store
-from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.ancestry import Lineages
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context, operation
 from yogcfg.write.writer import Writer
 
 
@@ -25,17 +26,16 @@ class Retired(WriteResult):
     ref: str
 
 
-def retire(
-    session: Session, workspace: str, *, dry_run: bool = False, allow: Collection[str] = ()
-) -> Retired:
+@operation
+def retire(context: Context, workspace: str, **_shared: Unpack[Writes]) -> Retired:
     """Remove a workspace that has no living children. Its history stays, and so does its name."""
-    name = Branches(session.store).tip(workspace).name
+    name = context.tip(workspace).name
 
     def plan(snapshot: Snapshot) -> tuple[Plan, str]:
         tip = snapshot.commit or ""
-        return Plan("retire", "", retires=retirement(session.store, name, tip)), tip
+        return Plan("retire", "", retires=retirement(context.store, name, tip)), tip
 
-    written = Writer(session, allow=allow, dry_run=dry_run).transact(name, plan)
+    written = Writer(context).transact(name, plan)
     return Retired(**written.fields(), tip=written.value, ref=layout.RETIRED + name)
 
 

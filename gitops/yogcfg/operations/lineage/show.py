@@ -8,8 +8,8 @@ from yogcfg.snapshot import layout
 from yogcfg.store.graph import Graph
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.ancestry import MAX_ANCESTORS, Lineages, Registration, Verdict, cycle
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.held_agents import HeldAgent, agent_tips, held_agents
-from yogcfg.workspace.session import Session
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -53,9 +53,10 @@ class Ancestors:
     warnings: tuple[str, ...]
 
 
-def lineage_show(session: Session, workspace: str | None = None) -> LineageTree:
+@operation
+def lineage_show(context: Context, workspace: str | None = None) -> LineageTree:
     """Every workspace under its parent, or only `workspace` and its descendants."""
-    store = session.store
+    store = context.store
     branches = Branches(store)
     top = None if workspace is None else branches.tip(workspace).name
     living = [branches.tip(name) for name in (branches.names() if top else branches.require_all())]
@@ -88,24 +89,25 @@ def lineage_show(session: Session, workspace: str | None = None) -> LineageTree:
     return LineageTree(tuple(node(name, depth) for name, depth in _top_down(verdicts, top)))
 
 
-def lineage_ancestors(session: Session, workspace: str, *, max: int = MAX_ANCESTORS) -> Ancestors:
+@operation
+def lineage_ancestors(context: Context, workspace: str, *, max: int = MAX_ANCESTORS) -> Ancestors:
     """A workspace's ancestors, nearest first. More than `max` of them is an error."""
     if max < 0:
         raise InvalidInputError("usage", f"--max is {max}, and cannot be negative")
-    name, snapshot = session.read(workspace)
-    lineages = Lineages(session.store)
+    name, snapshot = context.read(workspace)
+    lineages = Lineages(context.store)
     ancestors = tuple(
         Ancestor(
             step.parent,
             lineages.last_tip(step.parent) or "",
             step.fork_commit,
-            retired=Branches(session.store).find(step.parent) is None,
+            retired=context.branches.find(step.parent) is None,
         )
         for step in lineages.ancestors(name, snapshot, max)
     )
     root = ancestors[-1].name if ancestors else name
     verdict = lineages.judge(
-        root, session.store.snapshot(ancestors[-1].tip) if ancestors else snapshot
+        root, context.store.snapshot(ancestors[-1].tip) if ancestors else snapshot
     )
     doubted = verdict.registration is Registration.DISBELIEVED
     warnings = (f"config/{root}: the chain ends here: {verdict.reason}",) if doubted else ()

@@ -9,8 +9,9 @@ import random
 import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
+from yogcfg.base.options import Writes
 from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import ConflictError, InvalidInputError, YogcfgError
@@ -28,8 +29,8 @@ from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.names import exact_name
 from yogcfg.store.transport import Rejection, Remote, RemoteRefs
 from yogcfg.store.writes.moves import Move
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.policies import Policies
-from yogcfg.workspace.session import Session
 from yogcfg.write.guards import inside_agent, is_inside_agent
 from yogcfg.write.writer import Writer, Written
 
@@ -64,15 +65,15 @@ class Synced:
     error: Failure | None
 
 
+@operation
 def sync(
-    session: Session,
+    context: Context,
     remote: str | None = None,
     *,
     push: bool = True,
     ours: _merging.Paths = (),
     theirs: _merging.Paths = (),
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    **_shared: Unpack[Writes],
 ) -> Synced:
     """Fast-forward or merge every workspace from `remote`, and push what it lacks.
 
@@ -81,10 +82,10 @@ def sync(
     """
     if is_inside_agent():
         raise inside_agent("sync")
-    peer, choices = Remote(session.store, remote), _merging.choices_of(ours, theirs)
-    writer = Writer(session, allow=allow, dry_run=dry_run)
-    run = _Run(session, writer, peer, choices, dry_run)
-    there = peer.look() if dry_run else peer.fetch()
+    peer, choices = Remote(context.store, remote), _merging.choices_of(ours, theirs)
+    writer = Writer(context)
+    run = _Run(context, writer, peer, choices, context.options.dry_run)
+    there = peer.look() if context.options.dry_run else peer.fetch()
     failure = None
     try:
         run.exchange(there, push)
@@ -111,12 +112,12 @@ def _ordered(names: Collection[str]) -> list[str]:
 
 class _Run:
     def __init__(
-        self, session: Session, writer: Writer, remote: Remote, choices: Choices, dry_run: bool
+        self, context: Context, writer: Writer, remote: Remote, choices: Choices, dry_run: bool
     ) -> None:
         self.rows: dict[str, WorkspaceSync] = {}
         self.warnings: list[str] = []
-        self._session = session
-        self._store = session.store
+        self._context = context
+        self._store = context.store
         self._writer = writer
         self._remote = remote
         self._choices = choices
@@ -207,7 +208,7 @@ class _Run:
         def plan(ours: Snapshot) -> tuple[Plan, Taking]:
             remote = self._remote.name
             planned, taking = plan_take(
-                self._session, name, ours, remote, theirs, self._choices, self._policies
+                self._context, name, ours, remote, theirs, self._choices, self._policies
             )
             if any(self._store.refs.get(layout.BRANCHES + n) != t for n, t in retires.items()):
                 raise ConflictError("tip-moved", "a retiring child has just moved")
@@ -229,9 +230,9 @@ class _Run:
         return retires
 
     def _policies(self) -> Policies:
-        policies = Policies(self._session, default=self._foreseen)
+        policies = Policies(self._context, default=self._foreseen)
         if self._untaken:
-            ours = self._session.read(layout.DEFAULT)[1]
+            ours = self._context.read(layout.DEFAULT)[1]
             theirs = self._store.snapshot(self._untaken)
             refuse_other_standard(policies, ours, theirs, self._remote.name)
         return policies

@@ -14,8 +14,7 @@ from yogcfg.grants.toolbox import banned
 from yogcfg.servers.entries import server_named
 from yogcfg.servers.names import grant_name
 from yogcfg.servers.pins import Definition, PinnedTools, Pins
-from yogcfg.workspace.policies import Policies
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.withheld import RoleTools, as_started, role_tools
 
 
@@ -31,11 +30,11 @@ class Allowance:
 
 
 class Follower:
-    def __init__(self, session: Session, workspace: str, server: str, role: str) -> None:
+    def __init__(self, context: Context, workspace: str, server: str, role: str) -> None:
         """It fails if the first reading does, since a mistake is best met at the start."""
-        self._path = session.path_choice or session.store.root
-        self._policy = session.policy_choice
+        self._options = context.options._replace(repo=context.options.repo or context.store.root)
         self._workspace, self._server, self._role = workspace, server, role
+        self._context = context
         self._opened: dict[Probe, Sight] | None = None
         self._seen: dict[Probe, Sight] | None = None
         self._allowance = self._read()
@@ -53,13 +52,14 @@ class Follower:
         self._seen = None  # and stays so after a failure, which may lie in an object
         if not is_unchanged(self._opened):
             self._opened = None
-            self._session = Session.open(self._path, self._policy, Disk(remember=True))
-            self._opened = self._session.store.disk.seen
-        disk = self._session.store.disk
+            self._context = Context.open(self._options, Disk(remember=True))
+            self._opened = self._context.store.disk.seen
+        self._context = self._context.fresh()
+        disk = self._context.store.disk
         disk.seen = None if self._opened is None else dict(self._opened)
-        name, snapshot = self._session.read(self._workspace)
+        name, snapshot = self._context.read(self._workspace)
         try:
-            held = role_tools(self._session, Policies(self._session), name, snapshot, self._role)
+            held = role_tools(self._context, self._context.policies, name, snapshot, self._role)
             server = server_named(snapshot, self._server)
             held = as_started(held, snapshot, server)
             usable = set(held.usable)

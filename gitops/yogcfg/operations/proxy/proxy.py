@@ -7,8 +7,9 @@ it boots, and no message moves until they have.
 import os
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
+from yogcfg.base.options import InWorkspace
 from yogcfg.base.text import one_line
 from yogcfg.connection import pipes
 from yogcfg.connection.messages import MAX_MESSAGE
@@ -17,8 +18,7 @@ from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.providers import grants_of, missing_role
 from yogcfg.operations.proxy.starting import Start, to_stderr
 from yogcfg.servers.entries import server_named
-from yogcfg.snapshot import layout
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context, operation
 
 if TYPE_CHECKING:
     from yogcfg.operations.proxy._filter import Filter
@@ -27,28 +27,29 @@ _TICK = 0.5  # seconds between looks at the tip, to tell an idle client of a cha
 _LAST_REPLIES = 5  # seconds for which a client that has closed its end is still answered
 
 
+@operation
 def proxy(
-    session: Session,
+    context: Context,
     server: str,
     role: str,
     *,
-    workspace: str = layout.DEFAULT,
     input: int = 0,
     output: int = 1,
     log: Callable[[str], None] = to_stderr,
+    **_shared: Unpack[InWorkspace],
 ) -> None:
     """Serve a client that writes to the descriptor `input` and reads `output`. Both stay open.
 
     `log` gets each line of the server's stderr, and the reason for each refusal.
     """
-    with read_start(session, server, role, workspace).run(log) as process:
-        stand_before(process, session, role, workspace, input, output, log)
+    with read_start(context, server, role, context.options.workspace).run(log) as process:
+        stand_before(process, context, role, context.options.workspace, input, output, log)
 
 
-def read_start(session: Session, server: str, role: str, workspace: str) -> Start:
-    if session.policy_choice == "-":
+def read_start(context: Context, server: str, role: str, workspace: str) -> Start:
+    if context.options.policy == "-":
         raise InvalidInputError("usage", "the proxy cannot read its policy from standard input")
-    name, snapshot = session.read(workspace)
+    name, snapshot = context.read(workspace)
     try:
         entry = server_named(snapshot, server)
         if role not in grants_of(snapshot):
@@ -56,15 +57,15 @@ def read_start(session: Session, server: str, role: str, workspace: str) -> Star
     except YogcfgError as error:
         raise error.within(name) from None
     # Some hosts pass on few variables, and `yogcfg mcp` has to know whom it serves.
-    ours = {"YOGCFG_REPO": session.store.root, "YOGCFG_WORKSPACE": name, "YOGCFG_ROLE": role}
-    if session.policy_choice:
-        ours["YOGCFG_POLICY"] = os.fspath(session.policy_choice)
+    ours = {"YOGCFG_REPO": context.store.root, "YOGCFG_WORKSPACE": name, "YOGCFG_ROLE": role}
+    if context.options.policy:
+        ours["YOGCFG_POLICY"] = os.fspath(context.options.policy)
     return Start(name, entry, ours)
 
 
 def stand_before(
     process: ServerProcess,
-    session: Session,
+    context: Context,
     role: str,
     workspace: str,
     input: int = 0,
@@ -83,7 +84,7 @@ def stand_before(
         warn(text)
         tell(one_line(text))
 
-    follower = Follower(session, workspace, process.name, role)
+    follower = Follower(context, workspace, process.name, role)
     was_blocking = os.get_blocking(output)
     try:
         writer = pipes.Writer(output)

@@ -68,7 +68,7 @@ class Changes:
             self.reasons.add(tuple(reasons), bit)
 
     def add_converged(self, statuses: Statuses, bits: dict[str, Among]) -> None:
-        store = statuses.session.store
+        store = statuses.context.store
         tips = {snapshot.commit for snapshot in statuses.snapshots.values() if snapshot.commit}
         self._note_secrets(statuses.snapshots.values())
         ids = history.made_by(store, "converge", tips)

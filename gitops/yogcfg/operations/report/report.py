@@ -3,8 +3,11 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
+from yogcfg.base.arguments import StrPath
 from yogcfg.base.atomic_file import replace_file
+from yogcfg.base.options import InProject
 from yogcfg.base.text import counted
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.results import DriftStatus
@@ -12,10 +15,10 @@ from yogcfg.operations.report.contents import Contents
 from yogcfg.operations.report.tree import is_unchecked
 from yogcfg.operations.status.results import overview_of
 from yogcfg.operations.status.status import Statuses, broken
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Asked, Fleet, Progress, asked
 from yogcfg.workspace.knowledge import staleness_in
 from yogcfg.workspace.selection import Names
-from yogcfg.workspace.session import Session, StrPath
 
 
 @dataclass(frozen=True)
@@ -29,38 +32,38 @@ class ReportWritten:
     warnings: tuple[str, ...]
 
 
+@operation
 def report(
-    session: Session,
+    context: Context,
     output: StrPath,
     workspaces: Names = (),
     *,
     exclude: Names = (),
-    project: StrPath | None = None,
-    project_id: str | None = None,
+    **_shared: Unpack[InProject],
 ) -> ReportWritten:
     """Write the page on the named workspaces, or all. One that cannot be read is shown as such."""
-    staleness = staleness_in(project, project_id)
+    staleness = staleness_in(context.options)
     contents = Contents()
-    contents.add(Statuses(session, workspaces, exclude, staleness.project, diff=True))
-    return _write(output, contents, asked(session, workspaces, exclude))
+    contents.add(Statuses(context, workspaces, exclude, staleness.project, diff=True))
+    return _write(output, contents, asked(context, workspaces, exclude))
 
 
+@operation
 def report_fleet(
     fleet: Fleet,
     output: StrPath,
     workspaces: Names = (),
     *,
     exclude: Names = (),
-    project: StrPath | None = None,
-    project_id: str | None = None,
     progress: Progress | None = None,
+    **_shared: Unpack[InProject],
 ) -> ReportWritten:
     """One page on every repository."""
-    staleness = staleness_in(project, project_id)
+    staleness = staleness_in(fleet.options)
     contents = Contents()
 
-    def one(session: Session, names: list[str]) -> bool:
-        contents.add(Statuses(session, names, (), staleness.project, diff=True))
+    def one(context: Context, names: list[str]) -> bool:
+        contents.add(Statuses(context, names, (), staleness.project, diff=True))
         return True
 
     for folder, outcome in fleet.each_selection(one, workspaces, exclude, progress):

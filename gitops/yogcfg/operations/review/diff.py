@@ -8,19 +8,19 @@ from yogcfg.grants.comparison import Comparison, compare
 from yogcfg.grants.wider.decision import widenings
 from yogcfg.store import folders, history
 from yogcfg.store.patch import patch
-from yogcfg.workspace.policies import Policies
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context, operation
 
 
-def diff(session: Session, old: str, new: str, *, diff: bool = False) -> Comparison:
+@operation
+def diff(context: Context, old: str, new: str, *, diff: bool = False) -> Comparison:
     """What `new` has that `old` has not, by meaning. `diff` adds the unified diff of all files."""
-    store = session.store
+    store = context.store
     before, after = (store.snapshot(history.resolve(store, side)) for side in (old, new))
     for side in (before, after):
         folders.refuse_vast(side)
     policies = []
     with contextlib.suppress(YogcfgError):  # the two trees' own policies count in any case
-        policies.append(Policies(session).pinned.policy)
+        policies.append(context.policies.pinned.policy)
     return replace(
         compare(before, after),
         diff=patch(before, after) if diff else None,

@@ -25,9 +25,9 @@ from yogcfg.servers.names import server_of
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.grant_history import GrantHistory
 from yogcfg.workspace.policies import Policies
-from yogcfg.workspace.session import Session
 
 _Key = tuple[str | None, ...]
 
@@ -48,19 +48,19 @@ class Rollout:
 
     def __init__(
         self,
-        session: Session,
+        context: Context,
         branches: Branches,
         target: str,
         before: Snapshot,
         after: Snapshot,
         commits: Sequence[str],
     ) -> None:
-        self._session, self._branches = session, branches
+        self._context, self._branches = context, branches
         self._target, self._before, self._after, self._commits = target, before, after, commits
-        self._log = GrantHistory(session.store)
+        self._log = GrantHistory(context.store)
         self._forks: dict[str, str] = {}  # each child's fork point
-        self._old = Policies(session, branches)
-        self._new = Policies(session, branches, after) if target == layout.DEFAULT else self._old
+        self._old = Policies(context, branches)
+        self._new = Policies(context, branches, after) if target == layout.DEFAULT else self._old
 
     def widenings(self) -> tuple[ProposedWidening, ...]:
         own = self._outcome(self._target, self._before, self._after)
@@ -87,7 +87,7 @@ class Rollout:
         children: dict[str, list[str]] = {}
         for name in self._branches.names():
             if name != self._target:
-                tips[name] = self._session.store.snapshot(self._branches.tip(name).commit)
+                tips[name] = self._context.store.snapshot(self._branches.tip(name).commit)
                 # Taken at its word, since a CI job's shallow clone cannot prove a record.
                 if record := own_record(tips[name], name):
                     children.setdefault(record.parent, []).append(name)
@@ -109,12 +109,12 @@ class Rollout:
         with contextlib.suppress(YogcfgError):
             fork = self._forks[name]
             return _merging.merge(
-                self._session,
+                self._context,
                 name,
                 tip,
                 source,
                 source=parent,
-                bases=_merging.bases_of(self._session.store, tip, commits, parent),
+                bases=_merging.bases_of(self._context.store, tip, commits, parent),
                 records={},
                 choices=Choices(),
                 policies=self._new,

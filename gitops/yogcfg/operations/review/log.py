@@ -9,8 +9,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import Unpack
 
 from yogcfg.base.arguments import one_or_many
+from yogcfg.base.options import InWorkspace
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import GrantChange, compare_grants, readable_grants
 from yogcfg.grants.providers import Grants
@@ -21,8 +23,7 @@ from yogcfg.snapshot.plan import OPERATION_TRAILER, POLICY_TRAILER
 from yogcfg.snapshot.tree import Entry, Snapshot
 from yogcfg.store.long_history import Link, changed_outside, line_changed_outside, links
 from yogcfg.store.repository import Commit, Store
-from yogcfg.store.workspaces import Branches
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context, operation
 
 _KNOWLEDGE = (layout.LEDGERS, layout.CLAIMS, layout.TOMBSTONES)
 
@@ -55,15 +56,16 @@ class WorkspaceLog:
     shallow: bool  # whether older commits are missing from this clone
 
 
+@operation
 def log(
-    session: Session,
+    context: Context,
     *,
-    workspace: str = layout.DEFAULT,
     tools: str | Sequence[str] = (),
     roles: str | Sequence[str] = (),
     operations: str | Sequence[str] = (),
     all: bool = False,
     limit: int | None = None,
+    **_shared: Unpack[InWorkspace],
 ) -> WorkspaceLog:
     """A workspace's commits, newest first, each with the grants and servers that it changed.
 
@@ -73,15 +75,15 @@ def log(
     if limit is not None and limit < 0:
         raise InvalidInputError("usage", f"the limit cannot be negative, and is {limit}")
     tools, roles, operations = map(one_or_many, (tools, roles, operations))
-    tip = Branches(session.store).tip(workspace)
+    tip = context.tip()
     hides = not (all or operations)
     # On a long history this is the slowest question, so git works on it while we ask the others.
     with ThreadPoolExecutor(1) as pool:
-        notable = hides and pool.submit(line_changed_outside, session.store, tip.commit, _KNOWLEDGE)
-        history = _History(session.store, tip.commit)
+        notable = hides and pool.submit(line_changed_outside, context.store, tip.commit, _KNOWLEDGE)
+        history = _History(context.store, tip.commit)
         ids = list(history.own)
         if operations:
-            ids = [id for id in ids if _is_made_by(session.store.commit(id), operations)]
+            ids = [id for id in ids if _is_made_by(context.store.commit(id), operations)]
         if tools or roles:
             ids = [id for id in ids if _concerns(history.entry(id), tools, roles)]
         hidden = history.only_knowledge(ids, notable.result()) if notable else set()

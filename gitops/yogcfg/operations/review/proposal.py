@@ -16,30 +16,30 @@ from yogcfg.store.graph import Graph
 from yogcfg.store.repository import Store
 from yogcfg.store.text_merge import merge_text
 from yogcfg.store.workspaces import Branches, Tip
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context
 
 
 def proposal_widenings(
-    session: Session, branches: Branches, workspace: str, commit: str
+    context: Context, branches: Branches, workspace: str, commit: str
 ) -> tuple[ProposedWidening, ...]:
     """What would get wider, and for whom."""
-    before, after = _trees(session.store, branches.find(workspace), commit)
+    before, after = _trees(context.store, branches.find(workspace), commit)
     commits = [commit, *filter(None, [before.commit])]
-    return Rollout(session, branches, workspace, before, after, commits).widenings()
+    return Rollout(context, branches, workspace, before, after, commits).widenings()
 
 
 def proposal_lines(
-    session: Session, workspace: str, commit: str, remote: str | None = None
+    context: Context, workspace: str, commit: str, remote: str | None = None
 ) -> list[str]:
     """How `commit` differs from the workspace's tip. None of the lines holds a line break."""
     try:
-        return _lines(session, workspace, commit, remote)
+        return _lines(context, workspace, commit, remote)
     except YogcfgError as error:  # the verdict on the commit stands without this
         return [visible(f"they could not be compared: {error.message}")]
 
 
-def _lines(session: Session, workspace: str, commit: str, remote: str | None) -> list[str]:
-    store = session.store
+def _lines(context: Context, workspace: str, commit: str, remote: str | None) -> list[str]:
+    store = context.store
     tip = Branches(store, remote).find(workspace)
     before, after = _trees(store, tip, commit)
     lines = [] if tip else ["the workspace has no tip here, so everything is listed as added"]

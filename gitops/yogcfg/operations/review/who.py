@@ -20,9 +20,8 @@ from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot import layout
 from yogcfg.store.repository import Commit, Store
 from yogcfg.store.workspaces import Branches
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Fleet, Progress
-from yogcfg.workspace.policies import Policies
-from yogcfg.workspace.session import Session
 
 # A message may name each of thousands of tools, and every holder repeats it.
 _MOST_MESSAGE = 1000
@@ -71,8 +70,9 @@ class Holders:
     warnings: tuple[str, ...]
 
 
+@operation
 def who(
-    session: Session,
+    context: Context,
     tools: str | Sequence[str],
     *,
     roles: str | Sequence[str] = (),
@@ -83,10 +83,11 @@ def who(
     `at` asks about an earlier time, which is in UTC unless it has a zone.
     """
     search = _Search(tools, roles, at)
-    search.add(session)
+    search.add(context)
     return search.result()
 
 
+@operation
 def who_fleet(
     fleet: Fleet,
     tools: str | Sequence[str],
@@ -117,9 +118,9 @@ class _Search:
         self._warnings: list[str] = []
         self.unread: list[Unread] = []
 
-    def add(self, session: Session) -> None:
-        store, branches = session.store, Branches(session.store)
-        names, policy = branches.require_all(), self._policy(session, branches)
+    def add(self, context: Context) -> None:
+        store, branches = context.store, context.branches
+        names, policy = branches.require_all(), self._policy(context, branches)
         engine = policy.engine
         origins, wanted = Origins(store, engine), engine.globs(self._tools)
         is_wanted = functools.cache(lambda tool: engine.canonical(tool) in wanted)
@@ -174,10 +175,10 @@ class _Search:
                     self._warnings.append(f"no {kind} matches {pattern}; {guess}")
         return Holders(tuple(self._holders), tuple(self.unread), tuple(self._warnings))
 
-    def _policy(self, session: Session, branches: Branches) -> Policy:
+    def _policy(self, context: Context, branches: Branches) -> Policy:
         """Its engine knows which names are aliases of one tool."""
         try:
-            return Policies(session, branches).pinned.policy
+            return context.policies.pinned.policy
         except YogcfgError as error:
             self._warnings.append(f"other names for a tool were not looked for: {error.message}")
             return EMPTY_POLICY

@@ -5,18 +5,18 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
+from yogcfg.base.options import Allow
 from yogcfg.base.text import one_line
 from yogcfg.connection.asking import Offer, ask_server
 from yogcfg.errors import InvalidInputError, RefusedError, YogcfgError
 from yogcfg.servers.echoes import Echoes
 from yogcfg.servers.entries import Launch, Server, entry_changes
 from yogcfg.servers.pins import Definition, Pins, pin_changes
-from yogcfg.snapshot.plan import Allow
 from yogcfg.snapshot.tree import Changes, Snapshot
 from yogcfg.workspace.adopted import project_folder
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Progress
 from yogcfg.workspace.policies import Policies
-from yogcfg.workspace.session import Session
 
 _AT_ONCE = 16
 
@@ -24,13 +24,13 @@ Answers = dict[Launch, Offer | YogcfgError]
 
 
 def site_of(
-    session: Session, workspace: str, snapshot: Snapshot
+    context: Context, workspace: str, snapshot: Snapshot
 ) -> tuple[str | None, Mapping[str, str]]:
     """The folder and variables of a workspace's servers: its project's, if that is at hand."""
-    folder = project_folder(session.store, snapshot)
+    folder = project_folder(context.store, snapshot)
     if folder is None:
         return None, os.environ
-    engine = Policies(session).engine(workspace, snapshot)
+    engine = Policies(context).engine(workspace, snapshot)
     return folder, {**os.environ, **engine.server_variables(folder)}
 
 

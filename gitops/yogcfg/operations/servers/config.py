@@ -8,7 +8,9 @@ import os
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from typing import Unpack
 
+from yogcfg.base.options import InWorkspace
 from yogcfg.base.suggestions import as_argument
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.policy_file import BUILT_IN
@@ -17,9 +19,8 @@ from yogcfg.servers.entries import Server, read_servers
 from yogcfg.servers.host_formats import StdioServer, host_format
 from yogcfg.servers.names import server_of
 from yogcfg.servers.variables import references
-from yogcfg.snapshot import layout
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.policies import policy_in_force
-from yogcfg.workspace.session import Session
 
 
 @dataclass(frozen=True)
@@ -47,22 +48,23 @@ class ServerConfig:
         return json.dumps({"mcpServers": asdict(self)["mcpServers"]}, indent=indent)
 
 
+@operation
 def server_config(
-    session: Session, role: str, *, host: str | None = None, workspace: str = layout.DEFAULT
+    context: Context, role: str, *, host: str | None = None, **_shared: Unpack[InWorkspace]
 ) -> ServerConfig:
     """The settings that give a host just the role's server tools, in that host's own format.
 
     With no `host`, they are the plain `mcpServers` object.
     """
     form = host_format(host)
-    name, snapshot = session.read(workspace)
+    name, snapshot = context.read()
     try:
-        policy = policy_in_force(session, name, snapshot)
+        policy = policy_in_force(context, name, snapshot)
         used = set(map(server_of, usable_tools(snapshot, policy, role)))
         servers = [each for each in read_servers(snapshot).values() if each.name in used]
     except YogcfgError as error:
         raise error.within(name) from None
-    commands = proxies(session, name, role, servers).mcpServers
+    commands = proxies(context, name, role, servers).mcpServers
     entries = {each.name: _entry(commands[each.name], each) for each in servers}
     warnings = [
         f"{form.title} must have {', '.join(entry.required)} set, and pass it on to {server}"
@@ -81,10 +83,10 @@ def _entry(proxy: ProxyCommand, server: Server) -> StdioServer:
     return StdioServer(proxy.command, proxy.args, sorted(required), sorted(optional))
 
 
-def proxies(session: Session, workspace: str, role: str, servers: Iterable[Server]) -> ServerConfig:
+def proxies(context: Context, workspace: str, role: str, servers: Iterable[Server]) -> ServerConfig:
     """Some hosts hand a server few variables, so the arguments say everything."""
-    where = ["--role", role, "-w", as_argument(workspace), "-C", session.store.root]
-    if policy := lasting_policy(session):
+    where = ["--role", role, "-w", as_argument(workspace), "-C", context.store.root]
+    if policy := lasting_policy(context):
         where += ["--policy", policy]
     start = ("-P", "-m", "yogcfg_cli", "proxy")
     return ServerConfig(
@@ -92,9 +94,9 @@ def proxies(session: Session, workspace: str, role: str, servers: Iterable[Serve
     )
 
 
-def lasting_policy(session: Session) -> str | None:
+def lasting_policy(context: Context) -> str | None:
     """The chosen policy, spelt so that a process in another folder finds it, and again later."""
-    choice = session.policy_choice
+    choice = context.options.policy
     if not choice or choice in BUILT_IN:
         return str(choice) if choice else None
     path = os.path.abspath(choice)

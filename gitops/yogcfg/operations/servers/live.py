@@ -21,8 +21,8 @@ from yogcfg.servers.revisions import for_revision
 from yogcfg.servers.substance import substantial_changes
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Progress
-from yogcfg.workspace.session import Session
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class LiveCheck:
 
 
 def check_live(
-    session: Session,
+    context: Context,
     snapshots: Mapping[str, Snapshot],
     progress: Progress | None,
     answers: dict[str | None, Answers],
@@ -51,7 +51,7 @@ def check_live(
             used[name] = _used_servers(snapshot)
         except YogcfgError as error:
             checks[name] = LiveCheck(error=error)
-    sites = {name: site_of(session, name, snapshots[name]) for name in used}
+    sites = {name: site_of(context, name, snapshots[name]) for name in used}
     for folder, environ in dict(sites.values()).items():
         known = answers.setdefault(folder, {})
         here = (each for name in used if sites[name][0] == folder for each in used[name])

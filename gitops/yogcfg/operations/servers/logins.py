@@ -2,8 +2,9 @@
 
 import os
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
+from yogcfg.base.options import InWorkspace
 from yogcfg.base.suggestions import addressing, as_argument, suggest
 from yogcfg.base.text import one_line
 from yogcfg.connection.asking import ask_server
@@ -14,7 +15,7 @@ from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.servers.entries import Endpoint, Server, server_named
 from yogcfg.servers.variables import expand
 from yogcfg.snapshot import layout
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context, operation
 from yogcfg.write.guards import inside_agent, is_inside_agent
 
 _CLIENT_SECRET = "YOGCFG_CLIENT_SECRET"
@@ -37,22 +38,24 @@ class ServerLogout:
     revoked: bool
 
 
-def server_login(session: Session, name: str, *, workspace: str = layout.DEFAULT) -> ServerLogin:
+@operation
+def server_login(context: Context, name: str, **_shared: Unpack[InWorkspace]) -> ServerLogin:
     """Sign in through the browser. The address is also printed on stderr."""
     if is_inside_agent():
         raise inside_agent("server login")
-    server = _entry(session, name, workspace)
+    server = _entry(context, name, context.options.workspace)
     sign_in(server, again=True)
     return ServerLogin(name, server.fields()["url"])
 
 
-def server_logout(session: Session, name: str, *, workspace: str = layout.DEFAULT) -> ServerLogout:
+@operation
+def server_logout(context: Context, name: str, **_shared: Unpack[InWorkspace]) -> ServerLogout:
     """Delete this user's tokens for a server, or for a URL that no entry has any more."""
     import asyncio
 
     if is_inside_agent():
         raise inside_agent("server logout")
-    url = name if "://" in name else _endpoint(_entry(session, name, workspace)).url
+    url = name if "://" in name else _endpoint(_entry(context, name, context.options.workspace)).url
     folder = login_folder(url)
     was_logged_in, revoked = read_note(folder / LOGIN) is not None, False
     if folder.exists():
@@ -122,8 +125,8 @@ def sign_in(server: Server, *, again: bool = False) -> None:
         raise YogcfgError("login-failed", cause, hint) from None
 
 
-def _entry(session: Session, name: str, workspace: str) -> Server:
-    workspace, snapshot = session.read(workspace)
+def _entry(context: Context, name: str, workspace: str) -> Server:
+    workspace, snapshot = context.read(workspace)
     with addressing(workspace=as_argument(workspace)):
         return server_named(snapshot, name)
 

@@ -1,7 +1,9 @@
 """List a workspace's servers from its commit. No server is started."""
 
 from dataclasses import dataclass
+from typing import Unpack
 
+from yogcfg.base.options import InWorkspace
 from yogcfg.connection.logins import lacks_login
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.providers import grants_of
@@ -9,9 +11,8 @@ from yogcfg.servers.entries import Lock, Server, read_servers
 from yogcfg.servers.locks import lock_in_force
 from yogcfg.servers.names import grant_name
 from yogcfg.servers.pins import Pins, is_read_only
-from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
-from yogcfg.workspace.session import Session
+from yogcfg.workspace.context import Context, operation
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,10 @@ class ServerListing:
     servers: tuple[ListedServer, ...]
 
 
-def server_list(session: Session, *, workspace: str = layout.DEFAULT) -> ServerListing:
+@operation
+def server_list(context: Context, **_shared: Unpack[InWorkspace]) -> ServerListing:
     """Each server with its pinned tools, and the roles that hold them."""
-    name, snapshot = session.read(workspace)
+    name, snapshot = context.read()
     try:
         servers = read_servers(snapshot).values()
         return ServerListing(name, tuple(_listed(snapshot, server) for server in servers))

@@ -3,12 +3,13 @@
 A server is asked before the write begins, since asking is slow and a plan may be made many times.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, Unpack
 
 from yogcfg.base.arguments import one_or_many
+from yogcfg.base.options import Allow, WritesWorkspace
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import addressing, as_argument, suggest
 from yogcfg.connection.asking import Offer
@@ -29,11 +30,10 @@ from yogcfg.servers.names import server_of
 from yogcfg.servers.pins import Pins, pin_folder
 from yogcfg.servers.variables import unsent_warnings
 from yogcfg.servers.wording import commit_reasons, server_lines
-from yogcfg.snapshot import layout
-from yogcfg.snapshot.plan import Allow, Plan
+from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Change, Changes, Snapshot
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Progress
-from yogcfg.workspace.session import Session
 from yogcfg.write.guards import inside_agent, is_inside_agent
 from yogcfg.write.writer import Writer, Written
 
@@ -46,8 +46,9 @@ class ServerEdit(WriteResult):
     grants: tuple[GrantChange, ...]
 
 
+@operation
 def server_add(
-    session: Session,
+    context: Context,
     name: str,
     command: str | Sequence[str] = (),
     *,
@@ -58,11 +59,9 @@ def server_add(
     login: bool = False,
     client_id: str | None = None,
     callback_port: int | None = None,
-    workspace: str = layout.DEFAULT,
     message: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
     progress: Progress | None = None,
+    **_shared: Unpack[WritesWorkspace],
 ) -> ServerEdit:
     """Ask a server for its tools, and commit its entry and their pins. Nothing is granted.
 
@@ -70,13 +69,13 @@ def server_add(
     npx or uvx command is locked as it is now, or at `as_of`: a date, or an age such as `14d`.
     `login` first signs in with OAuth, as the registered client `client_id` if one is given.
     """
-    writer = Writer(session, allow=allow, dry_run=dry_run)
+    writer = Writer(context)
     fields = _fields({}, command, url, env, headers)
     server = parse_server(name, with_login(fields, login, client_id, callback_port))
-    workspace, opened = session.read(workspace)
+    workspace, opened = context.read()
     with addressing(workspace=as_argument(workspace)):
         _refuse_taken(opened, name)
-    site = site_of(session, workspace, opened)
+    site = site_of(context, workspace, opened)
     [server], offers, unlocked = _ask(
         "server add", writer, opened, site, [server], as_of, login, progress
     )
@@ -93,11 +92,12 @@ def server_add(
         warnings += _collisions(snapshot.changed(changes), [name])
         return _plan("server-add", name, snapshot, changes, message), warnings
 
-    return _result(session, writer.transact(workspace, planner))
+    return _result(context, writer.transact(workspace, planner))
 
 
+@operation
 def server_update(
-    session: Session,
+    context: Context,
     names: str | Sequence[str] = (),
     command: str | Sequence[str] = (),
     *,
@@ -109,11 +109,9 @@ def server_update(
     login: bool = False,
     client_id: str | None = None,
     callback_port: int | None = None,
-    workspace: str = layout.DEFAULT,
     message: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
     progress: Progress | None = None,
+    **_shared: Unpack[WritesWorkspace],
 ) -> ServerEdit:
     """Ask the named servers again, or all of them, and move their pins and grants to match.
 
@@ -121,8 +119,8 @@ def server_update(
     old tool's grants over to a new tool. A changed entry, instructions or granted tool needs
     `control` allowed. A lock moves to the newest version, or to `as_of`.
     """
-    writer = Writer(session, allow=allow, dry_run=dry_run)
-    workspace, opened = session.read(workspace)
+    writer = Writer(context)
+    workspace, opened = context.read()
     with addressing(workspace=as_argument(workspace)):
         old = {
             name: server_named(opened, name) for name in one_or_many(names) or read_servers(opened)
@@ -132,7 +130,7 @@ def server_update(
         raise InvalidInputError("usage", cause, "name that server")
     given = {name: _fields(old[name].fields(), command, url, env, headers) for name in old}
     new = [parse_server(n, with_login(given[n], login, client_id, callback_port)) for n in old]
-    site = site_of(session, workspace, opened)
+    site = site_of(context, workspace, opened)
     new, offers, unlocked = _ask("server update", writer, opened, site, new, as_of, login, progress)
 
     def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
@@ -151,17 +149,12 @@ def server_update(
         warnings = _collisions(after, [*old]) if old else ["this workspace has no servers"]
         return plan, unlocked + warnings
 
-    return _result(session, writer.transact(workspace, planner))
+    return _result(context, writer.transact(workspace, planner))
 
 
+@operation
 def server_remove(
-    session: Session,
-    name: str,
-    *,
-    workspace: str = layout.DEFAULT,
-    message: str | None = None,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
+    context: Context, name: str, *, message: str | None = None, **_shared: Unpack[WritesWorkspace]
 ) -> ServerEdit:
     """Remove a server with its pins, and take its tools from every role."""
 
@@ -174,8 +167,8 @@ def server_remove(
         }
         return _plan("server-remove", name, snapshot, changes, message), []
 
-    writer = Writer(session, allow=allow, dry_run=dry_run)
-    return _result(session, writer.transact(workspace, planner))
+    writer = Writer(context)
+    return _result(context, writer.transact(context.options.workspace, planner))
 
 
 def _fields(
@@ -284,8 +277,8 @@ def _plan(
     return Plan(operation, summary, changes, [*reasons, *map(str, grant_changes(before, after))])
 
 
-def _result(session: Session, written: Written[list[str]]) -> ServerEdit:
-    warnings = file_fields(session, written)["warnings"]
+def _result(context: Context, written: Written[list[str]]) -> ServerEdit:
+    warnings = file_fields(context, written)["warnings"]
     return ServerEdit(
         **replace(written, warnings=warnings).fields(),
         servers=server_changes(written.before, written.after),

@@ -24,8 +24,8 @@ from yogcfg.servers.variables import require_variables
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.workspace import following
 from yogcfg.workspace.adopted import read_adopted, stop_following
+from yogcfg.workspace.context import Context
 from yogcfg.workspace.policies import Policies
-from yogcfg.workspace.session import Session
 from yogcfg.workspace.withheld import GUARDS_IN_FORCE, WITHHELD_AT_START, role_tools
 
 _LONGEST_VARIABLE = 128 * 1024 - 32  # Linux starts no program that has a longer one
@@ -37,7 +37,7 @@ class StartedRole:
 
     def __init__(
         self,
-        session: Session,
+        context: Context,
         workspace: str,
         snapshot: Snapshot,
         policies: Policies,
@@ -49,19 +49,19 @@ class StartedRole:
         providers = read_providers(snapshot)
         if providers is None or role not in providers.roles:
             raise missing_role(snapshot, role)
-        self._session, self._workspace, self._role = session, workspace, role
-        granted = role_tools(session, policies, workspace, snapshot, role)
+        self._context, self._workspace, self._role = context, workspace, role
+        granted = role_tools(context, policies, workspace, snapshot, role)
         self._engine, self._entries = granted.policy.engine, read_servers(snapshot)
         self._usable, self._withheld = granted.usable, dict(granted.withheld)
         self._settings, self._notes = providers.settings(role), list[str]()
         is_agent = self._follow_project(snapshot)
         setup = RoleSetup(snapshot, role, self._settings, env_only, is_agent)
-        self._host = self._engine.start(setup, command, session.store.disk)
+        self._host = self._engine.start(setup, command, context.store.disk)
         self._obey_host()
         for server in self._servers():  # a host would start without the server, and say little
             require_variables(server, self._host.is_set)
             if lacks_login(server):
-                session.store.disk.forget()
+                context.store.disk.forget()
                 how = suggest("server login", server.name)
                 self._notes.append(f"you have not signed in to the server {server.name}: {how}")
 
@@ -71,7 +71,7 @@ class StartedRole:
 
     def command_line(self) -> list[str]:
         built_in = [tool for tool in self.tools if server_of(tool) not in self._entries]
-        disk = self._session.store.disk
+        disk = self._context.store.disk
         return self._host.command_line(built_in, self._proxies(), lambda files: keep(files, disk))
 
     def variables(self, commit: str) -> dict[str, str]:
@@ -82,9 +82,9 @@ class StartedRole:
         if len(os.fsencode(",".join(tools))) > _LONGEST_VARIABLE:
             cause = f"with {counted(len(tools), 'tool')}, YOGCFG_TOOLS would be over 128 KiB"
             raise InvalidInputError("too-large", cause, f"give {self._role} fewer tools")
-        policy = lasting_policy(self._session)
+        policy = lasting_policy(self._context)
         return {
-            "YOGCFG_REPO": self._session.store.root,
+            "YOGCFG_REPO": self._context.store.root,
             "YOGCFG_WORKSPACE": as_argument(self._workspace),
             "YOGCFG_ROLE": self._role,
             "YOGCFG_COMMIT": commit,
@@ -104,7 +104,7 @@ class StartedRole:
 
     def _follow_project(self, snapshot: Snapshot) -> bool:
         """Take away what the adopted project has. True if the role is one of its agents."""
-        store, adopted = self._session.store, read_adopted(snapshot)
+        store, adopted = self._context.store, read_adopted(snapshot)
         folders = adopted.place.around(store, os.getcwd()) if adopted else []
         if not (adopted and folders):
             return False
@@ -146,7 +146,7 @@ class StartedRole:
         return [server for server in self._entries.values() if server.name in used]
 
     def _commands(self) -> dict[str, dict[str, Any]]:
-        config = proxies(self._session, self._workspace, self._role, self._servers())
+        config = proxies(self._context, self._workspace, self._role, self._servers())
         return {name: asdict(command) for name, command in config.mcpServers.items()}
 
     def _proxies(self) -> dict[str, dict[str, Any]]:

@@ -1,21 +1,21 @@
 """Work out whether a command may start, and with what. Starting it is left to the caller."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Unpack
 
 from yogcfg.base.arguments import one_or_many
+from yogcfg.base.options import WritesWorkspace
 from yogcfg.base.suggestions import addressing, as_argument
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.engines.registry import ENGINES
 from yogcfg.grants.results import ConvergeReport, DriftReport, DriftStatus
 from yogcfg.operations.check.drift import drift
 from yogcfg.operations.start.roles import StartedRole
-from yogcfg.snapshot import layout
-from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.checker import Checker
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Progress
-from yogcfg.workspace.session import Session
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,9 @@ class Start:
     warnings: tuple[str, ...] = ()
 
 
+@operation
 def prepare_exec(
-    session: Session,
+    context: Context,
     command: str | Sequence[str],
     *,
     role: str | None = None,
@@ -41,10 +42,8 @@ def prepare_exec(
     converge: bool = False,
     strict: bool = False,
     live: bool = False,
-    workspace: str = layout.DEFAULT,
-    dry_run: bool = False,
-    allow: Collection[str] = (),
     progress: Progress | None = None,
+    **_shared: Unpack[WritesWorkspace],
 ) -> Start:
     """Check a workspace, and give the command line and variables that start `role` from it.
 
@@ -54,27 +53,27 @@ def prepare_exec(
     words = one_or_many(command)
     if not words or (env_only and role is None):
         raise InvalidInputError("usage", "--env-only needs --role" if words else "name a command")
-    name = Branches(session.store).tip(workspace).name
+    name = context.tip().name
     branch = f"config/{name}"
 
     def started(check: DriftReport) -> Start:
         try:
             with addressing(workspace=as_argument(name)):
-                return _started(session, name, check, words, role, env_only)
+                return _started(context, name, check, words, role, env_only)
         except YogcfgError as error:
             raise error.within(name) from None
 
-    check, converged = drift(session, branch), None
+    check, converged = drift(context, branch), None
     if converge and check.workspaces[0].changes:
         # Imported here because most starts only check, and the write path is slow to load.
         from yogcfg.operations.check import converge as converging
 
         started(check)  # a command that is refused must leave no commit behind
-        converged = converging.converge(session, branch, dry_run=dry_run, allow=allow)
-        check = converged if converged.status is DriftStatus.ERROR else drift(session, branch)
-    is_mended = dry_run and converged is not None
+        converged = converging.converge(context, branch)
+        check = converged if converged.status is DriftStatus.ERROR else drift(context, branch)
+    is_mended = context.options.dry_run and converged is not None
     if live and _passes(check, is_mended=is_mended):
-        check = drift(session, branch, live=True, progress=progress)
+        check = drift(context, branch, live=True, progress=progress)
     is_ready = _passes(check, is_mended=is_mended) and not (strict and check.workspaces[0].notes)
     start = started(check) if is_ready else Start(check)
     warnings = (*(converged.warnings if converged else ()), *start.warnings)
@@ -87,7 +86,7 @@ def _passes(check: DriftReport, *, is_mended: bool) -> bool:
 
 
 def _started(
-    session: Session,
+    context: Context,
     name: str,
     check: DriftReport,
     words: list[str],
@@ -96,8 +95,8 @@ def _started(
 ) -> Start:
     """The start from the very commit that was checked, as converging leaves it."""
     (row,) = check.workspaces
-    checker, commit = Checker(session), row.tip or ""
-    snapshot = session.store.snapshot(commit)
+    checker, commit = Checker(context), row.tip or ""
+    snapshot = context.store.snapshot(commit)
     if row.changes:
         snapshot = snapshot.changed(checker.plan(name, snapshot).files)
     policy, program = checker.policies.of(name, snapshot).policy, os.path.basename(words[0])
@@ -110,6 +109,6 @@ def _started(
         if program == kind.program != engine.program and not env_only:
             why = f"the policy does not say `engine: {kind.name}`"
             warnings.append(f"{program} is not held to the role's tools, since {why}")
-    started = StartedRole(session, name, snapshot, checker.policies, role, words, env_only=env_only)
+    started = StartedRole(context, name, snapshot, checker.policies, role, words, env_only=env_only)
     line, variables = tuple(started.command_line()), started.variables(commit)
     return Start(check, None, line, variables, (*warnings, *started.warnings()))

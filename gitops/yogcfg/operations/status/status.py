@@ -4,7 +4,9 @@ import contextlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from typing import Unpack
 
+from yogcfg.base.options import InProject
 from yogcfg.base.project import Project
 from yogcfg.base.results import Failure
 from yogcfg.claims.knowledge import Knowledge
@@ -26,40 +28,36 @@ from yogcfg.operations.status.shared_claims import Among, Topic, members, shared
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.workspace.ancestry import ancestor_names
 from yogcfg.workspace.checker import Checker
+from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Fleet, Progress, asked
 from yogcfg.workspace.knowledge import knowledge_of, staleness_in
 from yogcfg.workspace.selection import Names, select
-from yogcfg.workspace.session import Session, StrPath
 
 
+@operation
 def status(
-    session: Session,
-    workspaces: Names = (),
-    *,
-    exclude: Names = (),
-    project: StrPath | None = None,
-    project_id: str | None = None,
+    context: Context, workspaces: Names = (), *, exclude: Names = (), **_shared: Unpack[InProject]
 ) -> Overview:
     """How the named workspaces, or all, stand: drift, lineage, handoffs and the bank."""
-    here = staleness_in(project, project_id).project
-    rows = Statuses(session, workspaces, exclude, here).rows()
-    return overview_of(rows, asked(session, workspaces, exclude))
+    here = staleness_in(context.options).project
+    rows = Statuses(context, workspaces, exclude, here).rows()
+    return overview_of(rows, asked(context, workspaces, exclude))
 
 
+@operation
 def status_fleet(
     fleet: Fleet,
     workspaces: Names = (),
     *,
     exclude: Names = (),
-    project: StrPath | None = None,
-    project_id: str | None = None,
     progress: Progress | None = None,
+    **_shared: Unpack[InProject],
 ) -> Overview:
     """`status` in every repository. One that is broken gets a row without a name."""
-    here = staleness_in(project, project_id).project
+    here = staleness_in(fleet.options).project
 
-    def one(session: Session, names: list[str]) -> list[WorkspaceStatus]:
-        return Statuses(session, names, (), here).rows()
+    def one(context: Context, names: list[str]) -> list[WorkspaceStatus]:
+        return Statuses(context, names, (), here).rows()
 
     rows = []
     for folder, outcome in fleet.each_selection(one, workspaces, exclude, progress):
@@ -77,26 +75,26 @@ class Statuses:
 
     def __init__(
         self,
-        session: Session,
+        context: Context,
         workspaces: Names,
         exclude: Names,
         project: Callable[[], Project | None],
         *,
         diff: bool = False,
     ) -> None:
-        self.session = session
+        self.context = context
         self._staleness = Staleness(project)
         self._known: dict[str, Knowledge] = {}
-        checker = Checker(session, diff=diff)
+        checker = Checker(context, diff=diff)
         self.policies = checker.policies
         chosen = select(checker.branches, workspaces, exclude)
         checker.policies.require()
         self._faults: list[WorkspaceStatus] = []
         self.nodes: dict[str, LineageNode] = {}
         try:
-            self.nodes = {node.name: node for node in lineage_show(session).workspaces}
+            self.nodes = {node.name: node for node in lineage_show(context).workspaces}
         except YogcfgError as error:
-            self._faults.append(broken(session.store.root, error))
+            self._faults.append(broken(context.store.root, error))
         places = {name: place for place, name in enumerate(self.nodes)}
         chosen.sort(key=lambda name: places.get(name, len(places)))
         self.checked = {name: check_tip(checker, name) for name in chosen}
@@ -107,7 +105,7 @@ class Statuses:
         for name, row in self.checked.items():
             with self.blaming(name):
                 if row.tip:
-                    self.snapshots[name] = session.store.snapshot(row.tip)
+                    self.snapshots[name] = context.store.snapshot(row.tip)
 
     @contextlib.contextmanager
     def blaming(self, *names: str) -> Iterator[None]:
@@ -132,7 +130,7 @@ class Statuses:
         if name not in self._known:
             snapshot = self.snapshots[name]
             policy = self.policies.of(name, snapshot).policy
-            self._known[name] = knowledge_of(self.session, name, snapshot, self._staleness, policy)
+            self._known[name] = knowledge_of(self.context, name, snapshot, self._staleness, policy)
         return self._known[name]
 
     def topics(self) -> Iterator[tuple[Among, Topic | YogcfgError]]:
@@ -219,4 +217,4 @@ class Statuses:
             if node.parent is None:
                 return line[1:]
             line.append(node.parent)
-        return ancestor_names(self.session, name, self.snapshots[name])
+        return ancestor_names(self.context, name, self.snapshots[name])
