@@ -84,7 +84,6 @@ def _check_version(draft: Draft, policy: Policy, providers: Providers) -> None:
     """An older release would ignore a role's guards, so the policy has to turn it away."""
     for name, role in providers.roles.items() if policy.version < WITH_GUARDS else ():
         if keys := [key for key in policy.engine.guard_keys if role.settings.get(key)]:
-            words = (layout.POLICY, "version", str(WITH_GUARDS), "--allow", "control")
-            how = suggest("file set", *words, workspace=layout.DEFAULT, policy="")
+            how = suggest("file edit", layout.POLICY, workspace=layout.DEFAULT, policy="")
             message = f"{name} has {keys[0]}, which needs a policy of version {WITH_GUARDS}: {how}"
             draft.problem("old-policy", message, layout.PROVIDERS, providers.line(name))
