@@ -10,6 +10,7 @@ import hashlib
 import json
 import queue
 import secrets
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -30,6 +31,11 @@ class WebServer(ThreadingHTTPServer):
         self.issued, self.grants, self.requests = [], [], []
         self.lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def handle_error(self, request, address):
+        # Over SSE a client may have its answer, and leave, before its POST is acknowledged.
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, address)
 
     def restart(self):
         forgotten, self.sessions = self.sessions, {}
