@@ -110,3 +110,14 @@ def test_a_date_limit_in_the_runners_own_settings_holds(ok, monkeypatch):
     assert [(each.version, each.as_of) for each in locks] == [
         ("2025.7.1", "2025-07-15T00:00:00Z")
     ] * 2
+
+
+def test_adoption_locks_too(ok, monkeypatch):
+    monkeypatch.delenv("YOGCFG_REPO")
+    (Path.home() / ".npmrc").write_text("before=2025-07-15\n")
+    servers = {"files": {"command": "npx", "args": ["-y", FILES, "."]}}
+    Path("project").mkdir()
+    Path("project/.mcp.json").write_text(json.dumps({"mcpServers": servers}))
+    ok("init", "adopted", "--from", "project", "--allow", "control")
+    [server] = yogcfg.open("adopted").server_list().servers
+    assert (server.lock.version, server.lock.as_of) == ("2025.7.1", "2025-07-15T00:00:00Z")

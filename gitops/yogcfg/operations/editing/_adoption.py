@@ -22,7 +22,7 @@ from yogcfg.operations.servers.asking import ask_servers, pinned
 from yogcfg.servers.credentials import with_variables
 from yogcfg.servers.entries import Command, Endpoint, Server, entry_changes, read_servers
 from yogcfg.servers.pins import PinnedTools, pin_folder
-from yogcfg.servers.variables import VARIABLE
+from yogcfg.servers.variables import VARIABLE, unsent_warnings
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import OPERATION_TRAILER
 from yogcfg.snapshot.tree import Snapshot
@@ -80,6 +80,7 @@ class Adoption:
         servers = [each for name, each in self._entries.items() if name not in self._failed]
         answers, self._offers = ask_servers(servers, environ, progress, self._folder), {}
         for server in servers:
+            self._warnings += unsent_warnings(server)
             if isinstance(answer := answers[server.launch], YogcfgError):
                 self._failed[server.name] = answer
             else:

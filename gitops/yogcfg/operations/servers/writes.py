@@ -76,14 +76,14 @@ def server_add(
     with addressing(workspace=as_argument(workspace)):
         _refuse_taken(opened, name)
     site = site_of(context, workspace, opened)
-    [server], offers, unlocked = _ask(
+    [server], offers, notes = _ask(
         "server add", writer, opened, site, [server], as_of, login, progress
     )
 
     def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
         _refuse_taken(snapshot, name)
         changes = pinned(snapshot, server, offers[name], writer.allow)
-        warnings = unlocked + [
+        warnings = notes + [
             f"{role} already lists {tool}, which now means a tool of this server"
             for role, tools in grants_of(snapshot).items()
             for tool in tools
@@ -131,7 +131,7 @@ def server_update(
     given = {name: _fields(old[name].fields(), command, url, env, headers) for name in old}
     new = [parse_server(n, with_login(given[n], login, client_id, callback_port)) for n in old]
     site = site_of(context, workspace, opened)
-    new, offers, unlocked = _ask("server update", writer, opened, site, new, as_of, login, progress)
+    new, offers, notes = _ask("server update", writer, opened, site, new, as_of, login, progress)
 
     def planner(snapshot: Snapshot) -> tuple[Plan, list[str]]:
         changes: dict[str, Change] = {}
@@ -147,7 +147,7 @@ def server_update(
         changed = [each.server or "" for each in server_changes(snapshot, after)] or [*old]
         plan = _plan("server-update", " ".join(changed), snapshot, changes, message)
         warnings = _collisions(after, [*old]) if old else ["this workspace has no servers"]
-        return plan, unlocked + warnings
+        return plan, notes + warnings
 
     return _result(context, writer.transact(workspace, planner))
 
@@ -217,9 +217,9 @@ def _ask(
     entered = snapshot.changed(entry_changes(snapshot, {each.name: each for each in servers}))
     if Allow.SECRET not in writer.allow:
         refuse_literal_secrets(snapshot, entered)
-    moment, unlocked = _moment(as_of, servers), list[str]()
+    moment, notes = _moment(as_of, servers), list[str]()
     folder, environ = site
-    servers = [locked(server, folder or ".", moment, unlocked.append) for server in servers]
+    servers = [locked(server, folder or ".", moment, notes.append) for server in servers]
     if login:
         sign_in(servers[0])
     answers, offers = ask_servers(servers, environ, progress, folder), {}
@@ -230,8 +230,8 @@ def _ask(
                 raise YogcfgError(answer.code, answer.cause, "run the command again with --login")
             raise answer
         offers[server.name] = answer
-        unlocked += unsent_warnings(server)
-    return servers, offers, unlocked
+        notes += unsent_warnings(server)
+    return servers, offers, notes
 
 
 def _moment(as_of: str | None, servers: Sequence[Server]) -> datetime | None:
