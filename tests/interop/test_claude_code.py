@@ -12,7 +12,7 @@ from tests.interop import claude, programs
 from tests.interop.model import Call
 from tests.repositories import git
 from tests.scripted_server import ScriptedServer, tool
-from yogcfg.grants.engines.claude.host import ClaudeCode
+from yogcfg.hosts.claude_code.host import ClaudeCode
 
 REVIEWER = """\
 ---

@@ -14,12 +14,12 @@ from yogcfg.grants.converging.describing import describe_grants
 from yogcfg.grants.converging.draft import Draft
 from yogcfg.grants.converging.files import apply_rules
 from yogcfg.grants.converging.roles import converge_roles
-from yogcfg.grants.engines.interface import Config
 from yogcfg.grants.findings import Finding, FindingKind
 from yogcfg.grants.policy import Policy
 from yogcfg.grants.policy_file import WITH_GUARDS
 from yogcfg.grants.providers import Providers, read_providers
 from yogcfg.grants.toolbox import Toolbox
+from yogcfg.hosts.interface import Config
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Change, Snapshot

@@ -10,11 +10,11 @@ from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError, near_matches
 from yogcfg.grants.convergence import Convergence
 from yogcfg.grants.descriptions import Schema, checked_schema, is_tool_name
-from yogcfg.grants.engines.interface import Engine
 from yogcfg.grants.globs import Globs, is_glob
 from yogcfg.grants.grant_lines import in_style
 from yogcfg.grants.providers import grant_keys, grants_of, missing_role, read_providers
 from yogcfg.grants.toolbox import NOT_OF_OBJECT, Availability, Ban, Toolbox, state_of
+from yogcfg.hosts.interface import Engine
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob, Snapshot
 

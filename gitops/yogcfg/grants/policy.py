@@ -4,10 +4,10 @@ import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from yogcfg.grants.engines.interface import NO_ENGINE, Engine
 from yogcfg.grants.globs import Globs, Scope, most_specific
 from yogcfg.grants.rules import MirrorRule, Rule
 from yogcfg.grants.tool_lists import Tool
+from yogcfg.hosts.interface import NO_ENGINE, Engine
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.paths import folded_name
 

@@ -10,13 +10,13 @@ from yogcfg.edit.fitting import fits
 from yogcfg.edit.validation import published_schema, validate
 from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
 from yogcfg.grants.descriptions import Schema, checked_schema, checked_tool_name, is_tool_name
-from yogcfg.grants.engines.interface import NO_ENGINE, Engine
-from yogcfg.grants.engines.registry import ENGINES, engine_named
 from yogcfg.grants.globs import Globs, Scope
 from yogcfg.grants.policy import Denial, Policy, RolePolicy
 from yogcfg.grants.rules import DeleteRule, IfMissing, ListRule, MirrorRule, Rule, SetRule
 from yogcfg.grants.tool_lists import Tool
 from yogcfg.grants.tool_sources import Files, committed_files, disk_files, read_sources
+from yogcfg.hosts.interface import NO_ENGINE, Engine
+from yogcfg.hosts.registry import ENGINES, engine_named
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.paths import checked_path, folded_name
 from yogcfg.snapshot.tree import Snapshot

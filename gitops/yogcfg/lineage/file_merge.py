@@ -11,8 +11,8 @@ from yogcfg import edit
 from yogcfg.edit.formats import is_data
 from yogcfg.errors import ConflictError, InvalidInputError
 from yogcfg.grants.descriptions import is_tool_name
-from yogcfg.grants.engines.interface import NO_ENGINE, Engine
 from yogcfg.grants.providers import grants_of, parse_providers
+from yogcfg.hosts.interface import NO_ENGINE, Engine
 from yogcfg.lineage.grant_merge import GrantMerge
 from yogcfg.lineage.row_merge import TextMerge
 from yogcfg.lineage.server_merge import OURS, THEIRS, merge_servers, revoke_unpinned

@@ -13,8 +13,8 @@ from yogcfg.edit.nodes import trail
 from yogcfg.edit.source import Splice
 from yogcfg.edit.splicer import Splicer
 from yogcfg.errors import InvalidInputError, RefusedError
-from yogcfg.grants.engines.interface import Engine
 from yogcfg.grants.providers import Providers, grant_keys, parse_providers
+from yogcfg.hosts.interface import Engine
 from yogcfg.lineage.row_merge import TextMerge, merge_rows
 from yogcfg.snapshot import layout
 

@@ -10,7 +10,7 @@ import msgspec
 from yogcfg import edit
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError
-from yogcfg.grants.engines.project import ProjectConfig
+from yogcfg.hosts.project import ProjectConfig
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob, Snapshot
 from yogcfg.store.checkouts import first_commit, holds_commit

@@ -9,9 +9,9 @@ from yogcfg.base.arguments import StrPath
 from yogcfg.base.disk import Disk
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import NotFoundError
-from yogcfg.grants.engines.interface import Engine
-from yogcfg.grants.engines.project import Agent, ProjectConfig, ProjectFiles
 from yogcfg.grants.findings import Finding, note, problem
+from yogcfg.hosts.interface import Engine
+from yogcfg.hosts.project import Agent, ProjectConfig, ProjectFiles
 from yogcfg.servers.entries import Command, Server
 from yogcfg.servers.names import server_of, shown_tool
 from yogcfg.snapshot import layout

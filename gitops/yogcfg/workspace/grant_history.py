@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import readable_grants
-from yogcfg.grants.engines.interface import Engine
+from yogcfg.hosts.interface import Engine
 from yogcfg.lineage.grant_events import Did, Event, Held, events_of, held_in, merged_by_sets
 from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot import layout

@@ -4,9 +4,9 @@ import fnmatch
 import re
 from collections.abc import Collection, Iterable
 
-from yogcfg.grants.engines.interface import Engine
 from yogcfg.grants.globs import Globs, Scope, is_glob
 from yogcfg.grants.policy import Denial
+from yogcfg.hosts.interface import Engine
 
 
 def uncovered_grants(old: Collection[str], new: Iterable[str], engine: Engine) -> list[str]:

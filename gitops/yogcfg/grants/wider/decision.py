@@ -11,7 +11,6 @@ from yogcfg import edit
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.grants.descriptions import described_tool
-from yogcfg.grants.engines.interface import Engine
 from yogcfg.grants.policy import Policy
 from yogcfg.grants.policy_file import EMPTY_POLICY, committed_policy
 from yogcfg.grants.providers import grants_of, read_document
@@ -19,6 +18,7 @@ from yogcfg.grants.wider.control_files import REVIEW_FILES, changed_control_file
 from yogcfg.grants.wider.policy import policy_widenings
 from yogcfg.grants.wider.results import Widening, WideningKind
 from yogcfg.grants.wider.roles import role_widenings
+from yogcfg.hosts.interface import Engine
 from yogcfg.servers.changes import is_pin, server_changes
 from yogcfg.servers.fields import ChangeKind, in_order
 from yogcfg.servers.names import grant_name, server_of

@@ -5,10 +5,10 @@ from typing import Any
 
 from yogcfg import edit
 from yogcfg.errors import InvalidInputError
-from yogcfg.grants.engines.interface import Engine
 from yogcfg.grants.providers import Providers, Role, read_providers
 from yogcfg.grants.wider.coverage import uncovered_grants
 from yogcfg.grants.wider.results import Widening, WideningKind
+from yogcfg.hosts.interface import Engine
 from yogcfg.servers.fields import field_differences
 from yogcfg.servers.wording import field_line
 from yogcfg.snapshot import layout

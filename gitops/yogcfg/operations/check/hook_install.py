@@ -15,8 +15,9 @@ from yogcfg.base.disk import Disk
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
 from yogcfg.grants.policy_file import BUILT_IN, disk_policy
-from yogcfg.hooks import ci_files, claude_settings, files, setups
+from yogcfg.hooks import ci_files, files, setups
 from yogcfg.hooks.setups import HookKind, Invocation
+from yogcfg.hosts.claude_code import hooks as claude_settings
 from yogcfg.snapshot import layout
 from yogcfg.store import worktrees
 from yogcfg.store.repository import Store

@@ -11,10 +11,10 @@ from yogcfg.connection.asking import Offer
 from yogcfg.connection.locking import locked
 from yogcfg.errors import ConflictError, YogcfgError
 from yogcfg.grants.catalog import Catalog
-from yogcfg.grants.engines.interface import Engine
-from yogcfg.grants.engines.project import ProjectConfig
 from yogcfg.grants.providers import grants_of, read_providers
 from yogcfg.grants.toolbox import Toolbox
+from yogcfg.hosts.interface import Engine
+from yogcfg.hosts.project import ProjectConfig
 from yogcfg.operations.editing import _project_merge as merge
 from yogcfg.operations.editing._last_adoption import last_adopted
 from yogcfg.operations.servers import _grants

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from yogcfg import edit
-from yogcfg.grants.engines.project import Agent, ProjectConfig
 from yogcfg.grants.globs import Globs
 from yogcfg.grants.providers import read_providers
+from yogcfg.hosts.project import Agent, ProjectConfig
 from yogcfg.servers.entries import read_servers
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot

@@ -16,12 +16,12 @@ from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError
 from yogcfg.grants.catalog import Catalog
 from yogcfg.grants.changes import GrantChange, grant_changes
 from yogcfg.grants.convergence import plan_convergence
-from yogcfg.grants.engines.claude.host import ClaudeCode
-from yogcfg.grants.engines.interface import Engine
 from yogcfg.grants.policy_file import BUILT_IN, VERSION, built_in_text, policy_text
 from yogcfg.grants.providers import read_document
 from yogcfg.grants.wider.decision import widenings
 from yogcfg.grants.wider.results import Widening
+from yogcfg.hosts.claude_code.host import ClaudeCode
+from yogcfg.hosts.interface import Engine
 from yogcfg.operations.editing._adoption import Adoption
 from yogcfg.operations.editing._last_adoption import ADOPTS
 from yogcfg.servers.changes import ServerChange, is_pin, server_changes

@@ -11,11 +11,11 @@ from yogcfg.errors import ConflictError, InvalidInputError, RefusedError
 from yogcfg.grants.catalog import Catalog
 from yogcfg.grants.changes import grant_changes
 from yogcfg.grants.convergence import plan_convergence
-from yogcfg.grants.engines.interface import Engine
 from yogcfg.grants.findings import FindingKind
 from yogcfg.grants.policy import Policy
 from yogcfg.grants.providers import grants_of
 from yogcfg.grants.toolbox import Toolbox, denial_of
+from yogcfg.hosts.interface import Engine
 from yogcfg.lineage.file_merge import Choices, merge_files, virtual_base
 from yogcfg.lineage.grant_merge import with_grants
 from yogcfg.lineage.record_merge import lineage_records

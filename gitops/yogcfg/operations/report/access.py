@@ -11,9 +11,9 @@ from yogcfg.base.masking import Mask
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.changes import readable_grants
-from yogcfg.grants.engines.interface import Engine
 from yogcfg.grants.globs import Globs
 from yogcfg.grants.policy import Denial, Policy
+from yogcfg.hosts.interface import Engine
 from yogcfg.operations.report.sharing import Shared, union
 from yogcfg.operations.status.shared_claims import Among
 from yogcfg.operations.status.status import Statuses

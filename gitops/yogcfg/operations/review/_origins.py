@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import readable_grants
-from yogcfg.grants.engines.interface import Engine
+from yogcfg.hosts.interface import Engine
 from yogcfg.lineage.record import own_record
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import OPERATION_TRAILER

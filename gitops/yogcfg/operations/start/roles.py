@@ -13,9 +13,9 @@ from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.base.text import counted
 from yogcfg.connection.logins import lacks_login
 from yogcfg.errors import InvalidInputError
-from yogcfg.grants.engines.interface import RoleSetup
-from yogcfg.grants.engines.project import MAIN
 from yogcfg.grants.providers import missing_role, read_providers
+from yogcfg.hosts.interface import RoleSetup
+from yogcfg.hosts.project import MAIN
 from yogcfg.operations.servers.config import lasting_policy, proxies
 from yogcfg.operations.start.kept_files import keep
 from yogcfg.servers.entries import Server, read_servers

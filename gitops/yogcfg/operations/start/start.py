@@ -9,8 +9,8 @@ from yogcfg.base.arguments import one_or_many
 from yogcfg.base.options import WritesWorkspace
 from yogcfg.base.suggestions import addressing, as_argument
 from yogcfg.errors import InvalidInputError, YogcfgError
-from yogcfg.grants.engines.registry import ENGINES
 from yogcfg.grants.results import ConvergeReport, DriftReport, DriftStatus
+from yogcfg.hosts.registry import ENGINES
 from yogcfg.operations.check.drift import drift
 from yogcfg.operations.start.roles import StartedRole
 from yogcfg.workspace.checker import Checker

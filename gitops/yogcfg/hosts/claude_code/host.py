@@ -7,16 +7,16 @@ from yogcfg import edit
 from yogcfg.base.disk import Disk
 from yogcfg.base.text import decode
 from yogcfg.errors import InvalidInputError
-from yogcfg.grants.engines.claude import guards
-from yogcfg.grants.engines.interface import Config, Engine, Guard, HostStart, RoleSetup
 from yogcfg.grants.findings import Finding, problem
+from yogcfg.hosts.claude_code import guards
+from yogcfg.hosts.interface import Config, Engine, Guard, HostStart, RoleSetup
 from yogcfg.servers.entries import Server, read_servers
 from yogcfg.servers.names import server_of, shown_tool
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 
 if TYPE_CHECKING:
-    from yogcfg.grants.engines.project import ProjectFiles
+    from yogcfg.hosts.project import ProjectFiles
 
 LONGEST_NAME = 128
 RESERVED_SERVERS = (
@@ -74,22 +74,22 @@ class ClaudeCode(Engine):
         return guards.hook_lines(settings)
 
     def start(self, setup: RoleSetup, command: Sequence[str], disk: Disk) -> HostStart:
-        from yogcfg.grants.engines.claude.start import ClaudeStart
+        from yogcfg.hosts.claude_code.start import ClaudeStart
 
         return ClaudeStart(setup, command, disk, _soul(setup.snapshot, setup.role))
 
     def read_project(self, disk: Disk, folders: Sequence[str]) -> "ProjectFiles":
-        from yogcfg.grants.engines.claude.project import read_project
+        from yogcfg.hosts.claude_code.project import read_project
 
         return read_project(self, disk, folders)
 
     def server_variables(self, folder: str) -> dict[str, str]:
-        from yogcfg.grants.engines.claude.settings import Settings
+        from yogcfg.hosts.claude_code.settings import Settings
 
         return {**Settings.at(Disk(), folder).variables, "CLAUDE_PROJECT_DIR": folder}
 
     def forbids(self, server: Server, folder: str) -> str | None:
-        from yogcfg.grants.engines.claude.settings import MANAGED, Settings
+        from yogcfg.hosts.claude_code.settings import MANAGED, Settings
 
         settings = Settings.at(Disk(), folder)
         return settings.only("project").refusal(server) or settings.only(MANAGED).refusal(server)

@@ -3,10 +3,10 @@
 import re
 
 from yogcfg.errors import InvalidInputError
-from yogcfg.grants.engines.claude.host import ClaudeCode
-from yogcfg.grants.engines.interface import Engine
-from yogcfg.grants.engines.litany import Litany
-from yogcfg.grants.engines.yog import Yog
+from yogcfg.hosts.claude_code.host import ClaudeCode
+from yogcfg.hosts.interface import Engine
+from yogcfg.hosts.litany.host import Litany
+from yogcfg.hosts.litany.yog import Yog
 
 # Each has a built-in policy of its name, and the first is the default.
 ENGINES: dict[str, type[Engine]] = {kind.name: kind for kind in (Yog, Litany, ClaudeCode)}

@@ -14,13 +14,13 @@ from yogcfg.base.disk import Disk
 from yogcfg.edit.comma_lists import split
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.grants.descriptions import is_tool_name
-from yogcfg.grants.engines.claude import guards
-from yogcfg.grants.engines.claude.host import RESERVED_SERVERS
-from yogcfg.grants.engines.claude.settings import SHARED, Settings, read_document, read_object
-from yogcfg.grants.engines.interface import Engine
-from yogcfg.grants.engines.project import MAIN, Agent, ProjectConfig, ProjectFiles
 from yogcfg.grants.globs import Globs
 from yogcfg.grants.providers import shaped
+from yogcfg.hosts.claude_code import guards
+from yogcfg.hosts.claude_code.host import RESERVED_SERVERS
+from yogcfg.hosts.claude_code.settings import SHARED, Settings, read_document, read_object
+from yogcfg.hosts.interface import Engine
+from yogcfg.hosts.project import MAIN, Agent, ProjectConfig, ProjectFiles
 from yogcfg.servers.credentials import with_variables
 from yogcfg.servers.entries import EXPOSABLE, Server, parse_server
 from yogcfg.servers.names import spelt, spelt_glob, usable_server_name

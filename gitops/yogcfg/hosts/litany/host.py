@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from yogcfg import edit
-from yogcfg.grants.engines import litany_start
-from yogcfg.grants.engines.interface import Config, Engine
 from yogcfg.grants.findings import Finding
+from yogcfg.hosts.interface import Config, Engine
+from yogcfg.hosts.litany import start as litany_start
 from yogcfg.snapshot.tree import Snapshot
 
 

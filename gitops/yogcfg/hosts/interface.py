@@ -22,7 +22,7 @@ from yogcfg_templates import ROOT
 
 if TYPE_CHECKING:
     from yogcfg.grants.descriptions import Schema
-    from yogcfg.grants.engines.project import ProjectFiles
+    from yogcfg.hosts.project import ProjectFiles
 
 
 class Config(NamedTuple):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from yogcfg.grants.engines.interface import Guard
+from yogcfg.hosts.interface import Guard
 
 KEYS = ("hooks", "permissionMode", "maxTurns", "isolation")
 # From the strictest. Those after `manual` skip prompts.

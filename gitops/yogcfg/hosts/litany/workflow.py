@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from yogcfg import edit
 from yogcfg.edit.nodes import Kind
-from yogcfg.grants.engines.litany_shapes import Each, Fault, Fields, Number, OneOf, OrNull, Text
+from yogcfg.hosts.litany.shapes import Each, Fault, Fields, Number, OneOf, OrNull, Text
 
 _COUNT, _SIZE = OrNull(Number()), Number(bits=64)
 _TRIGGERS = ("every_n_commits", "every_t_seconds", "on_flush", "window_percent")

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Mapping
 
 from yogcfg.grants.descriptions import Schema, parse_schema
-from yogcfg.grants.engines.interface import Config
-from yogcfg.grants.engines.litany import Litany
 from yogcfg.grants.findings import Finding, note
 from yogcfg.grants.providers import Providers
+from yogcfg.hosts.interface import Config
+from yogcfg.hosts.litany.host import Litany
 from yogcfg.snapshot import layout
 from yogcfg_templates import ROOT
 

@@ -16,8 +16,10 @@ from yogcfg.base.text import decode
 from yogcfg.edit.nodes import Kind
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.descriptions import Schema, description, is_tool_name
-from yogcfg.grants.engines.interface import Config
-from yogcfg.grants.engines.litany_shapes import (
+from yogcfg.grants.findings import Finding, problem
+from yogcfg.grants.providers import document_of
+from yogcfg.hosts.interface import Config
+from yogcfg.hosts.litany.shapes import (
     Each,
     Fault,
     Fields,
@@ -28,9 +30,7 @@ from yogcfg.grants.engines.litany_shapes import (
     Shape,
     Text,
 )
-from yogcfg.grants.engines.litany_workflow import WORKFLOW, workflow_faults
-from yogcfg.grants.findings import Finding, problem
-from yogcfg.grants.providers import document_of
+from yogcfg.hosts.litany.workflow import WORKFLOW, workflow_faults
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from yogcfg.errors import RefusedError
-from yogcfg.grants.engines.claude.guards import rank
+from yogcfg.hosts.claude_code.guards import rank
 
 OR_ENV_ONLY = "--env-only sets the variables and adds no flags"
 

@@ -10,9 +10,9 @@ from typing import Any
 from yogcfg import edit
 from yogcfg.base.disk import Disk
 from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError
-from yogcfg.grants.engines.claude import guards
-from yogcfg.grants.engines.claude.arguments import OR_ENV_ONLY, Arguments
-from yogcfg.grants.engines.claude.settings import (
+from yogcfg.hosts.claude_code import guards
+from yogcfg.hosts.claude_code.arguments import OR_ENV_ONLY, Arguments
+from yogcfg.hosts.claude_code.settings import (
     FLAG,
     MANAGED,
     SOURCES,
@@ -20,7 +20,7 @@ from yogcfg.grants.engines.claude.settings import (
     personally_disabled,
     read_object,
 )
-from yogcfg.grants.engines.interface import HostStart, Keep, Proxies, RoleSetup
+from yogcfg.hosts.interface import HostStart, Keep, Proxies, RoleSetup
 from yogcfg.servers.entries import Server
 from yogcfg.servers.names import spelt
 
