@@ -15,39 +15,19 @@ from yogcfg.errors import (
     StoreError,
     YogcfgError,
 )
-from yogcfg.grants.comparison import Comparison
-from yogcfg.grants.results import (
-    ConvergeReport,
-    DriftReport,
-    DriftStatus,
-    WorkspaceConvergence,
-    WorkspaceDrift,
-)
-from yogcfg.ledger.views import ServedLedger
-from yogcfg.operations.check.converge import converge, converge_fleet
-from yogcfg.operations.check.drift import drift, drift_fleet
-from yogcfg.operations.check.hook_checks import check_commit, check_push, check_start
-from yogcfg.operations.check.hook_install import (
+from yogcfg.grants.commands.grant import GrantEdit, grant
+from yogcfg.grants.commands.revoke import Revocation, revoke
+from yogcfg.hooks.commands.checks import check_commit, check_push, check_start
+from yogcfg.hooks.commands.install import (
     HookChange,
     HookText,
     hook_install,
     hook_print,
     hook_uninstall,
 )
+from yogcfg.ledger.views import ServedLedger
 from yogcfg.operations.doctor.doctor import DoctorReport, Unlocked, doctor, doctor_unlock
-from yogcfg.operations.editing.file_reads import (
-    FileContent,
-    FileExport,
-    FileListing,
-    file_cat,
-    file_export,
-    file_ls,
-)
-from yogcfg.operations.editing.file_writes import FileWrite, file_edit, file_put, file_rm
-from yogcfg.operations.editing.grant import GrantEdit, grant
 from yogcfg.operations.editing.init import Initialized, init
-from yogcfg.operations.editing.revert import Reversion, revert
-from yogcfg.operations.editing.revoke import Revocation, revoke
 from yogcfg.operations.handoff.create import (
     HandoffCreated,
     HandoffsCleared,
@@ -117,7 +97,27 @@ from yogcfg.operations.servers.writes import ServerEdit, server_add, server_remo
 from yogcfg.operations.start.start import Start, prepare_exec
 from yogcfg.operations.status.results import Overview, WorkspaceStatus
 from yogcfg.operations.status.status import status, status_fleet
+from yogcfg.policy.commands.converge import converge, converge_fleet
+from yogcfg.policy.commands.drift import drift, drift_fleet
+from yogcfg.policy.comparison import Comparison
+from yogcfg.policy.results import (
+    ConvergeReport,
+    DriftReport,
+    DriftStatus,
+    WorkspaceConvergence,
+    WorkspaceDrift,
+)
 from yogcfg.workspace import fleet
+from yogcfg.workspace.commands.file_reads import (
+    FileContent,
+    FileExport,
+    FileListing,
+    file_cat,
+    file_export,
+    file_ls,
+)
+from yogcfg.workspace.commands.file_writes import FileWrite, file_edit, file_put, file_rm
+from yogcfg.workspace.commands.revert import Reversion, revert
 from yogcfg.workspace.context import Context, operation
 
 __all__ = [

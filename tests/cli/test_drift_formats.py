@@ -5,8 +5,8 @@ from markdown_it import MarkdownIt
 
 from tests.repositories import GitRepo, config
 from yogcfg.grants.findings import problem
-from yogcfg.grants.results import WorkspaceDrift
-from yogcfg.operations.check.drift import report_of
+from yogcfg.policy.commands.drift import report_of
+from yogcfg.policy.results import WorkspaceDrift
 from yogcfg_cli.render import drift_formats
 
 HOSTILE = "x\n::error::a ##[error]b %0A <img src=x> ``` [c](d) @team `"

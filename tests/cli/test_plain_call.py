@@ -105,4 +105,4 @@ def test_an_ordinary_resume_loads_no_slow_library(repo, tmp_path):
     (tmp_path / "a.py").write_text("changed\n")
     done, loaded = loaded_by("resume")
     assert "a depends_on: c" in done.stdout and "pygit2" in loaded
-    assert not loaded & {"pydantic", "ruamel.yaml", "jsonschema", "rich", "yogcfg.grants.policy"}
+    assert not loaded & {"pydantic", "ruamel.yaml", "jsonschema", "rich", "yogcfg.policy.policy"}

@@ -19,8 +19,8 @@ from tests.lineage.families import CLAIM, granted, lineage, refs, write
 from tests.repositories import GitRepo, config
 from yogcfg.base.options import Options
 from yogcfg.errors import RefusedError
-from yogcfg.operations.editing.grant import grant
-from yogcfg.operations.editing.revoke import revoke
+from yogcfg.grants.commands.grant import grant
+from yogcfg.grants.commands.revoke import revoke
 from yogcfg.operations.lineage.fork import fork
 from yogcfg.operations.lineage.inherit import inherit
 from yogcfg.operations.lineage.join import join

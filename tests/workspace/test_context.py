@@ -5,7 +5,7 @@ import pytest
 
 import yogcfg
 from tests.repositories import config
-from yogcfg.grants import policy_file
+from yogcfg.policy import policy_file
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Blob
 from yogcfg.write.writer import Writer

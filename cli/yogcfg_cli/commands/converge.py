@@ -8,8 +8,8 @@ import typer
 
 from yogcfg.base.options import Options
 from yogcfg.errors import InvalidInputError
-from yogcfg.grants.results import ConvergeReport, DriftStatus
-from yogcfg.operations.check.converge import converge, converge_fleet
+from yogcfg.policy.commands.converge import converge, converge_fleet
+from yogcfg.policy.results import ConvergeReport, DriftStatus
 from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Fleet
 from yogcfg_cli import options, terminal

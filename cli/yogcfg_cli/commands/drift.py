@@ -13,8 +13,8 @@ from yogcfg.base.options import Options
 from yogcfg.base.results import json_text
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError
-from yogcfg.grants.results import DriftReport, WorkspaceDrift
-from yogcfg.operations.check.drift import drift, drift_fleet
+from yogcfg.policy.commands.drift import drift, drift_fleet
+from yogcfg.policy.results import DriftReport, WorkspaceDrift
 from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Fleet, asked
 from yogcfg_cli import drift_cache, options, terminal

@@ -12,8 +12,10 @@ import typer
 from yogcfg.base.options import Options
 from yogcfg.base.text import counted, printable
 from yogcfg.errors import RefusedError
-from yogcfg.grants.comparison import EntryKind
-from yogcfg.operations.editing.file_reads import (
+from yogcfg.policy.comparison import EntryKind
+from yogcfg.store.folders import MAX_FILE_BYTES
+from yogcfg.store.writes.authoring import editor_command
+from yogcfg.workspace.commands.file_reads import (
     FileContent,
     FileExport,
     FileListing,
@@ -21,9 +23,7 @@ from yogcfg.operations.editing.file_reads import (
     file_export,
     file_ls,
 )
-from yogcfg.operations.editing.file_writes import FileWrite, file_edit, file_put, file_rm
-from yogcfg.store.folders import MAX_FILE_BYTES
-from yogcfg.store.writes.authoring import editor_command
+from yogcfg.workspace.commands.file_writes import FileWrite, file_edit, file_put, file_rm
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import editing

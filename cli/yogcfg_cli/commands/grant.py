@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from yogcfg.base.options import Options
-from yogcfg.operations.editing.grant import GrantEdit, grant
+from yogcfg.grants.commands.grant import GrantEdit, grant
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import editing

@@ -12,16 +12,16 @@ from yogcfg.base.arguments import StrPath
 from yogcfg.base.options import Options
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import NotFoundError
-from yogcfg.grants.results import DriftReport
-from yogcfg.hooks.setups import HookKind
-from yogcfg.operations.check.hook_checks import check_commit, check_push
-from yogcfg.operations.check.hook_install import (
+from yogcfg.hooks.commands.checks import check_commit, check_push
+from yogcfg.hooks.commands.install import (
     HookChange,
     HookText,
     hook_install,
     hook_print,
     hook_uninstall,
 )
+from yogcfg.hooks.setups import HookKind
+from yogcfg.policy.results import DriftReport
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.drift import drift_lines, exit_code, show_errors

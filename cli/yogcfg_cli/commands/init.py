@@ -10,8 +10,8 @@ import typer
 from yogcfg.base.options import Allow, Options
 from yogcfg.base.suggestions import addressing
 from yogcfg.base.text import counted
-from yogcfg.grants.wider.results import WideningKind
 from yogcfg.operations.editing.init import Initialized, init
+from yogcfg.policy.wider.results import WideningKind
 from yogcfg.servers.fields import ChangeKind
 from yogcfg.servers.wording import field_line
 from yogcfg_cli import options, terminal

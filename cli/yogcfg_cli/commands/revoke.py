@@ -7,7 +7,7 @@ import typer
 
 from yogcfg.base.options import Options
 from yogcfg.base.suggestions import suggest
-from yogcfg.operations.editing.revoke import Revocation, revoke
+from yogcfg.grants.commands.revoke import Revocation, revoke
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import editing, rollouts

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from yogcfg.base.text import counted, one_line
 from yogcfg.grants.findings import FindingKind
-from yogcfg.grants.results import ConvergeReport, DriftReport, DriftStatus, WorkspaceDrift
+from yogcfg.policy.results import ConvergeReport, DriftReport, DriftStatus, WorkspaceDrift
 from yogcfg_cli import terminal
 from yogcfg_cli.terminal import Line, Styled
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from yogcfg.base.results import Failure
 from yogcfg.base.text import counted, one_line, printable
 from yogcfg.grants.findings import Finding, FindingKind
-from yogcfg.grants.results import DriftReport, DriftStatus, WorkspaceDrift
+from yogcfg.policy.results import DriftReport, DriftStatus, WorkspaceDrift
 from yogcfg_cli import terminal
 from yogcfg_cli.render.claude_hook import hook_output
 from yogcfg_cli.render.drift import is_fleet, summary, title, wider_lines

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from yogcfg.base.text import counted
-from yogcfg.operations.editing.file_writes import FileWrite
-from yogcfg.operations.editing.grant import GrantEdit
+from yogcfg.grants.commands.grant import GrantEdit
+from yogcfg.workspace.commands.file_writes import FileWrite
 from yogcfg_cli import terminal
 from yogcfg_cli.render.review import change_line, grant_lines
 from yogcfg_cli.terminal import Line, Styled

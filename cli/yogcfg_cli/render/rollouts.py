@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from yogcfg.base.results import Failure
-from yogcfg.operations.editing.revoke import WorkspaceEdit
+from yogcfg.grants.commands.revoke import WorkspaceEdit
 from yogcfg_cli import terminal
 from yogcfg_cli.render.review import grant_lines
 from yogcfg_cli.terminal import Line, Styled

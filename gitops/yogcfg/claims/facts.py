@@ -9,7 +9,7 @@ from yogcfg.claims.index import ClaimIndex, claim_files
 from yogcfg.claims.record import Claim, Fact, checked, fold
 from yogcfg.claims.staleness import Staleness
 from yogcfg.claims.stating import multi_valued, state, stored_chains
-from yogcfg.grants.policy import Policy
+from yogcfg.policy.policy import Policy
 from yogcfg.snapshot.tree import Changes, Snapshot
 
 

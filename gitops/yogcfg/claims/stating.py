@@ -13,7 +13,7 @@ from yogcfg.claims.record import DEPENDS_ON, GRANTS, Claim, fold
 from yogcfg.claims.staleness import Staleness
 
 if TYPE_CHECKING:
-    from yogcfg.grants.policy import Policy
+    from yogcfg.policy.policy import Policy
 
 ALWAYS_MULTI = frozenset({DEPENDS_ON, GRANTS})
 

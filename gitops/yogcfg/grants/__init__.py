@@ -1,1 +1,1 @@
-"""What a workspace may call, and what its policy says that it should. Snapshot in, plan out."""
+"""Roles, their grants and their tools' descriptions, as a workspace stores them."""

@@ -1,1 +1,1 @@
-"""Reads that several operations share, which need both the store and the rules."""
+"""What an operation works in: its context, the policy in force, and fleets of repositories."""

@@ -26,8 +26,8 @@ from yogcfg.workspace.ancestry import ancestor_names, believed_parent
 from yogcfg.workspace.context import Context
 
 if TYPE_CHECKING:
-    from yogcfg.grants.policy import Policy
     from yogcfg.grants.providers import Providers
+    from yogcfg.policy.policy import Policy
 
 
 def staleness_in(options: Options, include_stale: bool = False) -> Staleness:

@@ -9,10 +9,10 @@ import os
 
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, YogcfgError
-from yogcfg.grants.catalog import Catalog
-from yogcfg.grants.policy import Policy
-from yogcfg.grants.policy_file import BUILT_IN, built_in_policy, committed_policy, disk_policy
 from yogcfg.hosts.interface import NO_ENGINE, Engine
+from yogcfg.policy.catalog import Catalog
+from yogcfg.policy.policy import Policy
+from yogcfg.policy.policy_file import BUILT_IN, built_in_policy, committed_policy, disk_policy
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.workspaces import Branches

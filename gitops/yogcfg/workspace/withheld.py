@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError
-from yogcfg.grants.policy import Policy
 from yogcfg.grants.providers import grants_of, read_providers
-from yogcfg.grants.toolbox import banned
-from yogcfg.grants.usable import granted_tools
+from yogcfg.policy.policy import Policy
+from yogcfg.policy.toolbox import banned
+from yogcfg.policy.usable import granted_tools
 from yogcfg.servers.entries import Server
 from yogcfg.servers.names import shown_tool
 from yogcfg.servers.pins import PinnedTools

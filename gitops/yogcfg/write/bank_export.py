@@ -7,7 +7,7 @@ from pathlib import Path
 from yogcfg.bank.export import bank_file
 from yogcfg.base.atomic_file import replace_file
 from yogcfg.claims.staleness import Staleness
-from yogcfg.grants.policy import Policy
+from yogcfg.policy.policy import Policy
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.context import Context

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from yogcfg.errors import RefusedError
-from yogcfg.grants.wider.results import Widening, WideningKind
+from yogcfg.policy.wider.results import Widening, WideningKind
 from yogcfg.servers.changes import server_changes
 from yogcfg.servers.wording import server_lines
 from yogcfg.snapshot import layout

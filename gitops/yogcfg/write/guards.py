@@ -10,10 +10,10 @@ from yogcfg.base.arguments import one_or_many
 from yogcfg.base.options import Allow
 from yogcfg.base.secrets import refuse_secrets
 from yogcfg.errors import InvalidInputError, RefusedError, YogcfgError
-from yogcfg.grants import grant_checks
-from yogcfg.grants.catalog import Catalog
-from yogcfg.grants.policy_file import EMPTY_POLICY
 from yogcfg.lineage.record import own_record
+from yogcfg.policy import grant_checks
+from yogcfg.policy.catalog import Catalog
+from yogcfg.policy.policy_file import EMPTY_POLICY
 from yogcfg.servers.credentials import refuse_literal_secrets
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan

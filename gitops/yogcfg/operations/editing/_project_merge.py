@@ -11,11 +11,11 @@ from yogcfg import edit
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import ConflictError
 from yogcfg.grants.globs import Globs, is_glob
-from yogcfg.grants.granting import plan_grant, plan_revoke
-from yogcfg.grants.policy_file import WITH_GUARDS
 from yogcfg.grants.providers import grants_of, read_document, read_providers
-from yogcfg.grants.toolbox import Toolbox
 from yogcfg.hosts.project import Agent, ProjectConfig
+from yogcfg.policy.granting import plan_grant, plan_revoke
+from yogcfg.policy.policy_file import WITH_GUARDS
+from yogcfg.policy.toolbox import Toolbox
 from yogcfg.servers.entries import Server, parse_server
 from yogcfg.servers.names import server_of
 from yogcfg.servers.pins import PinnedTools

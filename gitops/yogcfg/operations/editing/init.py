@@ -13,17 +13,17 @@ from yogcfg.base.options import Allow, Options
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError
-from yogcfg.grants.catalog import Catalog
 from yogcfg.grants.changes import GrantChange, grant_changes
-from yogcfg.grants.convergence import plan_convergence
-from yogcfg.grants.policy_file import BUILT_IN, VERSION, built_in_text, policy_text
 from yogcfg.grants.providers import read_document
-from yogcfg.grants.wider.decision import widenings
-from yogcfg.grants.wider.results import Widening
 from yogcfg.hosts.claude_code.host import ClaudeCode
 from yogcfg.hosts.interface import Engine
 from yogcfg.operations.editing._adoption import Adoption
 from yogcfg.operations.editing._last_adoption import ADOPTS
+from yogcfg.policy.catalog import Catalog
+from yogcfg.policy.convergence import plan_convergence
+from yogcfg.policy.policy_file import BUILT_IN, VERSION, built_in_text, policy_text
+from yogcfg.policy.wider.decision import widenings
+from yogcfg.policy.wider.results import Widening
 from yogcfg.servers.changes import ServerChange, is_pin, server_changes
 from yogcfg.servers.wording import commit_reasons
 from yogcfg.snapshot import layout

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import readable_grants
-from yogcfg.grants.granting import why_unfit
 from yogcfg.grants.providers import read_providers
-from yogcfg.grants.toolbox import Toolbox
 from yogcfg.lineage.grant_events import Event
 from yogcfg.lineage.server_merge import regrant
+from yogcfg.policy.granting import why_unfit
+from yogcfg.policy.toolbox import Toolbox
 from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot.tree import Change, Snapshot
 from yogcfg.store.repository import Store

@@ -8,18 +8,18 @@ from dataclasses import dataclass
 from yogcfg.base.arguments import one_or_many
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import ConflictError, InvalidInputError, RefusedError
-from yogcfg.grants.catalog import Catalog
 from yogcfg.grants.changes import grant_changes
-from yogcfg.grants.convergence import plan_convergence
 from yogcfg.grants.findings import FindingKind
-from yogcfg.grants.policy import Policy
 from yogcfg.grants.providers import grants_of
-from yogcfg.grants.toolbox import Toolbox, denial_of
 from yogcfg.hosts.interface import Engine
 from yogcfg.lineage.file_merge import Choices, merge_files, virtual_base
 from yogcfg.lineage.grant_merge import with_grants
 from yogcfg.lineage.record_merge import lineage_records
 from yogcfg.operations.lineage._lasting import Lasting, Source
+from yogcfg.policy.catalog import Catalog
+from yogcfg.policy.convergence import plan_convergence
+from yogcfg.policy.policy import Policy
+from yogcfg.policy.toolbox import Toolbox, denial_of
 from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.servers.names import grant_name
 from yogcfg.servers.pins import PinnedTools

@@ -10,10 +10,10 @@ from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import ConflictError, InvalidInputError, NotFoundError, RefusedError, YogcfgError
 from yogcfg.grants.providers import grants_of
-from yogcfg.grants.toolbox import denial_of
 from yogcfg.lineage.grant_merge import with_grants
 from yogcfg.lineage.names import checked_name, rival
 from yogcfg.lineage.record import LineageRecord, own_record, read_record
+from yogcfg.policy.toolbox import denial_of
 from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan

@@ -16,14 +16,14 @@ from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.grants.changes import GrantChange, grant_changes
-from yogcfg.grants.convergence import plan_convergence
-from yogcfg.grants.wider.decision import widenings
 from yogcfg.lineage.file_merge import UNMERGED, Choices
 from yogcfg.lineage.record_merge import folder_of, new_records, owner_folder, unburied
 from yogcfg.operations.lineage import _merging
 from yogcfg.operations.lineage._lasting import Source
 from yogcfg.operations.lineage._rejoining import REDOES_TRAILER, undone_joins
 from yogcfg.operations.lineage.retire import retirement
+from yogcfg.policy.convergence import plan_convergence
+from yogcfg.policy.wider.decision import widenings
 from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan

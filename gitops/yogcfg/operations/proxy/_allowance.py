@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from yogcfg.base.disk import Disk, Probe, Sight, is_unchanged
 from yogcfg.errors import YogcfgError
-from yogcfg.grants.toolbox import banned
+from yogcfg.policy.toolbox import banned
 from yogcfg.servers.entries import server_named
 from yogcfg.servers.names import grant_name
 from yogcfg.servers.pins import Definition, PinnedTools, Pins

@@ -10,11 +10,11 @@ from yogcfg.base.atomic_file import replace_file
 from yogcfg.base.options import InProject
 from yogcfg.base.text import counted
 from yogcfg.errors import YogcfgError
-from yogcfg.grants.results import DriftStatus
 from yogcfg.operations.report.contents import Contents
 from yogcfg.operations.report.tree import is_unchecked
 from yogcfg.operations.status.results import overview_of
 from yogcfg.operations.status.status import Statuses, broken
+from yogcfg.policy.results import DriftStatus
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Asked, Fleet, Progress, asked
 from yogcfg.workspace.knowledge import staleness_in

@@ -4,8 +4,8 @@ import contextlib
 from dataclasses import replace
 
 from yogcfg.errors import YogcfgError
-from yogcfg.grants.comparison import Comparison, compare
-from yogcfg.grants.wider.decision import widenings
+from yogcfg.policy.comparison import Comparison, compare
+from yogcfg.policy.wider.decision import widenings
 from yogcfg.store import folders, history
 from yogcfg.store.patch import patch
 from yogcfg.workspace.context import Context, operation

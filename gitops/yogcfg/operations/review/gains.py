@@ -12,15 +12,15 @@ from dataclasses import dataclass
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.grants.globs import Globs
-from yogcfg.grants.policy import Policy
-from yogcfg.grants.policy_file import EMPTY_POLICY
-from yogcfg.grants.wider.coverage import includes
-from yogcfg.grants.wider.decision import widenings
-from yogcfg.grants.wider.results import Gain, ProposedWidening, Widening, WideningKind
 from yogcfg.lineage.file_merge import Choices
 from yogcfg.lineage.record import own_record
 from yogcfg.operations.lineage import _merging
 from yogcfg.operations.lineage._lasting import Source
+from yogcfg.policy.policy import Policy
+from yogcfg.policy.policy_file import EMPTY_POLICY
+from yogcfg.policy.wider.coverage import includes
+from yogcfg.policy.wider.decision import widenings
+from yogcfg.policy.wider.results import Gain, ProposedWidening, Widening, WideningKind
 from yogcfg.servers.names import server_of
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot

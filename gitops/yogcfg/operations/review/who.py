@@ -11,11 +11,11 @@ from yogcfg.base.arguments import one_or_many
 from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import suggest_git
 from yogcfg.errors import InvalidInputError, YogcfgError, near_matches
-from yogcfg.grants.policy import Policy
-from yogcfg.grants.policy_file import EMPTY_POLICY
 from yogcfg.grants.providers import Grants, grants_of
 from yogcfg.operations.review._origins import Origins
 from yogcfg.operations.review.log import message_text
+from yogcfg.policy.policy import Policy
+from yogcfg.policy.policy_file import EMPTY_POLICY
 from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot import layout
 from yogcfg.store.repository import Commit, Store

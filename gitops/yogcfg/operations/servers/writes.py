@@ -17,11 +17,10 @@ from yogcfg.connection.locking import locked, moment_of
 from yogcfg.errors import ConflictError, InvalidInputError, RefusedError, YogcfgError
 from yogcfg.grants.changes import GrantChange, grant_changes
 from yogcfg.grants.providers import grants_of
-from yogcfg.grants.wider.decision import widenings
-from yogcfg.operations.editing.file_writes import file_fields
 from yogcfg.operations.servers import _grants
 from yogcfg.operations.servers.asking import ask_servers, pinned, site_of
 from yogcfg.operations.servers.logins import sign_in, with_login
+from yogcfg.policy.wider.decision import widenings
 from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.servers.credentials import refuse_literal_secrets
 from yogcfg.servers.entries import Server, entry_changes, parse_server, read_servers, server_named
@@ -32,6 +31,7 @@ from yogcfg.servers.variables import unsent_warnings
 from yogcfg.servers.wording import commit_reasons, server_lines
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Change, Changes, Snapshot
+from yogcfg.workspace.commands.file_writes import file_fields
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Progress
 from yogcfg.write.guards import inside_agent, is_inside_agent

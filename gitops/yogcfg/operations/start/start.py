@@ -9,11 +9,11 @@ from yogcfg.base.arguments import one_or_many
 from yogcfg.base.options import WritesWorkspace
 from yogcfg.base.suggestions import addressing, as_argument
 from yogcfg.errors import InvalidInputError, YogcfgError
-from yogcfg.grants.results import ConvergeReport, DriftReport, DriftStatus
 from yogcfg.hosts.registry import ENGINES
-from yogcfg.operations.check.drift import drift
 from yogcfg.operations.start.roles import StartedRole
-from yogcfg.workspace.checker import Checker
+from yogcfg.policy.commands.checker import Checker
+from yogcfg.policy.commands.drift import drift
+from yogcfg.policy.results import ConvergeReport, DriftReport, DriftStatus
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Progress
 
@@ -66,7 +66,7 @@ def prepare_exec(
     check, converged = drift(context, branch), None
     if converge and check.workspaces[0].changes:
         # Imported here because most starts only check, and the write path is slow to load.
-        from yogcfg.operations.check import converge as converging
+        from yogcfg.policy.commands import converge as converging
 
         started(check)  # a command that is refused must leave no commit behind
         converged = converging.converge(context, branch)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import addressing, as_argument, suggest
 from yogcfg.base.text import counted
-from yogcfg.grants.results import DriftStatus, FileChange
+from yogcfg.policy.results import DriftStatus, FileChange
 from yogcfg.workspace.ancestry import Registration
 from yogcfg.workspace.fleet import Asked
 from yogcfg.workspace.held_agents import HeldAgent

@@ -1,0 +1,1 @@
+"""Grant and revoke tools."""

@@ -1,0 +1,1 @@
+"""Install the set-ups, and judge a start, a commit or a push."""

@@ -1,1 +1,0 @@
-"""Find drift, commit its mending, and run both from hooks."""

@@ -1,0 +1,1 @@
+"""Find drift, and commit its fix."""

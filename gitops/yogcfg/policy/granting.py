@@ -1,0 +1,194 @@
+"""Plan a grant or a revocation, and refuse one that the next converge would undo.
+
+A glob becomes exact names here and is never stored, so a tool that appears later is not granted.
+"""
+
+from collections.abc import Sequence
+
+from yogcfg import edit
+from yogcfg.base.suggestions import suggest
+from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError, near_matches
+from yogcfg.grants.descriptions import Schema, checked_schema, is_tool_name
+from yogcfg.grants.globs import Globs, is_glob
+from yogcfg.grants.grant_lines import in_style
+from yogcfg.grants.providers import grant_keys, grants_of, missing_role, read_providers
+from yogcfg.hosts.interface import Engine
+from yogcfg.policy.convergence import Convergence
+from yogcfg.policy.toolbox import NOT_OF_OBJECT, Availability, Ban, Toolbox, state_of
+from yogcfg.snapshot import layout
+from yogcfg.snapshot.tree import Blob, Snapshot
+
+
+def given_schema(data: bytes, path: str) -> Schema:
+    """The schema in a user's file. JSON keeps its bytes, and YAML becomes JSON."""
+    document = edit.load(data, path)
+    value = document.value
+    if not isinstance(value, dict):
+        cause = "a tool's input schema is an object"
+        raise InvalidInputError("invalid-schema", cause, 'such as {"type": "object"}', path=path)
+    # JSON Schema ignores unknown keys, so a whole tool definition would pass, and allow any input.
+    if key := next((key for key in ("inputSchema", "input_schema") if key in value), None):
+        cause, hint = "this is a whole tool definition", f"give only the value of {key}"
+        raise InvalidInputError("invalid-schema", cause, hint, path=path, line=document.line([key]))
+    text = Schema(value, None if document.tree else data).data
+    return checked_schema(Schema(edit.load(text, "schema.json").value, text), path)
+
+
+def chosen_tools(
+    tools: Toolbox, role: str, patterns: Sequence[str], *, read_only: bool
+) -> tuple[list[str], list[str]]:
+    """The exact names that `patterns` stand for, and a warning for each that was left out."""
+    chosen: dict[str, None] = {}
+    left_out: dict[str, str] = {}
+    for pattern in patterns:
+        if "(" in pattern:
+            cause = f"{pattern} is a host's permission rule, and a grant takes only whole tools"
+            hint = f"granting {pattern.partition('(')[0]} would allow every use of it"
+            raise NotFoundError("unknown-tool", cause, hint)
+        if pattern in tools.names or not is_glob(pattern):
+            tool = tools.engine.canonical(pattern)
+            if read_only and not tools.is_read_only(tool):
+                left_out[tool] = "it is not annotated as read-only"
+            else:
+                chosen[tool] = None
+            continue
+        glob = Globs.of([pattern])
+        matches = sorted(name for name in tools.names - tools.engine.injected if name in glob)
+        if not matches:
+            raise NotFoundError("unknown-tool", f"no tool matches {pattern}", tools.guess(pattern))
+        for tool in filter(tools.is_read_only, matches) if read_only else matches:
+            if why := why_unfit(tools, role, tool):
+                left_out[tool] = why
+            else:
+                chosen[tool] = None
+    warnings = [f"{t} is left out: {why}" for t, why in left_out.items() if t not in chosen]
+    if not chosen:
+        lines = warnings or ["none of those that match is annotated as read-only"]
+        raise RefusedError("nothing-to-grant", "\n".join(["no tool is left to grant", *lines]))
+    return list(chosen), warnings
+
+
+def held_tools(snapshot: Snapshot, engine: Engine, role: str, pattern: str) -> list[str]:
+    """The names in a role's grant that a name, an alias or a glob stands for."""
+    grants = grants_of(snapshot)
+    if role not in grants:
+        raise missing_role(snapshot, role)
+    target = engine.canonical(pattern)
+    if exact := [tool for tool in grants[role] if engine.canonical(tool) == target]:
+        return exact
+    glob = engine.globs([pattern])
+    return [tool for tool in grants[role] if engine.canonical(tool) in glob]
+
+
+def plan_grant(
+    tools: Toolbox, role: str, wanted: Sequence[str], schema: Schema | None
+) -> dict[str, Blob]:
+    """The files that give `role` the tools, each with its description."""
+    snapshot, engine = tools.snapshot, tools.engine
+    providers = read_providers(snapshot)
+    known = providers.roles.get(role) if providers else None
+    if known is None and engine.role_keys:
+        raise missing_role(snapshot, role)
+    if known is None and not is_tool_name(role):
+        cause = f"there is no role {role}, and a new one cannot have that name"
+        raise NotFoundError("unknown-role", cause, "use letters, digits, _ and -")
+    document = providers.document if providers else edit.load(b"roles:\n", layout.PROVIDERS)
+    if known is None or known.tools is None:
+        data = edit.set_value(document, grant_keys(role), list(wanted))
+    else:
+        held = set(map(engine.canonical, known.tools))
+        data = edit.edit_list(document, grant_keys(role), add=[t for t in wanted if t not in held])
+    if not (known and known.tools) and role not in engine.one_line_roles:
+        data = in_style(data, role, wanted, providers)
+    files = {} if data == document.data else {layout.PROVIDERS: Blob(data)}
+    for tool in wanted:
+        refuse_banned(tools, role, tool)
+        files |= _descriptions(tools, role, tool, schema)
+    return files
+
+
+def plan_revoke(snapshot: Snapshot, role: str, tools: Sequence[str]) -> dict[str, Blob]:
+    """The files that take the tools from `role`. Descriptions stay, since they are harmless."""
+    providers = read_providers(snapshot)
+    if providers is None:
+        return {}
+    data = edit.edit_list(providers.document, grant_keys(role), remove=tools)
+    return {} if data == providers.document.data else {layout.PROVIDERS: Blob(data)}
+
+
+def refuse_banned(tools: Toolbox, role: str, tool: str) -> None:
+    if ban := tools.banned(role, tool):
+        hints = {
+            Ban.DENIED: _change_the_policy(tools.policy.name),
+            Ban.RETIRED: "grant the tool that took its place",
+            Ban.UNPINNED: tools.guess(tool) or f"see the pinned tools: {suggest('server list')}",
+        }
+        cause = f"{tool} cannot be granted to {role}: {ban.why}"
+        raise RefusedError(ban.ban.value, cause, hints.get(ban.ban))
+
+
+def refuse_undone(
+    after: Snapshot, planned: Convergence, role: str, tools: Sequence[str], *, granted: bool
+) -> None:
+    """Refuse unless `tools` are still granted, or still not, once `after` has been converged."""
+    held = grants_of(after.changed(planned.files)).get(role, ())
+    for tool in tools:
+        if (role, tool) in planned.regranted and (tool in held) != granted:
+            raise _undone(planned.regranted[role, tool], planned.policy)
+
+
+def refuse_overwritten(planned: Convergence, tool: str) -> None:
+    """Refuse a description that converging would replace."""
+    if layout.description_path(tool) in planned.files:
+        raise _undone(f"describe {tool}: its schema differs from the policy's", planned.policy)
+
+
+def why_unfit(tools: Toolbox, role: str, tool: str) -> str | None:
+    """Why a glob passes over a tool that it matches."""
+    if ban := tools.banned(role, tool):
+        return ban.why
+    is_unknown = tools.availability(tool) is Availability.UNKNOWN
+    if is_unknown and (tools.engine.drops_unknown or tools.policy.role(role).prune):
+        return tools.why_unknown(tool)
+    return tools.fault(tool) or (None if tools.can_describe(tool) else "there is no schema for it")
+
+
+def _descriptions(tools: Toolbox, role: str, tool: str, given: Schema | None) -> dict[str, Blob]:
+    """The files to write, for the tool to be described as it should be."""
+    if tools.is_dropped(tool):
+        cause = f"{tool} cannot be granted: {tools.why_dropped(tool)}"
+        raise NotFoundError("unknown-tool", cause)
+    if fault := tools.fault(tool):
+        raise RefusedError("unusable-tool", f"{tool} cannot be granted: {fault}")
+    path, found = layout.description_path(tool), tools.description(tool)
+    files = {rewrite.path: Blob(rewrite.data) for rewrite in tools.rewrites(tool)}
+    if given is None:
+        if tools.can_describe(tool):
+            return files
+        guess = None if tool in tools.names else near_matches(tool, tools.names)
+        raise RefusedError(
+            "no-schema",
+            f"{path} {state_of(None if isinstance(found, Schema) else found)}, "
+            f"and the policy has no schema for {tool}",
+            guess or f"give one: {suggest('grant', role, tool, '--schema', 'FILE')}",
+        )
+    if not tools.needs_file(tool):
+        cause = f"{tool} is described by its server or its host, and a schema would have no effect"
+        raise InvalidInputError("usage", cause, "leave out --schema")
+    if isinstance(found, Schema) and given.means(found):
+        return {name: blob for name, blob in files.items() if name != path}
+    if tools.engine.name and not given.is_of_object:
+        raise InvalidInputError("invalid-schema", f"{tool} cannot be granted: {NOT_OF_OBJECT}")
+    return files | {path: Blob(given.data)}
+
+
+def _undone(why: str, policy: str) -> RefusedError:
+    cause = f"the next converge would undo this ({why})"
+    return RefusedError("would-be-undone", cause, _change_the_policy(policy))
+
+
+def _change_the_policy(policy: str) -> str:
+    if not policy.endswith(f":{layout.POLICY}"):
+        return f"change the policy ({policy}) first"
+    command = suggest("file edit", layout.POLICY, workspace=layout.DEFAULT)
+    return f"change the policy first: {command}"
