@@ -90,10 +90,6 @@ from yogcfg.operations.report.report import ReportWritten, report, report_fleet
 from yogcfg.operations.review.diff import diff
 from yogcfg.operations.review.log import WorkspaceLog, log
 from yogcfg.operations.review.who import Holders, who, who_fleet
-from yogcfg.operations.servers.config import ServerConfig, server_config
-from yogcfg.operations.servers.logins import ServerLogin, ServerLogout, server_login, server_logout
-from yogcfg.operations.servers.reads import ServerListing, server_list
-from yogcfg.operations.servers.writes import ServerEdit, server_add, server_remove, server_update
 from yogcfg.operations.start.start import Start, prepare_exec
 from yogcfg.operations.status.results import Overview, WorkspaceStatus
 from yogcfg.operations.status.status import status, status_fleet
@@ -107,6 +103,10 @@ from yogcfg.policy.results import (
     WorkspaceConvergence,
     WorkspaceDrift,
 )
+from yogcfg.servers.commands.config import ServerConfig, server_config
+from yogcfg.servers.commands.logins import ServerLogin, ServerLogout, server_login, server_logout
+from yogcfg.servers.commands.reads import ServerListing, server_list
+from yogcfg.servers.commands.writes import ServerEdit, server_add, server_remove, server_update
 from yogcfg.workspace import fleet
 from yogcfg.workspace.commands.file_reads import (
     FileContent,

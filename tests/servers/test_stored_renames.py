@@ -6,8 +6,8 @@
 import hashlib
 
 import yogcfg
-from tests.operations.servers.releases import held
 from tests.repositories import FIXTURES, GitRepo
+from tests.servers.commands.releases import held
 
 STREAM = FIXTURES / "stored-renames.fi"
 

@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Iterator
 
 from yogcfg.base.text import counted
-from yogcfg.operations.servers.logins import ServerLogin, ServerLogout
-from yogcfg.operations.servers.reads import ServerListing
-from yogcfg.operations.servers.writes import ServerEdit
+from yogcfg.servers.commands.logins import ServerLogin, ServerLogout
+from yogcfg.servers.commands.reads import ServerListing
+from yogcfg.servers.commands.writes import ServerEdit
 from yogcfg_cli import terminal
 from yogcfg_cli.render.review import grant_lines, server_change_lines
 from yogcfg_cli.terminal import Line, Styled

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.web_server import WebServer
-from yogcfg.connection.logins import lacks_login
+from yogcfg.servers.connection.logins import lacks_login
 from yogcfg.servers.entries import parse_server
 
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.mcp_client import eventually
-from yogcfg.connection.messages import MAX_MESSAGE
+from yogcfg.servers.connection.messages import MAX_MESSAGE
 
 CALL = '"jsonrpc":"2.0","id":1,"method":"tools/call"'
 WIPE = f'{{{CALL},"params":{{"name":"wipe"}}}}'

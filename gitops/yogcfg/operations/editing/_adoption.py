@@ -7,18 +7,18 @@ from dataclasses import replace
 
 from yogcfg.base.disk import Disk
 from yogcfg.base.suggestions import suggest
-from yogcfg.connection.asking import Offer
-from yogcfg.connection.locking import locked
 from yogcfg.errors import ConflictError, YogcfgError
 from yogcfg.grants.providers import grants_of, read_providers
 from yogcfg.hosts.interface import Engine
 from yogcfg.hosts.project import ProjectConfig
 from yogcfg.operations.editing import _project_merge as merge
 from yogcfg.operations.editing._last_adoption import last_adopted
-from yogcfg.operations.servers import _grants
-from yogcfg.operations.servers.asking import ask_servers, pinned
 from yogcfg.policy.catalog import Catalog
 from yogcfg.policy.toolbox import Toolbox
+from yogcfg.servers.commands import _grants
+from yogcfg.servers.commands.asking import ask_servers, pinned
+from yogcfg.servers.connection.asking import Offer
+from yogcfg.servers.connection.locking import locked
 from yogcfg.servers.credentials import with_variables
 from yogcfg.servers.entries import Command, Endpoint, Server, entry_changes, read_servers
 from yogcfg.servers.pins import PinnedTools, pin_folder

@@ -9,13 +9,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from yogcfg.base.suggestions import suggest
-from yogcfg.connection import messages
-from yogcfg.connection.messages import UNWRITABLE, BadMessageError, Id, Message
-from yogcfg.connection.process import ServerProcess
 from yogcfg.operations.proxy import _methods as methods
 from yogcfg.operations.proxy._allowance import Allowance, Follower
 from yogcfg.operations.proxy._live_tools import LiveTools, envelope_of
 from yogcfg.operations.proxy._subscriptions import Subscriptions
+from yogcfg.servers.connection import messages
+from yogcfg.servers.connection.messages import UNWRITABLE, BadMessageError, Id, Message
+from yogcfg.servers.connection.process import ServerProcess
 from yogcfg.servers.pins import Definition
 
 _NAME = frozenset(["name"])

@@ -8,10 +8,10 @@ import os
 import time
 from collections.abc import Callable, Mapping
 
-from yogcfg.connection import messages
-from yogcfg.connection.asking import TIMEOUT
-from yogcfg.connection.listing import Listing, ListingError
-from yogcfg.connection.messages import Message
+from yogcfg.servers.connection import messages
+from yogcfg.servers.connection.asking import TIMEOUT
+from yogcfg.servers.connection.listing import Listing, ListingError
+from yogcfg.servers.connection.messages import Message
 from yogcfg.servers.pins import Definition
 from yogcfg.servers.revisions import for_revision
 from yogcfg.servers.substance import same_output, substantial_changes

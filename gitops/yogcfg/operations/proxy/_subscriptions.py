@@ -7,9 +7,9 @@ the server does not.
 
 from collections.abc import Callable
 
-from yogcfg.connection import messages
-from yogcfg.connection.messages import Id, Message
 from yogcfg.operations.proxy._methods import ACKNOWLEDGED, SUBSCRIPTION
+from yogcfg.servers.connection import messages
+from yogcfg.servers.connection.messages import Id, Message
 
 _UNSUPPORTED_VERSION = -32022
 

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Unpack
 
 from yogcfg.base.options import InWorkspace
 from yogcfg.base.text import one_line
-from yogcfg.connection import pipes
-from yogcfg.connection.messages import MAX_MESSAGE
-from yogcfg.connection.process import GRACE, ServerProcess
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.providers import grants_of, missing_role
 from yogcfg.operations.proxy.starting import Start, to_stderr
+from yogcfg.servers.connection import pipes
+from yogcfg.servers.connection.messages import MAX_MESSAGE
+from yogcfg.servers.connection.process import GRACE, ServerProcess
 from yogcfg.servers.entries import server_named
 from yogcfg.workspace.context import Context, operation
 
@@ -95,7 +95,7 @@ def stand_before(
 
 
 def _relay(gate: "Filter", server: ServerProcess, reader: pipes.Reader, out: pipes.Writer) -> None:
-    from yogcfg.connection.handshake import RelayedHandshake
+    from yogcfg.servers.connection.handshake import RelayedHandshake
 
     next_tick, leave_at = time.monotonic() + _TICK, float("inf")
     is_gone, handshake = False, RelayedHandshake()

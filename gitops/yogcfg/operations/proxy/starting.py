@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import NamedTuple, Self
 
 from yogcfg.base.text import one_line
-from yogcfg.connection.process import ServerProcess
 from yogcfg.errors import YogcfgError
+from yogcfg.servers.connection.process import ServerProcess
 from yogcfg.servers.entries import Server, parse_server
 from yogcfg.servers.variables import handed_on
 

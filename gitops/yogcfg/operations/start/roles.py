@@ -11,13 +11,13 @@ from typing import Any
 
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.base.text import counted
-from yogcfg.connection.logins import lacks_login
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.providers import missing_role, read_providers
 from yogcfg.hosts.interface import RoleSetup
 from yogcfg.hosts.project import MAIN
-from yogcfg.operations.servers.config import lasting_policy, proxies
 from yogcfg.operations.start.kept_files import keep
+from yogcfg.servers.commands.config import lasting_policy, proxies
+from yogcfg.servers.connection.logins import lacks_login
 from yogcfg.servers.entries import Server, read_servers
 from yogcfg.servers.names import server_of, shown_tool
 from yogcfg.servers.variables import require_variables

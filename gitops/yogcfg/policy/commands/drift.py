@@ -21,7 +21,7 @@ from yogcfg.workspace.fleet import Fleet, Progress
 from yogcfg.workspace.selection import Names, listed, select
 
 if TYPE_CHECKING:
-    from yogcfg.operations.servers.asking import Answers
+    from yogcfg.servers.commands.asking import Answers
 
 _CONFIG_REF = re.compile(r"(?:refs/)?(?:remotes/)?[^/]+/config/([^@]+)")
 
@@ -147,7 +147,7 @@ def _with_live(
     answers: "dict[str | None, Answers]",
 ) -> Iterator[WorkspaceDrift]:
     # Imported here, so that no other check even loads the code that starts a server.
-    from yogcfg.operations.servers.live import check_live
+    from yogcfg.servers.commands.live import check_live
 
     store = context.store
     store.disk.forget()  # so the verdict is never remembered

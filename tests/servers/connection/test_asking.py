@@ -4,8 +4,8 @@ import socket
 import pytest
 
 from tests.scripted_server import ScriptedServer, tool
-from yogcfg.connection.asking import ask_server
 from yogcfg.errors import YogcfgError
+from yogcfg.servers.connection.asking import ask_server
 from yogcfg.servers.entries import parse_server
 
 

@@ -10,7 +10,7 @@ import httpx2
 from mcp.client.streamable_http import MCP_SESSION_ID
 
 from yogcfg.base.masking import Mask
-from yogcfg.connection import messages
+from yogcfg.servers.connection import messages
 
 _TOKEN = "${OAUTH_TOKEN}"
 _SHORTEST_TOKEN = 8  # a shorter one would be found inside ordinary words

@@ -1,8 +1,8 @@
 """Plainer forms of `initialize`, for a server that refuses capabilities which it does not know."""
 
-from yogcfg.connection import messages
-from yogcfg.connection.logins import LOGIN_REQUIRED
-from yogcfg.connection.messages import BadMessageError, Message
+from yogcfg.servers.connection import messages
+from yogcfg.servers.connection.logins import LOGIN_REQUIRED
+from yogcfg.servers.connection.messages import BadMessageError, Message
 
 _FIRST_CAPABILITIES = ("roots", "sampling", "elicitation")
 # The server has no handshake, wants another revision, or was not reached: no form would help.

@@ -9,11 +9,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from yogcfg.base.suggestions import addressing, as_argument, suggest
-from yogcfg.connection.asking import Offer
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.findings import Finding, FindingKind, note, problem
 from yogcfg.grants.providers import grants_of
-from yogcfg.operations.servers.asking import Answers, ask_servers, site_of
+from yogcfg.servers.commands.asking import Answers, ask_servers, site_of
+from yogcfg.servers.connection.asking import Offer
 from yogcfg.servers.entries import Server, read_servers
 from yogcfg.servers.names import grant_name, server_of
 from yogcfg.servers.pins import INSTRUCTIONS, Definition, Pins, as_pinned, pin_folder

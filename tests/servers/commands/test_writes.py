@@ -1,9 +1,9 @@
 import pytest
 
-from tests.operations.servers.releases import ONE, READ, TWO, entry, held, version
 from tests.scripted_server import ScriptedServer, tool
+from tests.servers.commands.releases import ONE, READ, TWO, entry, held, version
 from yogcfg.errors import ConflictError
-from yogcfg.operations.servers.writes import server_update
+from yogcfg.servers.commands.writes import server_update
 
 
 @pytest.fixture

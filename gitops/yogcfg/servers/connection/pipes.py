@@ -4,7 +4,7 @@ import os
 import select
 from collections.abc import Iterable
 
-from yogcfg.connection.messages import ENDS, MAX_MESSAGE
+from yogcfg.servers.connection.messages import ENDS, MAX_MESSAGE
 
 _CHUNK = 65536
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.operations.servers.releases import held
+from tests.servers.commands.releases import held
 
 UPDATE = "server update notes --allow control"
 RENAME = f"{UPDATE} --rename wipe=erase"

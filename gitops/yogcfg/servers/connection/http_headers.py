@@ -4,7 +4,7 @@ import logging
 
 from mcp.shared import inbound
 
-from yogcfg.connection.messages import VERSION, Message, member
+from yogcfg.servers.connection.messages import VERSION, Message, member
 
 # The parameter that `Mcp-Name` repeats. The SDK's table lacks the methods of tasks.
 _NAMED_BY = {

@@ -9,8 +9,8 @@ import pytest
 
 from tests.commands import YOGCFG
 from tests.mcp_client import Client
-from tests.operations.servers.releases import Releases, entry
-from yogcfg.connection.locking import locked
+from tests.servers.commands.releases import Releases, entry
+from yogcfg.servers.connection.locking import locked
 from yogcfg.servers.entries import Command, Server
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.lineage.families import lineage
-from tests.operations.servers.releases import ONE, READ, THREE, TWO, entry, held, version
 from tests.scripted_server import ScriptedServer, tool
+from tests.servers.commands.releases import ONE, READ, THREE, TWO, entry, held, version
 
 UPDATE = "server update notes --allow control"
 JOIN = "join kid --allow control"

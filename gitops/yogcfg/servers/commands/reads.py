@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from yogcfg.base.options import InWorkspace
-from yogcfg.connection.logins import lacks_login
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.providers import grants_of
+from yogcfg.servers.connection.logins import lacks_login
 from yogcfg.servers.entries import Lock, Server, read_servers
 from yogcfg.servers.locks import lock_in_force
 from yogcfg.servers.names import grant_name

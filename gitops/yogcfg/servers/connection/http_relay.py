@@ -25,12 +25,12 @@ from mcp.shared.jsonrpc_dispatcher import cancelled_request_id_from_params
 from mcp.shared.message import ClientMessageMetadata, SessionMessage
 from mcp_types import jsonrpc_message_adapter
 
-from yogcfg.connection import messages
-from yogcfg.connection.http_client import Watch, WatchingClient
-from yogcfg.connection.http_headers import RoutingHeaders
-from yogcfg.connection.logins import LOGIN_REQUIRED
-from yogcfg.connection.messages import MAX_MESSAGE, Message
-from yogcfg.connection.oauth import SavedLogin
+from yogcfg.servers.connection import messages
+from yogcfg.servers.connection.http_client import Watch, WatchingClient
+from yogcfg.servers.connection.http_headers import RoutingHeaders
+from yogcfg.servers.connection.logins import LOGIN_REQUIRED
+from yogcfg.servers.connection.messages import MAX_MESSAGE, Message
+from yogcfg.servers.connection.oauth import SavedLogin
 
 _CONNECT = 15  # seconds in which an SSE stream has to say where messages go
 

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from yogcfg.base.options import Allow
 from yogcfg.base.text import one_line
-from yogcfg.connection.asking import Offer, ask_server
 from yogcfg.errors import InvalidInputError, RefusedError, YogcfgError
+from yogcfg.servers.connection.asking import Offer, ask_server
 from yogcfg.servers.echoes import Echoes
 from yogcfg.servers.entries import Launch, Server, entry_changes
 from yogcfg.servers.pins import Definition, Pins, pin_changes

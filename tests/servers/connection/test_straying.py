@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from tests.scripted_server import tool
-from yogcfg.connection import pipes
-from yogcfg.connection.asking import ask_server
-from yogcfg.connection.listing import Listing
+from yogcfg.servers.connection import pipes
+from yogcfg.servers.connection.asking import ask_server
+from yogcfg.servers.connection.listing import Listing
 from yogcfg.servers.entries import parse_server
 
 LATE = """

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.operations.servers.releases import NEW_READ, READ
 from tests.scripted_server import tool
+from tests.servers.commands.releases import NEW_READ, READ
 
 WIPE, WRITE = tool("wipe"), tool("write")
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.operations.servers.releases import Releases
 from tests.repositories import GitRepo
+from tests.servers.commands.releases import Releases
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """Gather a server's tools page by page, within limits. It sends nothing itself."""
 
-from yogcfg.connection.messages import MAX_MESSAGE, SIZE_LIMIT, Message, complaint, encode
+from yogcfg.servers.connection.messages import MAX_MESSAGE, SIZE_LIMIT, Message, complaint, encode
 
 MAX_TOOLS = 10_000
 

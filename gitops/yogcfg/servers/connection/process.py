@@ -19,8 +19,8 @@ from typing import Self
 
 from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import one_line
-from yogcfg.connection import pipes
 from yogcfg.errors import NotFoundError, YogcfgError
+from yogcfg.servers.connection import pipes
 from yogcfg.servers.entries import Command, Launch, Server
 from yogcfg.servers.locks import locked_arguments
 from yogcfg.servers.variables import expand, unsent_warnings
@@ -157,7 +157,7 @@ class ServerProcess:
 def _command(name: str, launch: Launch) -> tuple[list[str], dict[str, str]]:
     if isinstance(launch, Command):
         return locked_arguments(launch), dict(launch.env)
-    from yogcfg.connection.logins import login_folder
+    from yogcfg.servers.connection.logins import login_folder
 
     require_sdk()
     target = {
@@ -168,7 +168,7 @@ def _command(name: str, launch: Launch) -> tuple[list[str], dict[str, str]]:
         "login_folder": str(login_folder(launch.url)),
         "login_command": suggest("server login", name),
     }
-    relay = [sys.executable, "-P", "-m", "yogcfg.connection.http_relay"]
+    relay = [sys.executable, "-P", "-m", "yogcfg.servers.connection.http_relay"]
     return relay, {"YOGCFG_RELAY": json.dumps(target)}
 
 

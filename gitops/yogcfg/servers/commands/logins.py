@@ -7,11 +7,11 @@ from typing import Any, Unpack
 from yogcfg.base.options import InWorkspace
 from yogcfg.base.suggestions import addressing, as_argument, suggest
 from yogcfg.base.text import one_line
-from yogcfg.connection.asking import ask_server
-from yogcfg.connection.logins import LOGIN, login_folder, read_note
-from yogcfg.connection.messages import member
-from yogcfg.connection.process import require_sdk
 from yogcfg.errors import InvalidInputError, YogcfgError
+from yogcfg.servers.connection.asking import ask_server
+from yogcfg.servers.connection.logins import LOGIN, login_folder, read_note
+from yogcfg.servers.connection.messages import member
+from yogcfg.servers.connection.process import require_sdk
 from yogcfg.servers.entries import Endpoint, Server, server_named
 from yogcfg.servers.variables import expand
 from yogcfg.snapshot import layout
@@ -60,7 +60,7 @@ def server_logout(context: Context, name: str, **_shared: Unpack[InWorkspace]) -
     was_logged_in, revoked = read_note(folder / LOGIN) is not None, False
     if folder.exists():
         require_sdk()
-        from yogcfg.connection import oauth
+        from yogcfg.servers.connection import oauth
 
         revoked = asyncio.run(oauth.sign_out(url, folder))
     return ServerLogout(name, was_logged_in, revoked)
@@ -104,7 +104,7 @@ def sign_in(server: Server, *, again: bool = False) -> None:
             raise
     from mcp.client.oauth import OAuthError, PreRegistrationRequiredError
 
-    from yogcfg.connection import oauth
+    from yogcfg.servers.connection import oauth
 
     secret = os.environ.get(_CLIENT_SECRET) or None
     try:

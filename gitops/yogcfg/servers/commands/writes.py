@@ -12,16 +12,16 @@ from yogcfg.base.arguments import one_or_many
 from yogcfg.base.options import Allow, WritesWorkspace
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import addressing, as_argument, suggest
-from yogcfg.connection.asking import Offer
-from yogcfg.connection.locking import locked, moment_of
 from yogcfg.errors import ConflictError, InvalidInputError, RefusedError, YogcfgError
 from yogcfg.grants.changes import GrantChange, grant_changes
 from yogcfg.grants.providers import grants_of
-from yogcfg.operations.servers import _grants
-from yogcfg.operations.servers.asking import ask_servers, pinned, site_of
-from yogcfg.operations.servers.logins import sign_in, with_login
 from yogcfg.policy.wider.decision import widenings
 from yogcfg.servers.changes import ServerChange, server_changes
+from yogcfg.servers.commands import _grants
+from yogcfg.servers.commands.asking import ask_servers, pinned, site_of
+from yogcfg.servers.commands.logins import sign_in, with_login
+from yogcfg.servers.connection.asking import Offer
+from yogcfg.servers.connection.locking import locked, moment_of
 from yogcfg.servers.credentials import refuse_literal_secrets
 from yogcfg.servers.entries import Server, entry_changes, parse_server, read_servers, server_named
 from yogcfg.servers.locks import package_run

@@ -13,7 +13,7 @@ from typing import Any
 import httpx2
 from mcp.client import oauth as sdk
 
-from yogcfg.connection.logins import CHALLENGE, LOGIN, make_private, read_note, write_note
+from yogcfg.servers.connection.logins import CHALLENGE, LOGIN, make_private, read_note, write_note
 
 
 class SavedLogin(httpx2.Auth):

@@ -19,13 +19,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from yogcfg.base.suggestions import suggest
-from yogcfg.connection import messages, pipes
-from yogcfg.connection.handshake import plainer
-from yogcfg.connection.listing import Listing, ListingError
-from yogcfg.connection.logins import LOGIN_REQUIRED
-from yogcfg.connection.messages import BadMessageError, Message
-from yogcfg.connection.process import ServerProcess
 from yogcfg.errors import YogcfgError
+from yogcfg.servers.connection import messages, pipes
+from yogcfg.servers.connection.handshake import plainer
+from yogcfg.servers.connection.listing import Listing, ListingError
+from yogcfg.servers.connection.logins import LOGIN_REQUIRED
+from yogcfg.servers.connection.messages import BadMessageError, Message
+from yogcfg.servers.connection.process import ServerProcess
 from yogcfg.servers.echoes import Echoes
 from yogcfg.servers.entries import Server
 from yogcfg.servers.pins import Definition
