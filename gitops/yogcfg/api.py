@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+from yogcfg.agents.adoption.init import Initialized, init
+from yogcfg.agents.proxy.proxy import proxy
+from yogcfg.agents.start.start import Start, prepare_exec
 from yogcfg.bank.export import BankFile
 from yogcfg.base.arguments import StrPath
 from yogcfg.base.options import Allow, Options
@@ -27,7 +30,6 @@ from yogcfg.hooks.commands.install import (
 )
 from yogcfg.ledger.views import ServedLedger
 from yogcfg.operations.doctor.doctor import DoctorReport, Unlocked, doctor, doctor_unlock
-from yogcfg.operations.editing.init import Initialized, init
 from yogcfg.operations.handoff.create import (
     HandoffCreated,
     HandoffsCleared,
@@ -85,12 +87,10 @@ from yogcfg.operations.lineage.repair import lineage_repair
 from yogcfg.operations.lineage.retire import Retired, retire
 from yogcfg.operations.lineage.show import Ancestors, LineageTree, lineage_ancestors, lineage_show
 from yogcfg.operations.lineage.sync import Synced, sync
-from yogcfg.operations.proxy.proxy import proxy
 from yogcfg.operations.report.report import ReportWritten, report, report_fleet
 from yogcfg.operations.review.diff import diff
 from yogcfg.operations.review.log import WorkspaceLog, log
 from yogcfg.operations.review.who import Holders, who, who_fleet
-from yogcfg.operations.start.start import Start, prepare_exec
 from yogcfg.operations.status.results import Overview, WorkspaceStatus
 from yogcfg.operations.status.status import status, status_fleet
 from yogcfg.policy.commands.converge import converge, converge_fleet

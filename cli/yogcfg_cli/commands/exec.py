@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.agents.start.start import Start, prepare_exec
 from yogcfg.base.disk import Disk
 from yogcfg.base.options import Options
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.base.text import one_line, printable
 from yogcfg.errors import InvalidInputError
-from yogcfg.operations.start.start import Start, prepare_exec
 from yogcfg.workspace.context import Context
 from yogcfg_cli import drift_cache, options, terminal
 from yogcfg_cli.handover import become

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
+from yogcfg.agents.adoption.init import Initialized, init
 from yogcfg.base.options import Allow, Options
 from yogcfg.base.suggestions import addressing
 from yogcfg.base.text import counted
-from yogcfg.operations.editing.init import Initialized, init
 from yogcfg.policy.wider.results import WideningKind
 from yogcfg.servers.fields import ChangeKind
 from yogcfg.servers.wording import field_line

@@ -11,11 +11,11 @@ import sys
 from contextlib import ExitStack
 from typing import Annotated
 
+from yogcfg.agents.proxy.starting import Start
 from yogcfg.base.disk import Disk
 from yogcfg.base.options import Option, Options
 from yogcfg.base.suggestions import addressing
 from yogcfg.base.text import one_line
-from yogcfg.operations.proxy.starting import Start
 from yogcfg_cli import drift_cache, notices
 from yogcfg_cli.plain_call import plain_options
 from yogcfg_cli.sharing import takes
@@ -41,7 +41,7 @@ def command(
     with addressing(**shared._asdict()), ExitStack() as running:
         process = running.enter_context(Start.loads(kept).run()) if type(kept) is str else None
 
-        from yogcfg.operations.proxy.proxy import read_start, stand_before
+        from yogcfg.agents.proxy.proxy import read_start, stand_before
         from yogcfg.workspace.context import Context
 
         context = Context.open(shared, Disk(remember=may_cache))

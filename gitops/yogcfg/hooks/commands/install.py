@@ -10,6 +10,7 @@ import sysconfig
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from yogcfg.agents.adoption.adopted import read_adopted
 from yogcfg.base.arguments import StrPath
 from yogcfg.base.disk import Disk
 from yogcfg.base.suggestions import suggest
@@ -22,7 +23,6 @@ from yogcfg.snapshot import layout
 from yogcfg.store import worktrees
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
-from yogcfg.workspace.adopted import read_adopted
 from yogcfg.workspace.context import Context
 
 _GIT_HOOKS = (HookKind.PRE_COMMIT, HookKind.PRE_RECEIVE)

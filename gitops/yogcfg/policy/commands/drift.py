@@ -168,7 +168,7 @@ def _with_live(
 def _with_project(
     checker: Checker, row: WorkspaceDrift, snapshot: Snapshot, project: StrPath
 ) -> WorkspaceDrift:
-    from yogcfg.workspace.following import project_findings  # few checks need it
+    from yogcfg.agents.adoption.following import project_findings  # few checks need it
 
     if row.error or row.name is None:
         return row

@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
+from yogcfg.agents.adoption.adopted import project_folder
 from yogcfg.base.options import Allow
 from yogcfg.base.text import one_line
 from yogcfg.errors import InvalidInputError, RefusedError, YogcfgError
@@ -13,7 +14,6 @@ from yogcfg.servers.echoes import Echoes
 from yogcfg.servers.entries import Launch, Server, entry_changes
 from yogcfg.servers.pins import Definition, Pins, pin_changes
 from yogcfg.snapshot.tree import Changes, Snapshot
-from yogcfg.workspace.adopted import project_folder
 from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Progress
 from yogcfg.workspace.policies import Policies

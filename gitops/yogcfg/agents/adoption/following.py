@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from yogcfg.agents.adoption.adopted import Adopted, read_adopted, stop_following
 from yogcfg.base.arguments import StrPath
 from yogcfg.base.disk import Disk
 from yogcfg.base.suggestions import as_argument, suggest
@@ -16,7 +17,6 @@ from yogcfg.servers.entries import Command, Server
 from yogcfg.servers.names import server_of, shown_tool
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
-from yogcfg.workspace.adopted import Adopted, read_adopted, stop_following
 
 
 @dataclass(frozen=True)

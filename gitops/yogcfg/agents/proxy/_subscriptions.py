@@ -7,7 +7,7 @@ the server does not.
 
 from collections.abc import Callable
 
-from yogcfg.operations.proxy._methods import ACKNOWLEDGED, SUBSCRIPTION
+from yogcfg.agents.proxy._methods import ACKNOWLEDGED, SUBSCRIPTION
 from yogcfg.servers.connection import messages
 from yogcfg.servers.connection.messages import Id, Message
 

@@ -5,14 +5,15 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
+from yogcfg.agents.adoption import _project_merge as merge
+from yogcfg.agents.adoption._last_adoption import last_adopted
+from yogcfg.agents.adoption.adopted import Adopted, Place
 from yogcfg.base.disk import Disk
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import ConflictError, YogcfgError
 from yogcfg.grants.providers import grants_of, read_providers
 from yogcfg.hosts.interface import Engine
 from yogcfg.hosts.project import ProjectConfig
-from yogcfg.operations.editing import _project_merge as merge
-from yogcfg.operations.editing._last_adoption import last_adopted
 from yogcfg.policy.catalog import Catalog
 from yogcfg.policy.toolbox import Toolbox
 from yogcfg.servers.commands import _grants
@@ -27,7 +28,6 @@ from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import OPERATION_TRAILER
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.repository import Store
-from yogcfg.workspace.adopted import Adopted, Place
 from yogcfg.workspace.fleet import Progress
 from yogcfg.workspace.grant_history import revocations_in
 

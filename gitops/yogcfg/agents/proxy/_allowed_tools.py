@@ -8,6 +8,7 @@ timestamp can delay a revocation.
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from yogcfg.agents.withheld import RoleTools, as_started, role_tools
 from yogcfg.base.disk import Disk, Probe, Sight, is_unchanged
 from yogcfg.errors import YogcfgError
 from yogcfg.policy.toolbox import banned
@@ -15,7 +16,6 @@ from yogcfg.servers.entries import server_named
 from yogcfg.servers.names import grant_name
 from yogcfg.servers.pins import Definition, PinnedTools, Pins
 from yogcfg.workspace.context import Context
-from yogcfg.workspace.withheld import RoleTools, as_started, role_tools
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ Methods pass by name, never by default: an extension's method could run a tool, 
 text that nobody reviewed. Fields that we do not know pass untouched.
 """
 
-from yogcfg.operations.proxy._allowance import Allowance
+from yogcfg.agents.proxy._allowed_tools import Allowance
 from yogcfg.servers.connection import messages
 from yogcfg.servers.connection.messages import Message
 from yogcfg.servers.entries import EXPOSABLE

@@ -9,24 +9,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from yogcfg.agents.adoption import following
+from yogcfg.agents.adoption.adopted import read_adopted, stop_following
+from yogcfg.agents.start.kept_files import keep
+from yogcfg.agents.withheld import GUARDS_IN_FORCE, WITHHELD_AT_START, role_tools
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.providers import missing_role, read_providers
 from yogcfg.hosts.interface import RoleSetup
 from yogcfg.hosts.project import MAIN
-from yogcfg.operations.start.kept_files import keep
 from yogcfg.servers.commands.config import lasting_policy, proxies
 from yogcfg.servers.connection.logins import lacks_login
 from yogcfg.servers.entries import Server, read_servers
 from yogcfg.servers.names import server_of, shown_tool
 from yogcfg.servers.variables import require_variables
 from yogcfg.snapshot.tree import Snapshot
-from yogcfg.workspace import following
-from yogcfg.workspace.adopted import read_adopted, stop_following
 from yogcfg.workspace.context import Context
 from yogcfg.workspace.policies import Policies
-from yogcfg.workspace.withheld import GUARDS_IN_FORCE, WITHHELD_AT_START, role_tools
 
 _LONGEST_VARIABLE = 128 * 1024 - 32  # Linux starts no program that has a longer one
 _NAMED = 8  # of the tools in one warning

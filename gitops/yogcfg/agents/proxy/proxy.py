@@ -9,11 +9,11 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Unpack
 
+from yogcfg.agents.proxy.starting import Start, to_stderr
 from yogcfg.base.options import InWorkspace
 from yogcfg.base.text import one_line
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.providers import grants_of, missing_role
-from yogcfg.operations.proxy.starting import Start, to_stderr
 from yogcfg.servers.connection import pipes
 from yogcfg.servers.connection.messages import MAX_MESSAGE
 from yogcfg.servers.connection.process import GRACE, ServerProcess
@@ -21,7 +21,7 @@ from yogcfg.servers.entries import server_named
 from yogcfg.workspace.context import Context, operation
 
 if TYPE_CHECKING:
-    from yogcfg.operations.proxy._filter import Filter
+    from yogcfg.agents.proxy._filter import Filter
 
 _TICK = 0.5  # seconds between looks at the tip, to tell an idle client of a change
 _LAST_REPLIES = 5  # seconds for which a client that has closed its end is still answered
@@ -74,8 +74,8 @@ def stand_before(
     tell: Callable[[str], None] = lambda text: None,
 ) -> None:
     """`tell` also gets what a person must hear of: granted tools that cannot be served."""
-    from yogcfg.operations.proxy._allowance import Follower
-    from yogcfg.operations.proxy._filter import Filter
+    from yogcfg.agents.proxy._allowed_tools import Follower
+    from yogcfg.agents.proxy._filter import Filter
 
     def warn(text: str) -> None:
         log(f"yogcfg: {text}")

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Unpack
 
+from yogcfg.agents.start.roles import StartedRole
 from yogcfg.base.arguments import one_or_many
 from yogcfg.base.options import WritesWorkspace
 from yogcfg.base.suggestions import addressing, as_argument
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.hosts.registry import ENGINES
-from yogcfg.operations.start.roles import StartedRole
 from yogcfg.policy.commands.checker import Checker
 from yogcfg.policy.commands.drift import drift
 from yogcfg.policy.results import ConvergeReport, DriftReport, DriftStatus

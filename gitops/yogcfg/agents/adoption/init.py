@@ -7,6 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from yogcfg import edit
+from yogcfg.agents.adoption._adoption import Adoption
+from yogcfg.agents.adoption._last_adoption import ADOPTS
+from yogcfg.agents.adoption.following import existing_folder
 from yogcfg.base.arguments import StrPath
 from yogcfg.base.disk import Disk
 from yogcfg.base.options import Allow, Options
@@ -17,8 +20,6 @@ from yogcfg.grants.changes import GrantChange, grant_changes
 from yogcfg.grants.providers import read_document
 from yogcfg.hosts.claude_code.host import ClaudeCode
 from yogcfg.hosts.interface import Engine
-from yogcfg.operations.editing._adoption import Adoption
-from yogcfg.operations.editing._last_adoption import ADOPTS
 from yogcfg.policy.catalog import Catalog
 from yogcfg.policy.convergence import plan_convergence
 from yogcfg.policy.policy_file import BUILT_IN, VERSION, built_in_text, policy_text
@@ -32,7 +33,6 @@ from yogcfg.snapshot.tree import Blob, Change, Snapshot
 from yogcfg.store.opening import create_store
 from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Progress
-from yogcfg.workspace.following import existing_folder
 from yogcfg.write.control import wider_refusal
 from yogcfg.write.guards import allowed
 from yogcfg.write.writer import Writer

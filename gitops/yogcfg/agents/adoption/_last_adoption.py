@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from yogcfg import edit
+from yogcfg.agents.adoption.adopted import Place, read_adopted
 from yogcfg.grants.globs import Globs
 from yogcfg.grants.providers import read_providers
 from yogcfg.hosts.project import Agent, ProjectConfig
@@ -11,7 +12,6 @@ from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import history
 from yogcfg.store.repository import Store
-from yogcfg.workspace.adopted import Place, read_adopted
 from yogcfg.workspace.ancestry import too_shallow
 
 ADOPTS = "adopt a Claude Code project"

@@ -8,11 +8,11 @@ from there. A reply passes only while its request is open, and is judged by that
 from collections.abc import Callable
 from typing import NamedTuple
 
+from yogcfg.agents.proxy import _methods as methods
+from yogcfg.agents.proxy._allowed_tools import Allowance, Follower
+from yogcfg.agents.proxy._live_tools import LiveTools, envelope_of
+from yogcfg.agents.proxy._subscriptions import Subscriptions
 from yogcfg.base.suggestions import suggest
-from yogcfg.operations.proxy import _methods as methods
-from yogcfg.operations.proxy._allowance import Allowance, Follower
-from yogcfg.operations.proxy._live_tools import LiveTools, envelope_of
-from yogcfg.operations.proxy._subscriptions import Subscriptions
 from yogcfg.servers.connection import messages
 from yogcfg.servers.connection.messages import UNWRITABLE, BadMessageError, Id, Message
 from yogcfg.servers.connection.process import ServerProcess

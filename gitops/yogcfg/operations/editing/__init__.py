@@ -1,1 +1,0 @@
-"""Change a workspace's grants and files, with no checkout."""
