@@ -29,6 +29,13 @@ from yogcfg.hooks.commands.install import (
     hook_uninstall,
 )
 from yogcfg.ledger.views import ServedLedger
+from yogcfg.lineage.commands.fork import Adopted, Forked, fork, lineage_adopt
+from yogcfg.lineage.commands.inherit import Inherited, inherit
+from yogcfg.lineage.commands.join import Joined, join
+from yogcfg.lineage.commands.repair import lineage_repair
+from yogcfg.lineage.commands.retire import Retired, retire
+from yogcfg.lineage.commands.show import Ancestors, LineageTree, lineage_ancestors, lineage_show
+from yogcfg.lineage.commands.sync import Synced, sync
 from yogcfg.operations.doctor.doctor import DoctorReport, Unlocked, doctor, doctor_unlock
 from yogcfg.operations.handoff.create import (
     HandoffCreated,
@@ -80,13 +87,6 @@ from yogcfg.operations.know.claim_writes import (
     claim_withdraw,
 )
 from yogcfg.operations.know.search import Fetched, SearchResults, fetch, search
-from yogcfg.operations.lineage.fork import Adopted, Forked, fork, lineage_adopt
-from yogcfg.operations.lineage.inherit import Inherited, inherit
-from yogcfg.operations.lineage.join import Joined, join
-from yogcfg.operations.lineage.repair import lineage_repair
-from yogcfg.operations.lineage.retire import Retired, retire
-from yogcfg.operations.lineage.show import Ancestors, LineageTree, lineage_ancestors, lineage_show
-from yogcfg.operations.lineage.sync import Synced, sync
 from yogcfg.operations.report.report import ReportWritten, report, report_fleet
 from yogcfg.operations.review.diff import diff
 from yogcfg.operations.review.log import WorkspaceLog, log

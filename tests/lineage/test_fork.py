@@ -7,7 +7,7 @@ from tests.commands import finish, spawn
 from tests.lineage.families import lineage, parents, record, write
 from tests.repositories import config
 from yogcfg.edit.validation import published_schema
-from yogcfg.workspace.ancestry import ancestor_names, believed_parent
+from yogcfg.lineage.ancestry import ancestor_names, believed_parent
 
 
 def test_a_fork_is_one_commit_on_the_fork_point(repo, ok):

@@ -21,12 +21,12 @@ from yogcfg.base.options import Options
 from yogcfg.errors import RefusedError
 from yogcfg.grants.commands.grant import grant
 from yogcfg.grants.commands.revoke import revoke
-from yogcfg.operations.lineage.fork import fork
-from yogcfg.operations.lineage.inherit import inherit
-from yogcfg.operations.lineage.join import join
-from yogcfg.operations.lineage.retire import retire
-from yogcfg.operations.lineage.show import lineage_show
-from yogcfg.operations.lineage.sync import sync
+from yogcfg.lineage.commands.fork import fork
+from yogcfg.lineage.commands.inherit import inherit
+from yogcfg.lineage.commands.join import join
+from yogcfg.lineage.commands.retire import retire
+from yogcfg.lineage.commands.show import lineage_show
+from yogcfg.lineage.commands.sync import sync
 from yogcfg.workspace.context import Context
 
 STEPS = 40

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from yogcfg.base.options import Options
-from yogcfg.operations.lineage.fork import Forked, fork
+from yogcfg.lineage.commands.fork import Forked, fork
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.sharing import runs

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from yogcfg.base.options import Options
-from yogcfg.operations.lineage.inherit import Inheritance, Inherited, inherit
+from yogcfg.lineage.commands.inherit import Inheritance, Inherited, inherit
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import rollouts

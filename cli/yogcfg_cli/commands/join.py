@@ -7,7 +7,7 @@ import typer
 
 from yogcfg.base.options import Options
 from yogcfg.base.text import counted
-from yogcfg.operations.lineage.join import Joined, join
+from yogcfg.lineage.commands.join import Joined, join
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.lineage import change_lines

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from yogcfg.base.options import Options
-from yogcfg.operations.lineage.fork import Adopted, lineage_adopt
-from yogcfg.operations.lineage.repair import Repaired, lineage_repair
-from yogcfg.operations.lineage.show import Ancestors, LineageTree, lineage_ancestors, lineage_show
-from yogcfg.workspace.ancestry import MAX_ANCESTORS
+from yogcfg.lineage.ancestry import MAX_ANCESTORS
+from yogcfg.lineage.commands.fork import Adopted, lineage_adopt
+from yogcfg.lineage.commands.repair import Repaired, lineage_repair
+from yogcfg.lineage.commands.show import Ancestors, LineageTree, lineage_ancestors, lineage_show
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.lineage import mermaid_lines, tree_lines

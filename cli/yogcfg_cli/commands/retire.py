@@ -1,7 +1,7 @@
 """`yogcfg retire`."""
 
 from yogcfg.base.options import Options
-from yogcfg.operations.lineage.retire import Retired, retire
+from yogcfg.lineage.commands.retire import Retired, retire
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.sharing import runs

@@ -7,8 +7,8 @@ import typer
 
 from yogcfg.base.options import Options
 from yogcfg.base.text import counted
-from yogcfg.operations.lineage._sync_plan import Took
-from yogcfg.operations.lineage.sync import Synced, sync
+from yogcfg.lineage.commands._sync_plan import Took
+from yogcfg.lineage.commands.sync import Synced, sync
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.lineage import change_lines

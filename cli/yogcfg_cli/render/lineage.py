@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from yogcfg.grants.changes import GrantChange
-from yogcfg.operations.lineage.show import LineageNode, LineageTree
-from yogcfg.workspace.ancestry import Registration
+from yogcfg.lineage.ancestry import Registration
+from yogcfg.lineage.commands.show import LineageNode, LineageTree
 from yogcfg_cli.terminal import Line, Styled
 
 

@@ -1,1 +1,1 @@
-"""Where a workspace came from, and how two workspaces merge. Snapshots in, changes out."""
+"""Where a workspace came from, and how two workspaces merge."""

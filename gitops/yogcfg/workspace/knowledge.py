@@ -16,13 +16,13 @@ from yogcfg.claims.record import Claim, fold
 from yogcfg.claims.staleness import Staleness
 from yogcfg.claims.stating import ALWAYS_MULTI, multi_valued
 from yogcfg.errors import InvalidInputError
+from yogcfg.lineage.ancestry import ancestor_names, believed_parent
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.records import timestamp
 from yogcfg.snapshot.tree import Entry, Snapshot
 from yogcfg.store import history
 from yogcfg.store.projects import find_project_or_files
 from yogcfg.store.workspaces import Branches
-from yogcfg.workspace.ancestry import ancestor_names, believed_parent
 from yogcfg.workspace.context import Context
 
 if TYPE_CHECKING:

@@ -10,6 +10,7 @@ from yogcfg.base.arguments import one_or_many
 from yogcfg.base.options import Allow
 from yogcfg.base.secrets import refuse_secrets
 from yogcfg.errors import InvalidInputError, RefusedError, YogcfgError
+from yogcfg.lineage.held_agents import newly_harmed
 from yogcfg.lineage.record import own_record
 from yogcfg.policy import grant_checks
 from yogcfg.policy.catalog import Catalog
@@ -21,7 +22,6 @@ from yogcfg.snapshot.tree import Blob, Snapshot
 from yogcfg.store.workspaces import Branches
 from yogcfg.store.worktrees import checked_out
 from yogcfg.workspace.context import Context
-from yogcfg.workspace.held_agents import newly_harmed
 from yogcfg.write.hidden_text import check_hidden_text
 
 _AGENT_MARKS = ("LITANY_TOOL_ID", "YOGCFG_ROLE")

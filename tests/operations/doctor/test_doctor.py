@@ -13,8 +13,8 @@ from tests.lineage.families import lineage
 from tests.repositories import git
 from yogcfg.base.results import to_json
 from yogcfg.edit.validation import published_schema
+from yogcfg.lineage.commands.fork import fork
 from yogcfg.operations.doctor.doctor import doctor, doctor_unlock
-from yogcfg.operations.lineage.fork import fork
 from yogcfg_cli.boundary import run
 
 RECORDS = {

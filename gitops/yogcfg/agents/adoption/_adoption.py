@@ -14,6 +14,7 @@ from yogcfg.errors import ConflictError, YogcfgError
 from yogcfg.grants.providers import grants_of, read_providers
 from yogcfg.hosts.interface import Engine
 from yogcfg.hosts.project import ProjectConfig
+from yogcfg.lineage.grant_history import revocations_in
 from yogcfg.policy.catalog import Catalog
 from yogcfg.policy.toolbox import Toolbox
 from yogcfg.servers.commands import _grants
@@ -29,7 +30,6 @@ from yogcfg.snapshot.plan import OPERATION_TRAILER
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.repository import Store
 from yogcfg.workspace.fleet import Progress
-from yogcfg.workspace.grant_history import revocations_in
 
 
 class Adoption:

@@ -7,12 +7,12 @@ from yogcfg.agents.adoption.adopted import Place, read_adopted
 from yogcfg.grants.globs import Globs
 from yogcfg.grants.providers import read_providers
 from yogcfg.hosts.project import Agent, ProjectConfig
+from yogcfg.lineage.ancestry import too_shallow
 from yogcfg.servers.entries import read_servers
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import history
 from yogcfg.store.repository import Store
-from yogcfg.workspace.ancestry import too_shallow
 
 ADOPTS = "adopt a Claude Code project"
 

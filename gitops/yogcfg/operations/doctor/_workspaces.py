@@ -12,6 +12,7 @@ from typing import NamedTuple
 from yogcfg.base.suggestions import as_argument, suggest, suggest_git
 from yogcfg.errors import ConflictError, InvalidInputError, StoreError, YogcfgError
 from yogcfg.ledger.index import short_id
+from yogcfg.lineage.ancestry import Lineages, Parentage, Registration, cycle, too_shallow
 from yogcfg.lineage.record import LineageRecord, read_record
 from yogcfg.operations.doctor._records import RecordAudit
 from yogcfg.snapshot import layout
@@ -21,7 +22,6 @@ from yogcfg.store import graph
 from yogcfg.store.integrity import ObjectCheck, first_changes
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
-from yogcfg.workspace.ancestry import Lineages, Parentage, Registration, cycle, too_shallow
 
 _RESTS_ON = {
     layout.CLAIMS: (layout.CLAIMS,),

@@ -20,11 +20,11 @@ from yogcfg.ledger.record import Mark, Stored
 from yogcfg.ledger.request import Given, as_document
 from yogcfg.ledger.transfer import MAX_IMPORT_BYTES, take_in
 from yogcfg.ledger.views import ServedFact, is_stale, objection, serve_fact, summarise
+from yogcfg.lineage.ancestry import ancestor_names
 from yogcfg.operations.handoff._storing import claims_of, described, land
 from yogcfg.operations.handoff.read import HandoffExport, claims_in, find_handoff
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Changes, Snapshot
-from yogcfg.workspace.ancestry import ancestor_names
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.knowledge import is_strict
 from yogcfg.workspace.policies import policy_in_force

@@ -7,7 +7,7 @@ leave out is counted.
 from collections import Counter
 from dataclasses import dataclass
 
-from yogcfg.operations.lineage.show import LineageNode
+from yogcfg.lineage.commands.show import LineageNode
 from yogcfg.operations.report.access import Access
 from yogcfg.operations.report.changes import Changes, Diff
 from yogcfg.operations.report.handoffs import Handoff, Handoffs

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import quote
 
-from yogcfg.operations.lineage.show import LineageNode
+from yogcfg.lineage.ancestry import Registration
+from yogcfg.lineage.commands.show import LineageNode
 from yogcfg.operations.status import cells
 from yogcfg.operations.status.results import Concern, WorkspaceStatus
 from yogcfg.policy.results import DriftStatus
-from yogcfg.workspace.ancestry import Registration
 
 # The word that a row shows and that the filter takes, for each concern.
 _WORDS = {

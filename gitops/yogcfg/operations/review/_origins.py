@@ -11,13 +11,13 @@ from typing import NamedTuple
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.hosts.interface import Engine
+from yogcfg.lineage.ancestry import too_shallow
 from yogcfg.lineage.record import own_record
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import OPERATION_TRAILER
 from yogcfg.snapshot.tree import Entry
 from yogcfg.store.history import is_ancestor
 from yogcfg.store.repository import Commit, Store
-from yogcfg.workspace.ancestry import too_shallow
 
 Grant = tuple[str, str]  # a role and a tool, by no alias
 

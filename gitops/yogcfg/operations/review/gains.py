@@ -12,10 +12,11 @@ from dataclasses import dataclass
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.grants.globs import Globs
+from yogcfg.lineage.commands import _merging
+from yogcfg.lineage.commands._lasting import Source
 from yogcfg.lineage.file_merge import Choices
+from yogcfg.lineage.grant_history import GrantHistory
 from yogcfg.lineage.record import own_record
-from yogcfg.operations.lineage import _merging
-from yogcfg.operations.lineage._lasting import Source
 from yogcfg.policy.policy import Policy
 from yogcfg.policy.policy_file import EMPTY_POLICY
 from yogcfg.policy.wider.coverage import includes
@@ -26,7 +27,6 @@ from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.context import Context
-from yogcfg.workspace.grant_history import GrantHistory
 from yogcfg.workspace.policies import Policies
 
 _Key = tuple[str | None, ...]

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import addressing, as_argument, suggest
 from yogcfg.base.text import counted
+from yogcfg.lineage.ancestry import Registration
+from yogcfg.lineage.held_agents import HeldAgent
 from yogcfg.policy.results import DriftStatus, FileChange
-from yogcfg.workspace.ancestry import Registration
 from yogcfg.workspace.fleet import Asked
-from yogcfg.workspace.held_agents import HeldAgent
 
 _NAMED = 3  # more workspaces than this are not spelt out in a command
 

@@ -15,7 +15,8 @@ from yogcfg.claims.standing import Trust
 from yogcfg.errors import YogcfgError
 from yogcfg.ledger import lookup
 from yogcfg.ledger.views import objection, serve
-from yogcfg.operations.lineage.show import LineageNode, lineage_show
+from yogcfg.lineage.ancestry import ancestor_names
+from yogcfg.lineage.commands.show import LineageNode, lineage_show
 from yogcfg.operations.status.results import (
     NewestHandoff,
     Overview,
@@ -27,7 +28,6 @@ from yogcfg.operations.status.shared_claims import Among, Topic, members, shared
 from yogcfg.policy.commands.checker import Checker
 from yogcfg.policy.commands.drift import check_tip
 from yogcfg.snapshot.tree import Snapshot
-from yogcfg.workspace.ancestry import ancestor_names
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Fleet, Progress, asked
 from yogcfg.workspace.knowledge import knowledge_of, staleness_in

@@ -8,6 +8,7 @@ from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.grants.findings import Finding, note
 from yogcfg.grants.globs import is_glob, nearly_matches
+from yogcfg.lineage.held_agents import Holds
 from yogcfg.policy.convergence import Convergence, paths_read, plan_convergence
 from yogcfg.policy.results import WorkspaceDrift
 from yogcfg.policy.unmatched import unmatched_notes
@@ -17,7 +18,6 @@ from yogcfg.store.history import is_ancestor
 from yogcfg.store.patch import patch
 from yogcfg.store.workspaces import Branches, Tip
 from yogcfg.workspace.context import Context
-from yogcfg.workspace.held_agents import Holds
 from yogcfg.workspace.policies import Policies
 
 Row = TypeVar("Row", bound=WorkspaceDrift)

@@ -215,7 +215,7 @@ def _holder(checker: Checker, commit: str) -> str:
     for name in checker.branches.names():
         if history.is_ancestor(checker.store, commit, checker.branches.tip(name).commit):
             return name
-    from yogcfg.workspace.ancestry import made_in  # few checks need it
+    from yogcfg.lineage.ancestry import made_in  # few checks need it
 
     # As `default`, a child's commit would be judged by the child's old copy of the policy.
     tips = {name: checker.branches.tip(name).commit for name in checker.branches.names()}

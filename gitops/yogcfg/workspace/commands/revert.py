@@ -26,6 +26,7 @@ from yogcfg.grants.changes import grant_changes
 from yogcfg.grants.commands.revoke import WorkspaceEdit
 from yogcfg.grants.globs import is_glob
 from yogcfg.lineage.file_merge import Choices, merge_files
+from yogcfg.lineage.grant_history import revocations_in, stays_revoked
 from yogcfg.lineage.record import own_entry
 from yogcfg.policy.file_checks import check_files
 from yogcfg.policy.granting import plan_revoke
@@ -48,7 +49,6 @@ from yogcfg.store.repository import Commit, Store
 from yogcfg.store.text_merge import merge_text
 from yogcfg.workspace.commands.file_writes import FileWrite, file_fields
 from yogcfg.workspace.context import Context, operation
-from yogcfg.workspace.grant_history import revocations_in, stays_revoked
 from yogcfg.workspace.policies import policy_in_force
 from yogcfg.workspace.selection import select
 from yogcfg.write.control import wider_refusal

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from yogcfg.errors import InvalidInputError
+from yogcfg.lineage.ancestry import MAX_ANCESTORS, Lineages, Registration, Verdict, cycle
+from yogcfg.lineage.held_agents import HeldAgent, agent_tips, held_agents
 from yogcfg.snapshot import layout
 from yogcfg.store.graph import Graph
 from yogcfg.store.workspaces import Branches
-from yogcfg.workspace.ancestry import MAX_ANCESTORS, Lineages, Registration, Verdict, cycle
 from yogcfg.workspace.context import Context, operation
-from yogcfg.workspace.held_agents import HeldAgent, agent_tips, held_agents
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -10,6 +10,7 @@ from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import ConflictError, InvalidInputError, NotFoundError, RefusedError, YogcfgError
 from yogcfg.grants.providers import grants_of
+from yogcfg.lineage.ancestry import ADOPT, Lineages, too_shallow, unrelated
 from yogcfg.lineage.grant_merge import with_grants
 from yogcfg.lineage.names import checked_name, rival
 from yogcfg.lineage.record import LineageRecord, own_record, read_record
@@ -22,7 +23,6 @@ from yogcfg.store import graph, history
 from yogcfg.store.names import workspace_name
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
-from yogcfg.workspace.ancestry import ADOPT, Lineages, too_shallow, unrelated
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import install_folders
 from yogcfg.workspace.policies import policy_in_force

@@ -14,13 +14,13 @@ from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.hosts.interface import Engine
+from yogcfg.lineage.ancestry import Lineages, too_shallow
 from yogcfg.lineage.grant_events import Did, Event, Held, events_of, held_in, merged_by_sets
 from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import OPERATION_TRAILER, is_subject_of
 from yogcfg.store import history
 from yogcfg.store.repository import Store
-from yogcfg.workspace.ancestry import Lineages, too_shallow
 
 
 class GrantHistory:

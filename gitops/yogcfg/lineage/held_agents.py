@@ -118,7 +118,7 @@ def held_agents(
 
 def _owners(store: Store, commit: str, tips: Mapping[str, str]) -> list[str]:
     """The workspace that a commit was made in, or else the topmost of those that contain it."""
-    from yogcfg.workspace.ancestry import made_in  # few checks meet a held agent
+    from yogcfg.lineage.ancestry import made_in  # few checks meet a held agent
 
     if owner := made_in(store, commit, tips):
         return [owner]

@@ -16,12 +16,14 @@ from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.grants.changes import GrantChange, grant_changes
+from yogcfg.lineage.ancestry import Lineages
+from yogcfg.lineage.commands import _merging
+from yogcfg.lineage.commands._lasting import Source
+from yogcfg.lineage.commands._rejoining import REDOES_TRAILER, undone_joins
+from yogcfg.lineage.commands.retire import retirement
 from yogcfg.lineage.file_merge import UNMERGED, Choices
+from yogcfg.lineage.grant_history import GrantHistory
 from yogcfg.lineage.record_merge import folder_of, new_records, owner_folder, unburied
-from yogcfg.operations.lineage import _merging
-from yogcfg.operations.lineage._lasting import Source
-from yogcfg.operations.lineage._rejoining import REDOES_TRAILER, undone_joins
-from yogcfg.operations.lineage.retire import retirement
 from yogcfg.policy.convergence import plan_convergence
 from yogcfg.policy.wider.decision import widenings
 from yogcfg.servers.changes import ServerChange, server_changes
@@ -32,9 +34,7 @@ from yogcfg.store import history
 from yogcfg.store.names import workspace_name
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
-from yogcfg.workspace.ancestry import Lineages
 from yogcfg.workspace.context import Context, operation
-from yogcfg.workspace.grant_history import GrantHistory
 from yogcfg.write.control import wider_refusal
 from yogcfg.write.writer import Writer
 

@@ -12,10 +12,12 @@ from yogcfg.grants.changes import grant_changes
 from yogcfg.grants.findings import FindingKind
 from yogcfg.grants.providers import grants_of
 from yogcfg.hosts.interface import Engine
+from yogcfg.lineage.ancestry import Lineages, too_shallow, unrelated
+from yogcfg.lineage.commands._lasting import Lasting, Source
 from yogcfg.lineage.file_merge import Choices, merge_files, virtual_base
+from yogcfg.lineage.grant_history import GrantHistory, Revocations
 from yogcfg.lineage.grant_merge import with_grants
 from yogcfg.lineage.record_merge import lineage_records
-from yogcfg.operations.lineage._lasting import Lasting, Source
 from yogcfg.policy.catalog import Catalog
 from yogcfg.policy.convergence import plan_convergence
 from yogcfg.policy.policy import Policy
@@ -32,9 +34,7 @@ from yogcfg.store import history
 from yogcfg.store.graph import Graph
 from yogcfg.store.repository import Store
 from yogcfg.store.text_merge import merge_text
-from yogcfg.workspace.ancestry import Lineages, too_shallow, unrelated
 from yogcfg.workspace.context import Context
-from yogcfg.workspace.grant_history import GrantHistory, Revocations
 from yogcfg.workspace.policies import Policies
 
 Paths = str | Sequence[str]

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import ConflictError, YogcfgError
+from yogcfg.lineage.ancestry import Lineages, intact_record
+from yogcfg.lineage.commands._sync_plan import different_lineage
+from yogcfg.lineage.commands.retire import refuse_needed
 from yogcfg.lineage.record import own_record
-from yogcfg.operations.lineage._sync_plan import different_lineage
-from yogcfg.operations.lineage.retire import refuse_needed
 from yogcfg.snapshot import layout
 from yogcfg.store import graph
 from yogcfg.store.names import exact_name
 from yogcfg.store.repository import Store
 from yogcfg.store.transport import RemoteRefs
-from yogcfg.workspace.ancestry import Lineages, intact_record
 
 
 @dataclass(frozen=True)

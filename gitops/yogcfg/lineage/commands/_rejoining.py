@@ -7,10 +7,10 @@ well, and the child's work is a change once more.
 import re
 from collections.abc import Sequence
 
+from yogcfg.lineage.grant_history import GrantHistory
 from yogcfg.snapshot.plan import REVERTS_TRAILER
 from yogcfg.store import graph, history
 from yogcfg.store.repository import Commit
-from yogcfg.workspace.grant_history import GrantHistory
 
 REDOES_TRAILER = "Yogcfg-Redoes"
 _BY_GIT = re.compile(r"^This reverts commit ([0-9a-f]{40})", re.MULTILINE)

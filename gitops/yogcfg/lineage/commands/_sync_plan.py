@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import ConflictError
+from yogcfg.lineage.ancestry import Lineages, intact_record, unrelated
+from yogcfg.lineage.commands import _merging
 from yogcfg.lineage.file_merge import Choices
 from yogcfg.lineage.record import own_entry, own_record
 from yogcfg.lineage.record_merge import synced_records
-from yogcfg.operations.lineage import _merging
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Entry, Snapshot
 from yogcfg.store import history
 from yogcfg.store.repository import Store
-from yogcfg.workspace.ancestry import Lineages, intact_record, unrelated
 from yogcfg.workspace.context import Context
 from yogcfg.workspace.policies import Policies
 

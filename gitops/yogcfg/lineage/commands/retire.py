@@ -8,12 +8,12 @@ from yogcfg.base.options import Writes
 from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import ConflictError, RefusedError
+from yogcfg.lineage.ancestry import Lineages
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import graph
 from yogcfg.store.repository import Store
-from yogcfg.workspace.ancestry import Lineages
 from yogcfg.workspace.context import Context, operation
 from yogcfg.write.writer import Writer
 

@@ -7,13 +7,13 @@ from typing import Unpack
 from yogcfg.base.options import Writes
 from yogcfg.base.results import Failure
 from yogcfg.errors import YogcfgError
+from yogcfg.lineage.ancestry import Lineages, Registration
+from yogcfg.lineage.commands.show import lineage_show
 from yogcfg.lineage.record import own_entry, shared_record
-from yogcfg.operations.lineage.show import lineage_show
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Change, Snapshot
 from yogcfg.store.repository import Store
-from yogcfg.workspace.ancestry import Lineages, Registration
 from yogcfg.workspace.context import Context, operation
 from yogcfg.write.writer import Writer
 

@@ -16,12 +16,12 @@ from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import ConflictError, InvalidInputError, YogcfgError
 from yogcfg.grants.changes import GrantChange, grant_changes
+from yogcfg.lineage.commands import _merging
+from yogcfg.lineage.commands._sync_parents import PARENT_REFUSED, Parents
+from yogcfg.lineage.commands._sync_plan import Taking, Took, plan_take, refuse_other_standard
+from yogcfg.lineage.commands._sync_retirements import Retirement, Retirements
 from yogcfg.lineage.file_merge import Choices
 from yogcfg.lineage.names import folded
-from yogcfg.operations.lineage import _merging
-from yogcfg.operations.lineage._sync_parents import PARENT_REFUSED, Parents
-from yogcfg.operations.lineage._sync_plan import Taking, Took, plan_take, refuse_other_standard
-from yogcfg.operations.lineage._sync_retirements import Retirement, Retirements
 from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan

@@ -12,13 +12,13 @@ from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.grants.providers import read_providers
 from yogcfg.lineage.grant_events import Event
+from yogcfg.lineage.grant_history import Revocations, stays_revoked
 from yogcfg.lineage.server_merge import regrant
 from yogcfg.policy.granting import why_unfit
 from yogcfg.policy.toolbox import Toolbox
 from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot.tree import Change, Snapshot
 from yogcfg.store.repository import Store
-from yogcfg.workspace.grant_history import Revocations, stays_revoked
 
 
 class Source(enum.Enum):

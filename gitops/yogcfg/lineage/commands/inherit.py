@@ -13,18 +13,18 @@ from yogcfg.base.results import Failure, WriteResult
 from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.changes import GrantChange, grant_changes
+from yogcfg.lineage.ancestry import Lineages, cycle
+from yogcfg.lineage.commands import _merging
+from yogcfg.lineage.commands._lasting import Source
 from yogcfg.lineage.file_merge import Choices
+from yogcfg.lineage.grant_history import GrantHistory
 from yogcfg.lineage.record_merge import folder_of, new_records, owner_folder, unburied
-from yogcfg.operations.lineage import _merging
-from yogcfg.operations.lineage._lasting import Source
 from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import graph
-from yogcfg.workspace.ancestry import Lineages, cycle
 from yogcfg.workspace.context import Context, operation
-from yogcfg.workspace.grant_history import GrantHistory
 from yogcfg.write.writer import Writer
 
 
