@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from yogcfg.agents.adoption.init import Initialized, init
 from yogcfg.agents.proxy.proxy import proxy
 from yogcfg.agents.start.start import Start, prepare_exec
-from yogcfg.bank.export import BankFile
 from yogcfg.base.arguments import StrPath
 from yogcfg.base.options import Allow, Options
 from yogcfg.base.results import to_json
-from yogcfg.claims.answers import Answer, Explanation
 from yogcfg.errors import (
     ConflictError,
     InvalidInputError,
@@ -28,7 +26,6 @@ from yogcfg.hooks.commands.install import (
     hook_print,
     hook_uninstall,
 )
-from yogcfg.ledger.views import ServedLedger
 from yogcfg.lineage.commands.fork import Adopted, Forked, fork, lineage_adopt
 from yogcfg.lineage.commands.inherit import Inherited, inherit
 from yogcfg.lineage.commands.join import Joined, join
@@ -36,31 +33,10 @@ from yogcfg.lineage.commands.repair import lineage_repair
 from yogcfg.lineage.commands.retire import Retired, retire
 from yogcfg.lineage.commands.show import Ancestors, LineageTree, lineage_ancestors, lineage_show
 from yogcfg.lineage.commands.sync import Synced, sync
-from yogcfg.operations.doctor.doctor import DoctorReport, Unlocked, doctor, doctor_unlock
-from yogcfg.operations.handoff.create import (
-    HandoffCreated,
-    HandoffsCleared,
-    handoff_clear,
-    handoff_create,
-)
-from yogcfg.operations.handoff.read import (
-    HandoffExport,
-    HandoffList,
-    handoff_export,
-    handoff_list,
-    handoff_show,
-)
-from yogcfg.operations.handoff.resume import Resumption, resume
-from yogcfg.operations.handoff.transfer import (
-    HandoffImported,
-    HandoffPulled,
-    HandoffsMerged,
-    handoff_import,
-    handoff_merge,
-    handoff_pull,
-)
-from yogcfg.operations.know.ask import ask, ask_batch, explain
-from yogcfg.operations.know.bank import (
+from yogcfg.memory.bank.export import BankFile
+from yogcfg.memory.claims.answers import Answer, Explanation
+from yogcfg.memory.commands.ask import ask, ask_batch, explain
+from yogcfg.memory.commands.bank import (
     BankListing,
     BankReview,
     TermDecided,
@@ -70,9 +46,9 @@ from yogcfg.operations.know.bank import (
     bank_list,
     bank_review,
 )
-from yogcfg.operations.know.blast import BlastRadius, blast
-from yogcfg.operations.know.claim_import import ClaimsImported, claim_import
-from yogcfg.operations.know.claim_reads import (
+from yogcfg.memory.commands.blast import BlastRadius, blast
+from yogcfg.memory.commands.claim_import import ClaimsImported, claim_import
+from yogcfg.memory.commands.claim_reads import (
     ClaimListing,
     ShownClaim,
     Timeline,
@@ -80,13 +56,37 @@ from yogcfg.operations.know.claim_reads import (
     claim_show,
     timeline,
 )
-from yogcfg.operations.know.claim_writes import (
+from yogcfg.memory.commands.claim_writes import (
     ClaimWritten,
     claim_add,
     claim_revise,
     claim_withdraw,
 )
-from yogcfg.operations.know.search import Fetched, SearchResults, fetch, search
+from yogcfg.memory.commands.handoff_reads import (
+    HandoffExport,
+    HandoffList,
+    handoff_export,
+    handoff_list,
+    handoff_show,
+)
+from yogcfg.memory.commands.handoff_transfer import (
+    HandoffImported,
+    HandoffPulled,
+    HandoffsMerged,
+    handoff_import,
+    handoff_merge,
+    handoff_pull,
+)
+from yogcfg.memory.commands.handoff_writes import (
+    HandoffCreated,
+    HandoffsCleared,
+    handoff_clear,
+    handoff_create,
+)
+from yogcfg.memory.commands.resume import Resumption, resume
+from yogcfg.memory.commands.search import Fetched, SearchResults, fetch, search
+from yogcfg.memory.handoffs.views import ServedLedger
+from yogcfg.operations.doctor.doctor import DoctorReport, Unlocked, doctor, doctor_unlock
 from yogcfg.operations.report.report import ReportWritten, report, report_fleet
 from yogcfg.operations.review.diff import diff
 from yogcfg.operations.review.log import WorkspaceLog, log

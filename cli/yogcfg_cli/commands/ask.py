@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 
 from yogcfg.base.options import Options
-from yogcfg.claims.answers import Answer
-from yogcfg.claims.rows import MAX_FILE_BYTES
 from yogcfg.errors import InvalidInputError
-from yogcfg.operations.know.ask import ask, ask_batch
+from yogcfg.memory.claims.answers import Answer
+from yogcfg.memory.claims.rows import MAX_FILE_BYTES
+from yogcfg.memory.commands.ask import ask, ask_batch
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.answers import answer_lines

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from yogcfg.bank.export import BankFile
-from yogcfg.bank.terms import TermStatus
 from yogcfg.base.options import Options
 from yogcfg.base.text import counted
-from yogcfg.operations.know.bank import (
+from yogcfg.memory.bank.export import BankFile
+from yogcfg.memory.bank.terms import TermStatus
+from yogcfg.memory.commands.bank import (
     BankListing,
     BankReview,
     TermDecided,

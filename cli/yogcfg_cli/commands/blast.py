@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from yogcfg.base.options import Options
-from yogcfg.operations.know.blast import BlastRadius, blast
+from yogcfg.memory.commands.blast import BlastRadius, blast
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.answers import blast_lines

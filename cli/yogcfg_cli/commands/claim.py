@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 
 from yogcfg.base.options import Options
-from yogcfg.claims.record import ClaimStatus
-from yogcfg.claims.rows import MAX_FILE_BYTES
-from yogcfg.claims.standing import Lifecycle
-from yogcfg.operations.know.claim_import import ClaimsImported, claim_import
-from yogcfg.operations.know.claim_reads import ClaimListing, ShownClaim, claim_list, claim_show
-from yogcfg.operations.know.claim_writes import (
+from yogcfg.memory.claims.record import ClaimStatus
+from yogcfg.memory.claims.rows import MAX_FILE_BYTES
+from yogcfg.memory.claims.standing import Lifecycle
+from yogcfg.memory.commands.claim_import import ClaimsImported, claim_import
+from yogcfg.memory.commands.claim_reads import ClaimListing, ShownClaim, claim_list, claim_show
+from yogcfg.memory.commands.claim_writes import (
     ClaimWritten,
     claim_add,
     claim_revise,

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from yogcfg.base.options import Options
-from yogcfg.claims.answers import Explanation
-from yogcfg.operations.know.ask import explain
+from yogcfg.memory.claims.answers import Explanation
+from yogcfg.memory.commands.ask import explain
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.answers import explanation_lines

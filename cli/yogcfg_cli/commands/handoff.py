@@ -13,19 +13,20 @@ from yogcfg.base.options import Options
 from yogcfg.base.results import WriteResult, json_text
 from yogcfg.base.text import counted, decode
 from yogcfg.errors import InvalidInputError
-from yogcfg.ledger.lookup import LATEST
-from yogcfg.ledger.notes import is_note
-from yogcfg.ledger.record import Handoff, Mark
-from yogcfg.ledger.request import load_input
-from yogcfg.ledger.transfer import MAX_IMPORT_BYTES, load_export
-from yogcfg.ledger.views import ServedLedger
-from yogcfg.operations.handoff import read, transfer
-from yogcfg.operations.handoff.create import (
+from yogcfg.memory.commands import handoff_reads as read
+from yogcfg.memory.commands import handoff_transfer as transfer
+from yogcfg.memory.commands.handoff_writes import (
     HandoffCreated,
     HandoffsCleared,
     handoff_clear,
     handoff_create,
 )
+from yogcfg.memory.handoffs.lookup import LATEST
+from yogcfg.memory.handoffs.notes import is_note
+from yogcfg.memory.handoffs.record import Handoff, Mark
+from yogcfg.memory.handoffs.request import load_input
+from yogcfg.memory.handoffs.transfer import MAX_IMPORT_BYTES, load_export
+from yogcfg.memory.handoffs.views import ServedLedger
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.ledgers import (

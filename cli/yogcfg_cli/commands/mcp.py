@@ -12,9 +12,9 @@ import typer
 
 from yogcfg.base.options import Options
 from yogcfg.errors import InvalidInputError, NotFoundError
-from yogcfg.operations.know.search import Fetched
+from yogcfg.memory.commands.search import Fetched
+from yogcfg.memory.opening import staleness_in
 from yogcfg.workspace.context import Context
-from yogcfg.workspace.knowledge import staleness_in
 from yogcfg.workspace.policies import policy_in_force
 from yogcfg_cli import terminal
 from yogcfg_cli.sharing import takes

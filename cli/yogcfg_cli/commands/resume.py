@@ -8,8 +8,8 @@ import typer
 from yogcfg.base.options import Options
 from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError
-from yogcfg.ledger.briefing import DEFAULT_BUDGET
-from yogcfg.operations.handoff.resume import Resumption, resume
+from yogcfg.memory.commands.resume import Resumption, resume
+from yogcfg.memory.handoffs.briefing import DEFAULT_BUDGET
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import claude_hook

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from yogcfg.base.options import Options
-from yogcfg.operations.know.search import DEFAULT_LIMIT, SearchResults, search
+from yogcfg.memory.commands.search import DEFAULT_LIMIT, SearchResults, search
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.sharing import runs

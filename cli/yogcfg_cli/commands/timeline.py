@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from yogcfg.base.options import Options
-from yogcfg.operations.know.claim_reads import Timeline, timeline
+from yogcfg.memory.commands.claim_reads import Timeline, timeline
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.claims import timeline_lines

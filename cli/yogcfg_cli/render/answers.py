@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from yogcfg.base.bindings import Source
 from yogcfg.base.suggestions import suggest
-from yogcfg.claims.answers import (
+from yogcfg.memory.claims.answers import (
     Abstention,
     Answer,
     AnswerStatus,
@@ -13,8 +13,8 @@ from yogcfg.claims.answers import (
     Question,
     Weight,
 )
-from yogcfg.claims.views import MAX_EVIDENCE
-from yogcfg.operations.know.blast import BlastOf, BlastRadius
+from yogcfg.memory.claims.views import MAX_EVIDENCE
+from yogcfg.memory.commands.blast import BlastOf, BlastRadius
 from yogcfg_cli.render.claims import claim_line, quote_lines, short
 from yogcfg_cli.terminal import Line, Styled
 

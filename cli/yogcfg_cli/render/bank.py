@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import get_args
 
-from yogcfg.bank.terms import TermStatus
 from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import counted
-from yogcfg.claims.views import window
-from yogcfg.operations.know.bank import BankListing, BankReview, ListedTerm, TermDecided
+from yogcfg.memory.bank.terms import TermStatus
+from yogcfg.memory.claims.views import window
+from yogcfg.memory.commands.bank import BankListing, BankReview, ListedTerm, TermDecided
 from yogcfg_cli.render.claims import detail_lines, short
 from yogcfg_cli.terminal import Line, Styled, outcome
 

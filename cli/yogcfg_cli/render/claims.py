@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from yogcfg.base.bindings import Freshness
 from yogcfg.base.text import counted
-from yogcfg.claims.standing import Lifecycle, Review
-from yogcfg.claims.views import CitedClaim, ClaimDetail, window
-from yogcfg.operations.know.claim_import import ClaimsImported
-from yogcfg.operations.know.claim_reads import ClaimListing, ShownClaim, Timeline
-from yogcfg.operations.know.claim_writes import ClaimWritten
+from yogcfg.memory.claims.standing import Lifecycle, Review
+from yogcfg.memory.claims.views import CitedClaim, ClaimDetail, window
+from yogcfg.memory.commands.claim_import import ClaimsImported
+from yogcfg.memory.commands.claim_reads import ClaimListing, ShownClaim, Timeline
+from yogcfg.memory.commands.claim_writes import ClaimWritten
 from yogcfg.snapshot.layout import DEFAULT
 from yogcfg_cli.terminal import Line, Styled, outcome
 

@@ -6,10 +6,10 @@ from dataclasses import asdict
 from typing import Any
 
 from yogcfg.base.text import counted
-from yogcfg.ledger.briefing import context_line, labelled
-from yogcfg.ledger.record import CAPS, Intent, Mark
-from yogcfg.ledger.views import ServedFact, ServedLedger, ServedNote, ServedRef
-from yogcfg.operations.handoff.read import HandoffList
+from yogcfg.memory.commands.handoff_reads import HandoffList
+from yogcfg.memory.handoffs.briefing import context_line, labelled
+from yogcfg.memory.handoffs.record import CAPS, Intent, Mark
+from yogcfg.memory.handoffs.views import ServedFact, ServedLedger, ServedNote, ServedRef
 from yogcfg_cli.terminal import Line, Styled
 
 _TASK_WIDTH = 60

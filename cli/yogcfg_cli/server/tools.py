@@ -17,8 +17,8 @@ from yogcfg.api import Repository
 from yogcfg.base.options import DECLARED, DEFAULTS, Options
 from yogcfg.edit.validation import published_schema
 from yogcfg.errors import InvalidInputError, near_matches
-from yogcfg.ledger.briefing import DEFAULT_BUDGET
-from yogcfg.operations.know.search import DEFAULT_LIMIT
+from yogcfg.memory.commands.search import DEFAULT_LIMIT
+from yogcfg.memory.handoffs.briefing import DEFAULT_BUDGET
 from yogcfg.workspace.context import shared_by
 
 

@@ -17,7 +17,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 
 from yogcfg.base.results import to_json
 from yogcfg.errors import near_matches
-from yogcfg.operations.handoff.resume import Resumption
+from yogcfg.memory.commands.resume import Resumption
 from yogcfg.version import __version__
 from yogcfg_cli.boundary import failure_of
 from yogcfg_cli.server.tools import Scope, Tool

@@ -255,7 +255,7 @@ class Writer:
             policy = self._context.policies.of(name, after).policy
             if policy.export_bank:
                 # Imported here, because few policies ask and it loads all of the claims code.
-                from yogcfg.write.bank_export import refresh_bank_file
+                from yogcfg.memory.bank.refresh import refresh_bank_file
 
                 refresh_bank_file(self._context, name, after, policy)
         except (YogcfgError, OSError) as error:

@@ -6,7 +6,7 @@ import pytest
 import yogcfg
 from tests import fleets, large_fleet
 from tests.fleets import IN_SHOP, WITHHELD
-from tests.ledger.samples import STRICT
+from tests.memory.handoffs.samples import STRICT
 from tests.repositories import GitRepo, config
 
 

@@ -7,11 +7,11 @@ only adds sound claims to a tree that is known to be sound.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from yogcfg.claims.audit import claim_faults
-from yogcfg.claims.index import ClaimIndex, claim_files, claim_id_in
 from yogcfg.errors import InvalidInputError, YogcfgError
-from yogcfg.ledger.audit import Pairing
-from yogcfg.ledger.lookup import all_handoffs
+from yogcfg.memory.claims.audit import claim_faults
+from yogcfg.memory.claims.index import ClaimIndex, claim_files, claim_id_in
+from yogcfg.memory.handoffs.audit import Pairing
+from yogcfg.memory.handoffs.lookup import all_handoffs
 from yogcfg.snapshot import layout, records
 from yogcfg.snapshot.tree import Entry, RawObject, Snapshot
 from yogcfg.store.repository import Store

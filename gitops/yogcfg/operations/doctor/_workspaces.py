@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from yogcfg.base.suggestions import as_argument, suggest, suggest_git
 from yogcfg.errors import ConflictError, InvalidInputError, StoreError, YogcfgError
-from yogcfg.ledger.index import short_id
 from yogcfg.lineage.ancestry import Lineages, Parentage, Registration, cycle, too_shallow
 from yogcfg.lineage.record import LineageRecord, read_record
+from yogcfg.memory.handoffs.index import short_id
 from yogcfg.operations.doctor._records import RecordAudit
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.records import IncompleteError

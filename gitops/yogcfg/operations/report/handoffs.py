@@ -8,9 +8,9 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 from yogcfg.errors import RefusedError
-from yogcfg.ledger import lookup
-from yogcfg.ledger.record import CAPS, Stored
-from yogcfg.ledger.views import (
+from yogcfg.memory.handoffs import lookup
+from yogcfg.memory.handoffs.record import CAPS, Stored
+from yogcfg.memory.handoffs.views import (
     HandoffSummary,
     ServedFact,
     ServedLedger,

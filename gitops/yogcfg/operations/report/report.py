@@ -10,6 +10,7 @@ from yogcfg.base.atomic_file import replace_file
 from yogcfg.base.options import InProject
 from yogcfg.base.text import counted
 from yogcfg.errors import YogcfgError
+from yogcfg.memory.opening import staleness_in
 from yogcfg.operations.report.contents import Contents
 from yogcfg.operations.report.tree import is_unchecked
 from yogcfg.operations.status.results import overview_of
@@ -17,7 +18,6 @@ from yogcfg.operations.status.status import Statuses, broken
 from yogcfg.policy.results import DriftStatus
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Asked, Fleet, Progress, asked
-from yogcfg.workspace.knowledge import staleness_in
 from yogcfg.workspace.selection import Names
 
 

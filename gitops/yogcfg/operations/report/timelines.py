@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from yogcfg.claims.views import ClaimDetail, ClaimInContext, detailed
 from yogcfg.errors import YogcfgError
-from yogcfg.operations.know.bank import ListedTerm, listed_term
+from yogcfg.memory.claims.views import ClaimDetail, ClaimInContext, detailed
+from yogcfg.memory.commands.bank import ListedTerm, listed_term
 from yogcfg.operations.report.sharing import fingerprint, union
 from yogcfg.operations.status.shared_claims import Among, Topic, members
 from yogcfg.operations.status.status import Statuses

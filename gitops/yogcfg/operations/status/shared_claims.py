@@ -7,13 +7,13 @@ trees under equal decisions stand equally, and one workspace reads them for all.
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
-from yogcfg.bank.terms import Term, terms_of
-from yogcfg.claims.index import ENTITIES
-from yogcfg.claims.knowledge import Knowledge
-from yogcfg.claims.standing import Standing
-from yogcfg.claims.stating import multi_valued
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.changes import readable_grants
+from yogcfg.memory.bank.terms import Term, terms_of
+from yogcfg.memory.claims.index import ENTITIES
+from yogcfg.memory.claims.knowledge import Knowledge
+from yogcfg.memory.claims.standing import Standing
+from yogcfg.memory.claims.stating import multi_valued
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Entry, Snapshot
 from yogcfg.workspace.policies import Policies

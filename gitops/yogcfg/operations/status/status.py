@@ -9,14 +9,15 @@ from typing import Unpack
 from yogcfg.base.options import InProject
 from yogcfg.base.project import Project
 from yogcfg.base.results import Failure
-from yogcfg.claims.knowledge import Knowledge
-from yogcfg.claims.staleness import Staleness
-from yogcfg.claims.standing import Trust
 from yogcfg.errors import YogcfgError
-from yogcfg.ledger import lookup
-from yogcfg.ledger.views import objection, serve
 from yogcfg.lineage.ancestry import ancestor_names
 from yogcfg.lineage.commands.show import LineageNode, lineage_show
+from yogcfg.memory.claims.knowledge import Knowledge
+from yogcfg.memory.claims.staleness import Staleness
+from yogcfg.memory.claims.standing import Trust
+from yogcfg.memory.handoffs import lookup
+from yogcfg.memory.handoffs.views import objection, serve
+from yogcfg.memory.opening import knowledge_of, staleness_in
 from yogcfg.operations.status.results import (
     NewestHandoff,
     Overview,
@@ -30,7 +31,6 @@ from yogcfg.policy.commands.drift import check_tip
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Fleet, Progress, asked
-from yogcfg.workspace.knowledge import knowledge_of, staleness_in
 from yogcfg.workspace.selection import Names, select
 
 

@@ -1,1 +1,0 @@
-"""Handoff handoffs: immutable notes from one agent to the next, bound to the files behind them."""

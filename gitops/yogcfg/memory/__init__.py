@@ -1,0 +1,1 @@
+"""What a workspace knows: handoffs, claims, and the bank of approved values."""

@@ -1,0 +1,1 @@
+"""Leave and read handoffs, state claims, ask about them, and approve terms."""

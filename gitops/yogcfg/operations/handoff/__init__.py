@@ -1,1 +1,0 @@
-"""Leave, read and move handoffs, and brief the next agent."""

@@ -1,1 +1,0 @@
-"""State claims, ask about them, and approve terms."""

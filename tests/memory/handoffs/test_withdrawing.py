@@ -1,0 +1,100 @@
+"""What later handoffs do to a note: withdraw it, replace it, repeat it or merge it."""
+
+from pathlib import Path
+
+import pytest
+
+from tests import projects
+from tests.knowledge import ran
+from tests.memory.handoffs.samples import ids
+from tests.repositories import git
+from yogcfg.memory.commands import resume as resuming
+from yogcfg.memory.commands.handoff_writes import handoff_create
+from yogcfg.memory.handoffs import lookup, repeats
+
+OLD, NEW = "Keep Python 3.7", "3.10 is the minimum"
+
+
+def replace_it(*options):
+    return ran("handoff", "create", "--withdraw", "python 3.7", "--decision", NEW, *options)
+
+
+def test_a_replaced_decision_is_marked_everywhere_and_the_task_stays(cli, create):
+    id = create({"task": "Port it", "decisions": OLD}).json["id"]
+    assert replace_it()["withdraws"] == 1
+    briefing = cli("resume").out
+    assert "Port it" in briefing and NEW in briefing and "newer" not in briefing
+    for command in (["resume"], ["handoff", "show", id], ["search", "python"]):
+        (line,) = (line for line in cli(*command).out.splitlines() if OLD in line)
+        assert "[withdrawn]" in line, command
+    cli("report", "-o", "page.html")
+    assert "withdrawn" in Path("page.html").read_text().split(OLD)[0][-150:]
+    assert ran("doctor")["findings"] == []
+
+
+def test_a_withdrawn_decision_is_not_carried_until_it_is_made_again(cli, create):
+    create({"decisions": OLD}), create({"task": "t", "withdraws": OLD})
+    assert OLD not in cli("resume").out
+    create({"decisions": OLD}), create({"task": "later"})
+    assert cli("resume").out.count(OLD) == 1 and "withdrawn" not in cli("resume").out
+
+
+def test_a_child_withdraws_for_its_parent_once_joined_and_no_merge_revives_it(cli, create):
+    first = create({"decisions": [OLD, "other"]}).json["id"]
+    cli("fork", "default", "child"), replace_it("-w", "child")
+    last = create({"task": "t"}).json["id"]
+    assert OLD in cli("resume").out
+    cli("join", "child"), ran("handoff", "merge", first, last)
+    assert OLD not in cli("resume").out and NEW in cli("resume").out
+
+
+@pytest.mark.parametrize(
+    ("words", "error"),
+    [("keep", "ambiguous-note"), ("java", "unknown-note"), ("hid", "unknown-note")],
+)
+def test_a_withdrawal_must_name_one_note_that_can_be_read(create, words, error):
+    create({"decisions": [OLD, "Keep the lexer", {"text": "hidden", "sources": "a.py"}]})
+    Path("a.py").write_text("edited\n")
+    assert create({"withdraws": words}).error == error
+
+
+def test_a_stale_note_is_withdrawn_by_its_whole_text_with_its_repeats(cli, create):
+    before = Path("a.py").read_text()
+    create({"decisions": [{"text": OLD, "sources": "a.py"}]}), create({"decisions": f"{OLD}."})
+    Path("a.py").write_text("edited\n")
+    create({"task": "t", "withdraws": OLD})
+    Path("a.py").write_text(before)
+    assert OLD not in cli("resume").out
+
+
+def test_a_repeated_finding_keeps_its_source_until_it_is_given_another(cli, create):
+    create({"findings": [{"text": "mix is on", "sources": "a.py:1"}]})
+    create({"findings": "Mix  is on."})
+    Path("a.py").write_text("edited\n")
+    assert "known to be stale" in create({"findings": "mix is on"}).json["warnings"][0]
+    for command in (["resume"], ["handoff", "show"], ["search", "mix"]):
+        assert "is on" not in cli(*command).out, command
+    create({"findings": [{"text": "mix is on", "sources": "a.py:1"}]})
+    assert "- mix is on (a.py:1)" in cli("resume", "--check").out
+
+
+def test_a_merge_keeps_the_branch_that_a_decision_was_made_on(cli, create):
+    projects.start({"a.py": "a\n"})
+    create({"decisions": ["No new API", "Both"]})
+    git(".", "switch", "-qc", "next"), create({"decisions": ["Add the API", "Both"]})
+    merged = ran("handoff", "merge", *ids(cli))["id"]
+    ran("handoff", "merge", merged, create({"task": "t"}).json["id"])
+    made_on = {each["text"]: each["branches"] for each in ran("handoff", "show")["decisions"]}
+    assert made_on == {"No new API": ["main"], "Both": ["main", "next"], "Add the API": ["next"]}
+    assert "[on main] [no source] No new API" in cli("resume").out
+
+
+def test_resume_and_create_read_no_more_handoffs_as_they_grow(session, monkeypatch):
+    monkeypatch.setattr(resuming, "HANDOFFS", 2), monkeypatch.setattr(repeats, "REPEATED", 2)
+    reads, read, counts = [], lookup.read, []
+    monkeypatch.setattr(lookup, "read", lambda *given: reads.append(given) or read(*given))
+    for number in range(8):
+        reads.clear()
+        handoff_create(session, decisions=f"d{number}"), resuming.resume(session)
+        counts.append(len(reads))
+    assert counts[3] == counts[-1] > 0
