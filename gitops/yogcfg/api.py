@@ -86,13 +86,6 @@ from yogcfg.memory.commands.handoff_writes import (
 from yogcfg.memory.commands.resume import Resumption, resume
 from yogcfg.memory.commands.search import Fetched, SearchResults, fetch, search
 from yogcfg.memory.handoffs.views import ServedLedger
-from yogcfg.operations.doctor.doctor import DoctorReport, Unlocked, doctor, doctor_unlock
-from yogcfg.operations.report.report import ReportWritten, report, report_fleet
-from yogcfg.operations.review.diff import diff
-from yogcfg.operations.review.log import WorkspaceLog, log
-from yogcfg.operations.review.who import Holders, who, who_fleet
-from yogcfg.operations.status.results import Overview, WorkspaceStatus
-from yogcfg.operations.status.status import status, status_fleet
 from yogcfg.policy.commands.converge import converge, converge_fleet
 from yogcfg.policy.commands.drift import drift, drift_fleet
 from yogcfg.policy.comparison import Comparison
@@ -103,6 +96,13 @@ from yogcfg.policy.results import (
     WorkspaceConvergence,
     WorkspaceDrift,
 )
+from yogcfg.review.diff import diff
+from yogcfg.review.doctor.doctor import DoctorReport, Unlocked, doctor, doctor_unlock
+from yogcfg.review.log import WorkspaceLog, log
+from yogcfg.review.report.report import ReportWritten, report, report_fleet
+from yogcfg.review.status.results import Overview, WorkspaceStatus
+from yogcfg.review.status.status import status, status_fleet
+from yogcfg.review.who import Holders, who, who_fleet
 from yogcfg.servers.commands.config import ServerConfig, server_config
 from yogcfg.servers.commands.logins import ServerLogin, ServerLogout, server_login, server_logout
 from yogcfg.servers.commands.reads import ServerListing, server_list

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from yogcfg.base.options import Options
-from yogcfg.operations.review.diff import diff
 from yogcfg.policy.comparison import Comparison
+from yogcfg.review.diff import diff
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.review import comparison_lines

@@ -9,7 +9,7 @@ import typer
 from yogcfg.base.options import Options
 from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError, located
-from yogcfg.operations.doctor.doctor import (
+from yogcfg.review.doctor.doctor import (
     DoctorReport,
     DoctorSeverity,
     DoctorStatus,

@@ -124,7 +124,7 @@ def command(
 
 def _proposal(context: Context, row: WorkspaceDrift, remote: str | None) -> drift_formats.Proposal:
     # Imported here, because most checks are of tips and this loads the code for servers.
-    from yogcfg.operations.review.proposal import proposal_lines
+    from yogcfg.review.proposal import proposal_lines
 
     return proposal_lines(context, row.name, row.tip, remote) if row.name and row.tip else None
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from yogcfg.base.options import Options
-from yogcfg.operations.review.log import WorkspaceLog, log
+from yogcfg.review.log import WorkspaceLog, log
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render.review import log_lines

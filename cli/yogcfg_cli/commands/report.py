@@ -10,8 +10,8 @@ import typer
 from yogcfg.base.options import Options
 from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError
-from yogcfg.operations.report.report import ReportWritten, report, report_fleet
 from yogcfg.policy.results import DriftStatus
+from yogcfg.review.report.report import ReportWritten, report, report_fleet
 from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Fleet
 from yogcfg_cli import options, terminal

@@ -9,10 +9,10 @@ import typer
 
 from yogcfg.base.options import Options
 from yogcfg.base.results import Failure
-from yogcfg.operations.status.cells import WHOLE
-from yogcfg.operations.status.results import Overview
-from yogcfg.operations.status.status import status, status_fleet
 from yogcfg.policy.results import DriftStatus
+from yogcfg.review.status.cells import WHOLE
+from yogcfg.review.status.results import Overview
+from yogcfg.review.status.status import status, status_fleet
 from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Fleet
 from yogcfg_cli import options, terminal

@@ -8,7 +8,7 @@ import typer
 from yogcfg.base.options import Options
 from yogcfg.base.results import Failure
 from yogcfg.base.text import counted
-from yogcfg.operations.review.who import Attribution, Holders, who, who_fleet
+from yogcfg.review.who import Attribution, Holders, who, who_fleet
 from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Fleet
 from yogcfg_cli import options, terminal

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from yogcfg.base.suggestions import suggest_git
 from yogcfg.base.text import counted
 from yogcfg.grants.changes import GrantChange
-from yogcfg.operations.review.log import LogEntry, WorkspaceLog
 from yogcfg.policy.comparison import Comparison, FileDifference
+from yogcfg.review.log import LogEntry, WorkspaceLog
 from yogcfg.servers.changes import ServerChange
 from yogcfg.servers.fields import ChangeKind
 from yogcfg.servers.wording import commit_reasons, field_line, server_lines, tool_lines

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 
 from yogcfg.base.text import printable
-from yogcfg.operations.status import cells
-from yogcfg.operations.status.results import Concern, Overview, WorkspaceStatus, urgency
+from yogcfg.review.status import cells
+from yogcfg.review.status.results import Concern, Overview, WorkspaceStatus, urgency
 from yogcfg_cli.terminal import Line, Styled
 
 _SHOWN = 25

@@ -63,7 +63,7 @@ def drift(
         if rev is None or snapshot.commit is None:
             return report
         # Imported here, because most checks are of tips and this loads the code that merges.
-        from yogcfg.operations.review.proposal import proposal_widenings
+        from yogcfg.review.proposal import proposal_widenings
 
         wider = proposal_widenings(context, checker.branches, name, snapshot.commit)
         return replace(report, wider=wider)

@@ -12,13 +12,13 @@ from markupsafe import Markup
 
 from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import counted, printable
-from yogcfg.operations.report import handoffs, tree
-from yogcfg.operations.report.contents import Chosen, Contents
-from yogcfg.operations.report.patches import coloured
-from yogcfg.operations.report.sharing import fingerprint, packed, places, union
-from yogcfg.operations.status import cells
-from yogcfg.operations.status.results import Overview
-from yogcfg.operations.status.shared_claims import Among
+from yogcfg.review.report import handoffs, tree
+from yogcfg.review.report.contents import Chosen, Contents
+from yogcfg.review.report.patches import coloured
+from yogcfg.review.report.sharing import fingerprint, packed, places, union
+from yogcfg.review.status import cells
+from yogcfg.review.status.results import Overview
+from yogcfg.review.status.shared_claims import Among
 from yogcfg.version import __version__
 from yogcfg_templates import ROOT
 

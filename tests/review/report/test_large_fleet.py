@@ -8,7 +8,7 @@ import pytest
 from tests import large_fleet
 from tests.commands import in_process
 from tests.large_fleet import LONG, TOOLS, WITHHELD
-from tests.operations.report.reading import (
+from tests.review.report.reading import (
     holders,
     is_in_sight,
     item,

@@ -11,11 +11,11 @@ from yogcfg.base.options import InProject
 from yogcfg.base.text import counted
 from yogcfg.errors import YogcfgError
 from yogcfg.memory.opening import staleness_in
-from yogcfg.operations.report.contents import Contents
-from yogcfg.operations.report.tree import is_unchecked
-from yogcfg.operations.status.results import overview_of
-from yogcfg.operations.status.status import Statuses, broken
 from yogcfg.policy.results import DriftStatus
+from yogcfg.review.report.contents import Contents
+from yogcfg.review.report.tree import is_unchecked
+from yogcfg.review.status.results import overview_of
+from yogcfg.review.status.status import Statuses, broken
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Asked, Fleet, Progress, asked
 from yogcfg.workspace.selection import Names
@@ -74,7 +74,7 @@ def report_fleet(
 
 def _write(output: StrPath, contents: Contents, arguments: Asked) -> ReportWritten:
     # Imported here because the template engine is slow to load.
-    from yogcfg.operations.report.page import report_page
+    from yogcfg.review.report.page import report_page
 
     overview = overview_of(contents.rows, arguments)
     chosen = contents.chosen()

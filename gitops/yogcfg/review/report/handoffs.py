@@ -21,10 +21,10 @@ from yogcfg.memory.handoffs.views import (
     serve,
     summarise,
 )
-from yogcfg.operations.report.sharing import fingerprint
-from yogcfg.operations.status.results import WorkspaceStatus
-from yogcfg.operations.status.shared_claims import Among
-from yogcfg.operations.status.status import Statuses
+from yogcfg.review.report.sharing import fingerprint
+from yogcfg.review.status.results import WorkspaceStatus
+from yogcfg.review.status.shared_claims import Among
+from yogcfg.review.status.status import Statuses
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Entry
 

@@ -18,16 +18,16 @@ from yogcfg.memory.claims.standing import Trust
 from yogcfg.memory.handoffs import lookup
 from yogcfg.memory.handoffs.views import objection, serve
 from yogcfg.memory.opening import knowledge_of, staleness_in
-from yogcfg.operations.status.results import (
+from yogcfg.policy.commands.checker import Checker
+from yogcfg.policy.commands.drift import check_tip
+from yogcfg.review.status.results import (
     NewestHandoff,
     Overview,
     WorkspaceStatus,
     concerns_of,
     overview_of,
 )
-from yogcfg.operations.status.shared_claims import Among, Topic, members, shared_topics
-from yogcfg.policy.commands.checker import Checker
-from yogcfg.policy.commands.drift import check_tip
+from yogcfg.review.status.shared_claims import Among, Topic, members, shared_topics
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Fleet, Progress, asked

@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 from yogcfg.lineage.ancestry import Registration
 from yogcfg.lineage.commands.show import LineageNode
-from yogcfg.operations.status import cells
-from yogcfg.operations.status.results import Concern, WorkspaceStatus
 from yogcfg.policy.results import DriftStatus
+from yogcfg.review.status import cells
+from yogcfg.review.status.results import Concern, WorkspaceStatus
 
 # The word that a row shows and that the filter takes, for each concern.
 _WORDS = {

@@ -8,14 +8,14 @@ from collections import Counter
 from dataclasses import dataclass
 
 from yogcfg.lineage.commands.show import LineageNode
-from yogcfg.operations.report.access import Access
-from yogcfg.operations.report.changes import Changes, Diff
-from yogcfg.operations.report.handoffs import Handoff, Handoffs
-from yogcfg.operations.report.sharing import Shared
-from yogcfg.operations.report.timelines import Timeline, Timelines
-from yogcfg.operations.status.results import WorkspaceStatus
-from yogcfg.operations.status.shared_claims import Among
-from yogcfg.operations.status.status import Statuses
+from yogcfg.review.report.access import Access
+from yogcfg.review.report.changes import Changes, Diff
+from yogcfg.review.report.handoffs import Handoff, Handoffs
+from yogcfg.review.report.sharing import Shared
+from yogcfg.review.report.timelines import Timeline, Timelines
+from yogcfg.review.status.results import WorkspaceStatus
+from yogcfg.review.status.shared_claims import Among
+from yogcfg.review.status.status import Statuses
 from yogcfg.store.repository import Commit
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from yogcfg.errors import YogcfgError
 from yogcfg.memory.claims.views import ClaimDetail, ClaimInContext, detailed
 from yogcfg.memory.commands.bank import ListedTerm, listed_term
-from yogcfg.operations.report.sharing import fingerprint, union
-from yogcfg.operations.status.shared_claims import Among, Topic, members
-from yogcfg.operations.status.status import Statuses
+from yogcfg.review.report.sharing import fingerprint, union
+from yogcfg.review.status.shared_claims import Among, Topic, members
+from yogcfg.review.status.status import Statuses
 
 _TOPICS = 500
 _REPLACED_EACH = 20

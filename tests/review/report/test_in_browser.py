@@ -11,7 +11,8 @@ import yogcfg
 from tests import fleets, large_fleet
 from tests.fleets import HERE
 from tests.lineage.families import start_agent
-from tests.operations.report.reading import (
+from tests.repositories import PROVIDERS, GitRepo, config
+from tests.review.report.reading import (
     holders,
     is_in_sight,
     item,
@@ -23,7 +24,6 @@ from tests.operations.report.reading import (
     tree,
     type_in,
 )
-from tests.repositories import PROVIDERS, GitRepo, config
 from tests.scripted_server import tool
 
 
@@ -188,7 +188,7 @@ def test_repositories_with_the_same_workspace_names_are_told_apart(tmp_path, cli
 
 
 def test_a_role_without_room_still_opens_on_its_tools(repo, show, monkeypatch):
-    monkeypatch.setattr("yogcfg.operations.report.access._GRANT_CHARACTERS", 0)
+    monkeypatch.setattr("yogcfg.review.report.access._GRANT_CHARACTERS", 0)
     repo.commit(large_fleet.root_files())
     it = yogcfg.open(repo.path)
     it.fork("default", "scout")

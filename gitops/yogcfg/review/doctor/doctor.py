@@ -15,7 +15,7 @@ from typing import Unpack
 from yogcfg.base.options import Previews
 from yogcfg.base.text import counted
 from yogcfg.errors import NotFoundError, RefusedError, StoreError, YogcfgError
-from yogcfg.operations.doctor._workspaces import Fault, WorkspaceChecks, git_command, lost
+from yogcfg.review.doctor._workspaces import Fault, WorkspaceChecks, git_command, lost
 from yogcfg.snapshot import layout
 from yogcfg.store.integrity import Unpacked, unpacked
 from yogcfg.store.names import workspace_name

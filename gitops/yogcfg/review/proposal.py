@@ -5,8 +5,8 @@ A proposal may widen a grant and still be clean, so its reviewer needs this besi
 
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.changes import change_warnings, grant_changes
-from yogcfg.operations.review.gains import Rollout
 from yogcfg.policy.wider.results import ProposedWidening
+from yogcfg.review.gains import Rollout
 from yogcfg.servers.changes import server_changes
 from yogcfg.servers.pins import visible
 from yogcfg.servers.wording import server_lines

@@ -12,10 +12,10 @@ from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import suggest_git
 from yogcfg.errors import InvalidInputError, YogcfgError, near_matches
 from yogcfg.grants.providers import Grants, grants_of
-from yogcfg.operations.review._origins import Origins
-from yogcfg.operations.review.log import message_text
 from yogcfg.policy.policy import Policy
 from yogcfg.policy.policy_file import EMPTY_POLICY
+from yogcfg.review._origins import Origins
+from yogcfg.review.log import message_text
 from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot import layout
 from yogcfg.store.repository import Commit, Store

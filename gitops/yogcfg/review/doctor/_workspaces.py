@@ -14,7 +14,7 @@ from yogcfg.errors import ConflictError, InvalidInputError, StoreError, YogcfgEr
 from yogcfg.lineage.ancestry import Lineages, Parentage, Registration, cycle, too_shallow
 from yogcfg.lineage.record import LineageRecord, read_record
 from yogcfg.memory.handoffs.index import short_id
-from yogcfg.operations.doctor._records import RecordAudit
+from yogcfg.review.doctor._records import RecordAudit
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.records import IncompleteError
 from yogcfg.snapshot.tree import Snapshot

@@ -1,4 +1,4 @@
-from yogcfg.operations.report.patches import coloured
+from yogcfg.review.report.patches import coloured
 
 HEAD = "diff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n"
 TOOLS = ", ".join(f"tool_{number}" for number in range(300))

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
-from yogcfg.operations.status.shared_claims import Among, members
+from yogcfg.review.status.shared_claims import Among, members
 
 T = TypeVar("T", bound=Hashable)
 

@@ -14,7 +14,7 @@ from tests.repositories import git
 from yogcfg.base.results import to_json
 from yogcfg.edit.validation import published_schema
 from yogcfg.lineage.commands.fork import fork
-from yogcfg.operations.doctor.doctor import doctor, doctor_unlock
+from yogcfg.review.doctor.doctor import doctor, doctor_unlock
 from yogcfg_cli.boundary import run
 
 RECORDS = {

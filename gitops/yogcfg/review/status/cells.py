@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from yogcfg.base.text import counted
 from yogcfg.lineage.ancestry import Registration
-from yogcfg.operations.status.results import Concern, WorkspaceStatus
+from yogcfg.review.status.results import Concern, WorkspaceStatus
 
 WHOLE = 40  # more rows than this are shown by urgency, and not as a tree
 _UNITS = (("d", 86_400), ("h", 3600), ("m", 60))

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from yogcfg.base.masking import Mask
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.findings import FindingKind
-from yogcfg.operations.report.sharing import Shared
-from yogcfg.operations.status.results import WorkspaceStatus
-from yogcfg.operations.status.shared_claims import Among
-from yogcfg.operations.status.status import Statuses
 from yogcfg.policy.results import WorkspaceDrift
+from yogcfg.review.report.sharing import Shared
+from yogcfg.review.status.results import WorkspaceStatus
+from yogcfg.review.status.shared_claims import Among
+from yogcfg.review.status.status import Statuses
 from yogcfg.servers.credentials import literal_secrets, named_secrets
 from yogcfg.servers.entries import read_servers
 from yogcfg.snapshot import layout

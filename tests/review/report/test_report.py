@@ -100,7 +100,7 @@ def test_a_credential_is_masked_in_diffs_too(repo, cli):
 
 
 def test_a_handoff_without_room_keeps_what_is_stale(repo, cli, monkeypatch):
-    monkeypatch.setattr("yogcfg.operations.report.handoffs._CHARACTERS", 0)
+    monkeypatch.setattr("yogcfg.review.report.handoffs._CHARACTERS", 0)
     fleets.small(repo)
     text = page(cli, *IN_SHOP)
     assert "withheld: <code>parser.py</code>" in text and "The lexer" not in text
@@ -108,7 +108,7 @@ def test_a_handoff_without_room_keeps_what_is_stale(repo, cli, monkeypatch):
 
 
 def test_no_contradiction_is_left_out_for_room(repo, cli, monkeypatch):
-    monkeypatch.setattr("yogcfg.operations.report.timelines._TOPICS", 0)
+    monkeypatch.setattr("yogcfg.review.report.timelines._TOPICS", 0)
     fleets.small(repo)
     text = page(cli, *IN_SHOP)
     assert "5432" in text and "6432" in text and "platform team" not in text

@@ -13,10 +13,10 @@ from yogcfg.errors import YogcfgError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.grants.globs import Globs
 from yogcfg.hosts.interface import Engine
-from yogcfg.operations.report.sharing import Shared, union
-from yogcfg.operations.status.shared_claims import Among
-from yogcfg.operations.status.status import Statuses
 from yogcfg.policy.policy import Denial, Policy
+from yogcfg.review.report.sharing import Shared, union
+from yogcfg.review.status.shared_claims import Among
+from yogcfg.review.status.status import Statuses
 from yogcfg.servers.credentials import literal_secrets
 from yogcfg.servers.entries import Command, Server, read_servers
 from yogcfg.servers.invisible import visible

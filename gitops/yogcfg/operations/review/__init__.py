@@ -1,1 +1,0 @@
-"""See what changed, and between which commits."""

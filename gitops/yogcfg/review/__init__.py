@@ -1,0 +1,1 @@
+"""See how workspaces stand and what changed. These commands read across all features."""
