@@ -10,7 +10,7 @@ from pathlib import Path
 
 import jsonschema
 
-from yogcfg.edit.validation import published_schema
+from yogcfg.formats.validation import published_schema
 from yogcfg_cli.boundary import run
 from yogcfg_cli.commands.schema import schema_names
 

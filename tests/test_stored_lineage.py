@@ -11,7 +11,7 @@ import pytest
 
 import yogcfg
 from tests.repositories import FIXTURES, GitRepo
-from yogcfg.edit.validation import published_schema
+from yogcfg.formats.validation import published_schema
 
 STREAM = FIXTURES / "stored-lineage.fi"
 

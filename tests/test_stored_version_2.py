@@ -9,7 +9,7 @@ import yogcfg
 from tests import projects
 from tests.repositories import FIXTURES, GitRepo
 from tests.test_stored_formats import HERE, RECORD
-from yogcfg.edit.validation import published_schema
+from yogcfg.formats.validation import published_schema
 
 STREAM = FIXTURES / "stored-v2.fi"
 PARSER = "def parse():\n    pass\n\ndef lex():\n    pass\n"

@@ -9,7 +9,7 @@ import yogcfg
 from tests import projects
 from tests.repositories import FIXTURES, GitRepo
 from tests.test_stored_formats import HERE, RECORD
-from yogcfg.edit.validation import published_schema
+from yogcfg.formats.validation import published_schema
 
 STREAM = FIXTURES / "stored-v3.fi"
 NET = "class Net:\n    @cached\n    def fetch(\n        self,\n    ) -> int:\n        return 3\n"

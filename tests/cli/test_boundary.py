@@ -7,7 +7,7 @@ from typer.core import TyperGroup
 
 from tests.commands import YOGCFG, finish, spawn
 from tests.repositories import config
-from yogcfg.edit.validation import published_schema
+from yogcfg.formats.validation import published_schema
 from yogcfg_cli.app import root_command
 from yogcfg_cli.schemas import output_schema, output_types
 

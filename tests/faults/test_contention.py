@@ -111,7 +111,7 @@ def test_a_writer_that_would_win_every_race_is_kept_off_until_we_have_planned(re
 
 
 def test_a_lock_that_keeps_changing_hands_is_not_called_stale(repo, cli, way, monkeypatch):
-    monkeypatch.setattr("yogcfg.store.writes.storage.STALE_SECONDS", 2)
+    monkeypatch.setattr("yogcfg.store.backends.storage.STALE_SECONDS", 2)
     lock = repo.git_dir / "refs/heads/config/default.lock"
 
     def hold():

@@ -6,7 +6,7 @@ import pytest
 from tests.commands import finish, spawn
 from tests.lineage.families import lineage, parents, record, write
 from tests.repositories import config
-from yogcfg.edit.validation import published_schema
+from yogcfg.formats.validation import published_schema
 from yogcfg.lineage.ancestry import ancestor_names, believed_parent
 
 

@@ -21,8 +21,8 @@ from tests.lineage.families import (
 from tests.repositories import GitRepo, git
 from yogcfg.base.options import Options
 from yogcfg.errors import RefusedError
+from yogcfg.store.backends.moves import Move
 from yogcfg.store.transport import Remote
-from yogcfg.store.writes.moves import Move
 from yogcfg.workspace.context import Context
 
 

@@ -19,8 +19,8 @@ from tests.faults.processes import Forked
 from tests.faults.scenes import WRITES, age, busy_repo, follow, locks, on_ref_update, tips
 from tests.repositories import config
 from yogcfg.errors import YogcfgError
-from yogcfg.store.writes.moves import Attempt, Move
-from yogcfg.store.writes.storage import Storage
+from yogcfg.store.backends.moves import Attempt, Move
+from yogcfg.store.backends.storage import Storage
 
 DEFAULT, OTHER = "refs/heads/config/default", "refs/heads/config/other"
 GRANT = ("grant", "worker", "python")
@@ -79,7 +79,7 @@ def test_git_stores_the_objects_whose_folder_gc_keeps_taking_from_pygit2(
     repo, writers, monkeypatch
 ):
     gone = Attempt(False, "failed to rename lockfile: No such file or directory")
-    monkeypatch.setattr("yogcfg.store.writes.pygit2_writes.write_objects", lambda *_: gone)
+    monkeypatch.setattr("yogcfg.store.backends.pygit2_writes.write_objects", lambda *_: gone)
     assert (writers(*GRANT), repo.count()) == ({"unpack-objects"}, 2)
     repo.fsck()
 
@@ -276,8 +276,8 @@ def test_a_live_lock_is_waited_for_until_the_deadline(repo, session, monkeypatch
         return attempt(*arguments)
 
     monkeypatch.setattr(Storage, "_attempt", freed_at_the_fifth)
-    monkeypatch.setattr("yogcfg.store.writes.storage.STALE_SECONDS", 3600)
-    monkeypatch.setattr("yogcfg.store.writes.storage._BUSY_SECONDS", seconds)
+    monkeypatch.setattr("yogcfg.store.backends.storage.STALE_SECONDS", 3600)
+    monkeypatch.setattr("yogcfg.store.backends.storage._BUSY_SECONDS", seconds)
     with contextlib.nullcontext() if seconds else pytest.raises(YogcfgError, match="kept the"):
         Storage(session.store).swap([Move(DEFAULT, old, new)], "test")
     assert repo.tip() == (new if seconds else old)

@@ -7,7 +7,7 @@ import yogcfg.errors
 from tests.repositories import config
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Blob
-from yogcfg.store.writes.storage import Storage
+from yogcfg.store.backends.storage import Storage
 from yogcfg.write.writer import Writer
 
 

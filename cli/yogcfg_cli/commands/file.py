@@ -13,8 +13,8 @@ from yogcfg.base.options import Options
 from yogcfg.base.text import counted, printable
 from yogcfg.errors import RefusedError
 from yogcfg.policy.comparison import EntryKind
+from yogcfg.store.backends.authoring import editor_command
 from yogcfg.store.folders import MAX_FILE_BYTES
-from yogcfg.store.writes.authoring import editor_command
 from yogcfg.workspace.commands.file_reads import (
     FileContent,
     FileExport,

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.atomic_file import replace_file
 from yogcfg.base.options import Options
 from yogcfg.base.results import WriteResult, json_text
@@ -130,7 +130,7 @@ def create(
     Example: yogcfg handoff create --finding 'It reads the whole file' --source parser.py:10-24
     """
     context, paths, given, note = Context.open(shared), FlagPaths(shared.project), None, None
-    if file and is_note(file.name, data := options.read_input(file, edit.MAX_BYTES)):
+    if file and is_note(file.name, data := options.read_input(file, formats.MAX_BYTES)):
         note = decode(data, str(file))
     elif file:
         given = load_input(data, str(file))

@@ -15,8 +15,8 @@ from msgspec import Meta
 
 from yogcfg.api import Repository
 from yogcfg.base.options import DECLARED, DEFAULTS, Options
-from yogcfg.edit.validation import published_schema
 from yogcfg.errors import InvalidInputError, near_matches
+from yogcfg.formats.validation import published_schema
 from yogcfg.memory.commands.search import DEFAULT_LIMIT
 from yogcfg.memory.handoffs.briefing import DEFAULT_BUDGET
 from yogcfg.workspace.context import shared_by

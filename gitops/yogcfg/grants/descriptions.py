@@ -7,7 +7,7 @@ from codecs import BOM_UTF8
 from dataclasses import dataclass
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.schema_validity import schema_fault
 from yogcfg.snapshot import layout
@@ -45,7 +45,7 @@ class Schema:
         return isinstance(self.value, dict) and self.value.get("type") == "object"
 
     def means(self, other: "Schema") -> bool:
-        return self._compact == other._compact or edit.same(self.value, other.value)
+        return self._compact == other._compact or formats.same(self.value, other.value)
 
     @functools.cached_property
     def _compact(self) -> str:
@@ -78,7 +78,7 @@ def checked_schema(schema: Schema, path: str, line: int | None = None) -> Schema
 
 def parse_schema(data: bytes, path: str) -> Schema:
     """The valid schema that a `.json` file holds."""
-    return checked_schema(Schema(edit.load(data, path).value, data), path)
+    return checked_schema(Schema(formats.load(data, path).value, data), path)
 
 
 def description(snapshot: Snapshot, tool: str) -> Schema | InvalidInputError | None:
@@ -87,7 +87,7 @@ def description(snapshot: Snapshot, tool: str) -> Schema | InvalidInputError | N
     if not is_tool_name(tool) or snapshot.reach(path) is None:
         return None
     try:
-        return parse_schema(snapshot.read(path, edit.MAX_BYTES) or b"", path)
+        return parse_schema(snapshot.read(path, formats.MAX_BYTES) or b"", path)
     except InvalidInputError as error:
         if error.code in _PAST_A_LIMIT:
             raise

@@ -6,9 +6,9 @@ style, and so does a new list in a file whose other lists all have it.
 
 from collections.abc import Sequence
 
-from yogcfg import edit
-from yogcfg.edit.nodes import Style, trail
-from yogcfg.edit.spelling import inline
+from yogcfg import formats
+from yogcfg.formats.nodes import Style, trail
+from yogcfg.formats.spelling import inline
 from yogcfg.grants.providers import Providers, grant_keys
 
 
@@ -21,7 +21,7 @@ def in_style(data: bytes, role: str, tools: Sequence[str], before: Providers | N
     ]
     if before and {row.node.resolved.style for row in lists} != {Style.BLOCK}:
         return data
-    document = edit.load(data, "providers.yaml")
+    document = formats.load(data, "providers.yaml")
     *_, owner, row = trail(document.root, grant_keys(role))
     text, node = document.source.text, row.node
     if owner.node.style is not Style.BLOCK or node.style is not Style.FLOW or node.anchor:
@@ -35,7 +35,9 @@ def in_style(data: bytes, role: str, tools: Sequence[str], before: Providers | N
     end = (text + newline).index(newline, node.end)  # a comment stays on the key's line
     lined = text[: node.start].rstrip(" ") + text[node.end : end] + "".join(items) + text[end:]
     result = data[: len(data) - len(text.encode())] + lined.encode()
-    return result if edit.same(edit.load(result, document.path).value, document.value) else data
+    return (
+        result if formats.same(formats.load(result, document.path).value, document.value) else data
+    )
 
 
 def _column(text: str, at: int) -> int:

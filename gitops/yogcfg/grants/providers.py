@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
 from yogcfg.snapshot import layout
@@ -23,7 +23,7 @@ class Role:
 
 @dataclass(frozen=True)
 class Providers:
-    document: edit.Document
+    document: formats.Document
     roles: Mapping[str, Role]
 
     @functools.cached_property
@@ -44,7 +44,7 @@ class Providers:
         return self.document.line(self._places.get((role, tool), grant_keys(role)))
 
     @functools.cached_property
-    def _places(self) -> dict[tuple[str, str], edit.KeyPath]:
+    def _places(self) -> dict[tuple[str, str], formats.KeyPath]:
         return {
             (role, tool): (*grant_keys(role), index)
             for role, tools in self.grants.items()
@@ -58,16 +58,16 @@ def grant_keys(role: str) -> tuple[str, ...]:
 
 def read_document(
     snapshot: Snapshot, path: str, *, duplicate_keys: bool = False
-) -> edit.Document | None:
+) -> formats.Document | None:
     """A committed file of any format that has keys, or None if it is absent."""
-    data = snapshot.read(path, edit.MAX_BYTES)
+    data = snapshot.read(path, formats.MAX_BYTES)
     return None if data is None else document_of(data, path, duplicate_keys)
 
 
 @functools.lru_cache(maxsize=32)
-def document_of(data: bytes, path: str, duplicate_keys: bool, /) -> edit.Document:
+def document_of(data: bytes, path: str, duplicate_keys: bool, /) -> formats.Document:
     """Parsing is slow, and workspaces that differ in one file have the others in common."""
-    return edit.load(data, path, duplicate_keys=duplicate_keys, any_format=True)
+    return formats.load(data, path, duplicate_keys=duplicate_keys, any_format=True)
 
 
 def read_providers(snapshot: Snapshot) -> Providers | None:
@@ -75,7 +75,7 @@ def read_providers(snapshot: Snapshot) -> Providers | None:
     return None if document is None else parse_providers(document)
 
 
-def parse_providers(document: edit.Document) -> Providers:
+def parse_providers(document: formats.Document) -> Providers:
     top = shaped(document, (), document.texts, dict) or {}
     roles = {}
     for name, written in (shaped(document, ("roles",), top.get("roles"), dict) or {}).items():
@@ -89,7 +89,7 @@ def parse_providers(document: edit.Document) -> Providers:
 
 
 def grants_of(snapshot: Snapshot) -> Grants:
-    data = snapshot.read(layout.PROVIDERS, edit.MAX_BYTES)
+    data = snapshot.read(layout.PROVIDERS, formats.MAX_BYTES)
     return {} if data is None else _grants_in(data)
 
 
@@ -108,19 +108,19 @@ def missing_role(snapshot: Snapshot, role: str) -> NotFoundError:
     return NotFoundError("unknown-role", f"there is no role {role}", hint, path=file)
 
 
-def shaped(document: edit.Document, keys: edit.KeyPath, value: Any, shape: type) -> Any:
+def shaped(document: formats.Document, keys: formats.KeyPath, value: Any, shape: type) -> Any:
     """`value`, which lies at `keys`, if it is null or has the shape."""
     if value is None or isinstance(value, shape):
         return value
     raise _misshapen(document, keys, "list" if shape is list else "mapping")
 
 
-def _misshapen(document: edit.Document, keys: edit.KeyPath, wanted: str) -> InvalidInputError:
+def _misshapen(document: formats.Document, keys: formats.KeyPath, wanted: str) -> InvalidInputError:
     kinds = {dict: "a mapping", list: "a list", str: "a string", type(None): "empty"}
     found = kinds.get(type(document.get(keys)), "a single value")
     return InvalidInputError(
         f"not-a-{wanted.replace(' ', '-')}",
-        f"not a {wanted}: {edit.dotted(keys) if keys else 'the file'} is {found}",
+        f"not a {wanted}: {formats.dotted(keys) if keys else 'the file'} is {found}",
         None if wanted == "mapping" else "write a grant as in `tools: [bash, read_file]`",
         path=document.path,
         line=document.line(keys),

@@ -11,7 +11,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 
 _TYPES = ("array", "boolean", "integer", "null", "number", "object", "string")
 _PLAIN_DIALECTS = (
@@ -59,7 +59,7 @@ def judged_fault(text: str) -> str | None:
         return "it is nested too deeply to check"
     if error is None:
         return None
-    place = f"at {edit.dotted(list(error.absolute_path))}, " if error.absolute_path else ""
+    place = f"at {formats.dotted(list(error.absolute_path))}, " if error.absolute_path else ""
     return f"{place}{error.message[:200]}"
 
 

@@ -6,7 +6,7 @@ The GitHub workflow is a file of its own. The GitLab job is added to the end of 
 import re
 from codecs import BOM_UTF8
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import decode
 from yogcfg.errors import InvalidInputError, RefusedError
@@ -46,15 +46,15 @@ def with_job(data: bytes | None, path: str, call: Invocation | None) -> bytes | 
     if call is None:
         return _encoded(before + after, data) or None
 
-    theirs = edit.load((before + after).encode(), path, duplicate_keys=True).value or {}
+    theirs = formats.load((before + after).encode(), path, duplicate_keys=True).value or {}
     if not isinstance(theirs, dict) or _JOB in theirs:
         raise _no_room(path, f"is not a pipeline, or has a job {_JOB} of its own")
     job = setups.gitlab(call, _stage(theirs))
-    wanted = {**theirs, **edit.load(job.encode(), path).value}
+    wanted = {**theirs, **formats.load(job.encode(), path).value}
     added = "\n" + job.removesuffix("\n") if unended else job
     result = _encoded(before + _like(text, added) + after, data)
     try:
-        fits = edit.same(edit.load(result, path, duplicate_keys=True).value, wanted)
+        fits = formats.same(formats.load(result, path, duplicate_keys=True).value, wanted)
     except InvalidInputError:
         fits = False
     if not fits:

@@ -4,7 +4,7 @@ import os
 import stat
 from pathlib import Path
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.atomic_file import replace_file
 from yogcfg.errors import InvalidInputError, RefusedError, StoreError
 from yogcfg.hooks.markers import around_markers, edited
@@ -15,8 +15,8 @@ def read(path: Path) -> bytes | None:
         return None
     if not path.is_file():
         raise InvalidInputError("not-a-file", "is not a regular file", path=str(path))
-    if path.stat().st_size > edit.MAX_BYTES:
-        cause = f"too large: the limit is {edit.MAX_BYTES:,} bytes"
+    if path.stat().st_size > formats.MAX_BYTES:
+        cause = f"too large: the limit is {formats.MAX_BYTES:,} bytes"
         raise InvalidInputError("too-large", cause, path=str(path))
     return path.read_bytes()
 
@@ -81,7 +81,7 @@ class GitHook:
         if self.path.is_symlink() or not self.path.is_file():
             return None
         with self.path.open("rb") as file:
-            text = file.read(edit.MAX_BYTES).decode(errors="surrogateescape")
+            text = file.read(formats.MAX_BYTES).decode(errors="surrogateescape")
         around = around_markers(text, str(self.path))
         if around and "".join(around).strip() != "#!/bin/sh":
             raise edited(str(self.path))

@@ -7,9 +7,9 @@ must not inherit its edits. A conflict changes nothing, so no marker is ever wri
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from yogcfg import edit
-from yogcfg.edit.formats import is_data
+from yogcfg import formats
 from yogcfg.errors import ConflictError, InvalidInputError
+from yogcfg.formats.detection import is_data
 from yogcfg.grants.descriptions import is_tool_name
 from yogcfg.grants.providers import grants_of, parse_providers
 from yogcfg.hosts.interface import NO_ENGINE, Engine
@@ -191,7 +191,7 @@ class _Versions:
     def _fault(self, data: bytes) -> str | None:
         try:
             repeats = self.path == layout.CAPABILITY
-            document = edit.load(data, self.path, any_format=True, duplicate_keys=repeats)
+            document = formats.load(data, self.path, any_format=True, duplicate_keys=repeats)
             if self.path == layout.PROVIDERS:
                 parse_providers(document)
         except InvalidInputError as error:

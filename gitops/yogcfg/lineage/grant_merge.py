@@ -7,12 +7,12 @@ side wins, and it still does when a conflict in the rest of the file is settled 
 from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
 
-from yogcfg import edit
-from yogcfg.edit.limits import LIMIT_CODES
-from yogcfg.edit.nodes import trail
-from yogcfg.edit.source import Splice
-from yogcfg.edit.splicer import Splicer
+from yogcfg import formats
 from yogcfg.errors import InvalidInputError, RefusedError
+from yogcfg.formats.limits import LIMIT_CODES
+from yogcfg.formats.nodes import trail
+from yogcfg.formats.source import Splice
+from yogcfg.formats.splicer import Splicer
 from yogcfg.grants.providers import Providers, grant_keys, parse_providers
 from yogcfg.hosts.interface import Engine
 from yogcfg.lineage.row_merge import TextMerge, merge_rows
@@ -108,10 +108,10 @@ def with_grants(data: bytes, wanted: Mapping[str, list[str]]) -> bytes:
 
 
 def _parse(data: bytes) -> Providers:
-    return parse_providers(edit.load(data, layout.PROVIDERS))
+    return parse_providers(formats.load(data, layout.PROVIDERS))
 
 
-def _spliced(document: edit.Document, text: str) -> Providers:
+def _spliced(document: formats.Document, text: str) -> Providers:
     return _parse((BOM_UTF8 if document.data.startswith(BOM_UTF8) else b"") + text.encode())
 
 
@@ -120,9 +120,9 @@ def _granting(providers: Providers, role: str, tools: list[str]) -> Providers:
     if set(found or ()) == set(tools):
         return providers
     if found is None:
-        return _parse(edit.set_value(document, keys, tools))
+        return _parse(formats.set_value(document, keys, tools))
     unwanted = [tool for tool in found if tool not in tools]
-    return _parse(edit.edit_list(document, keys, add=tools, remove=unwanted))
+    return _parse(formats.edit_list(document, keys, add=tools, remove=unwanted))
 
 
 def _granting_all_sharers(providers: Providers, role: str, tools: list[str]) -> Providers:

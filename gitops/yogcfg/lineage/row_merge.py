@@ -8,9 +8,9 @@ import enum
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 
-from yogcfg.edit import Document
-from yogcfg.edit.nodes import Kind, Member, Node, Style
-from yogcfg.edit.source import Source
+from yogcfg.formats import Document
+from yogcfg.formats.nodes import Kind, Member, Node, Style
+from yogcfg.formats.source import Source
 
 TextMerge = Callable[[bytes, bytes, bytes], bytes | None]  # of the base, ours and theirs
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.grants.providers import grants_of
 from yogcfg.lineage.grant_merge import with_grants
@@ -82,7 +82,7 @@ def revoke_unpinned(merged: Snapshot, *sides: Snapshot) -> dict[str, Change]:
 
 def regrant(snapshot: Snapshot, wanted: Mapping[str, list[str]]) -> dict[str, Change]:
     """Give each role just the tools that are wanted for it."""
-    old = snapshot.read(layout.PROVIDERS, edit.MAX_BYTES)
+    old = snapshot.read(layout.PROVIDERS, formats.MAX_BYTES)
     new = old and with_grants(old, wanted)
     return {layout.PROVIDERS: Blob(new)} if new and new != old else {}
 
@@ -167,7 +167,7 @@ def _merge_file(
     if None in texts[OURS:] and not any(wanted.values()):
         return {layout.SERVERS: None}
     with contextlib.suppress(InvalidInputError, RefusedError):
-        documents = [edit.load(text or b"", layout.SERVERS) for text in texts]
+        documents = [formats.load(text or b"", layout.SERVERS) for text in texts]
         if rows := merge_rows(documents, merge_text):
             return _corrected(sides[OURS], rows, wanted)
     return _corrected(sides[OURS], texts[OURS] or texts[THEIRS] or b"", wanted)

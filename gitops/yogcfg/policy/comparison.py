@@ -8,9 +8,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from yogcfg import edit
-from yogcfg.edit.formats import is_data
+from yogcfg import formats
 from yogcfg.errors import InvalidInputError
+from yogcfg.formats.detection import is_data
 from yogcfg.grants.changes import GrantChange, compare_grants, readable_grants
 from yogcfg.grants.descriptions import described_tool
 from yogcfg.grants.providers import read_document
@@ -166,7 +166,7 @@ def _is_named(value: Any) -> bool:
     return isinstance(value, dict) and isinstance(value.get("name"), str)
 
 
-def _parsed(snapshot: Snapshot, path: str) -> edit.Document | None:
+def _parsed(snapshot: Snapshot, path: str) -> formats.Document | None:
     try:
         return read_document(snapshot, path) if is_data(path) else None
     except InvalidInputError:

@@ -5,9 +5,9 @@ Only what a change touches is judged, so a broken workspace can be mended one fi
 
 from collections.abc import Sequence
 
-from yogcfg import edit
-from yogcfg.edit.formats import is_strict
+from yogcfg import formats
 from yogcfg.errors import InvalidInputError, RefusedError
+from yogcfg.formats.detection import is_strict
 from yogcfg.grants.descriptions import described_tool, parse_schema
 from yogcfg.grants.providers import read_providers
 from yogcfg.policy.catalog import Catalog
@@ -63,13 +63,13 @@ def _check_file(snapshot: Snapshot, path: str) -> list[str]:
     if not (entry and path.lower().endswith(_CHECKED)):
         return []
     if described_tool(path):
-        parse_schema(snapshot.read(path, edit.MAX_BYTES) or b"", path)
+        parse_schema(snapshot.read(path, formats.MAX_BYTES) or b"", path)
     elif is_pin(path):
         read_pin(snapshot, path)
     elif entry.is_file:
         try:
-            data = snapshot.read(path, edit.MAX_BYTES) or b""
-            edit.load(data, path, any_format=True, duplicate_keys=path == layout.CAPABILITY)
+            data = snapshot.read(path, formats.MAX_BYTES) or b""
+            formats.load(data, path, any_format=True, duplicate_keys=path == layout.CAPABILITY)
         except InvalidInputError as error:
             # A skill's data may be sound and yet beyond our reader, as a file past a limit is.
             if error.code in _MALFORMED or is_strict(path):

@@ -5,7 +5,7 @@ A glob becomes exact names here and is never stored, so a tool that appears late
 
 from collections.abc import Sequence
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError, near_matches
 from yogcfg.grants.descriptions import Schema, checked_schema, is_tool_name
@@ -21,7 +21,7 @@ from yogcfg.snapshot.tree import Blob, Snapshot
 
 def given_schema(data: bytes, path: str) -> Schema:
     """The schema in a user's file. JSON keeps its bytes, and YAML becomes JSON."""
-    document = edit.load(data, path)
+    document = formats.load(data, path)
     value = document.value
     if not isinstance(value, dict):
         cause = "a tool's input schema is an object"
@@ -31,7 +31,7 @@ def given_schema(data: bytes, path: str) -> Schema:
         cause, hint = "this is a whole tool definition", f"give only the value of {key}"
         raise InvalidInputError("invalid-schema", cause, hint, path=path, line=document.line([key]))
     text = Schema(value, None if document.tree else data).data
-    return checked_schema(Schema(edit.load(text, "schema.json").value, text), path)
+    return checked_schema(Schema(formats.load(text, "schema.json").value, text), path)
 
 
 def chosen_tools(
@@ -92,12 +92,14 @@ def plan_grant(
     if known is None and not is_tool_name(role):
         cause = f"there is no role {role}, and a new one cannot have that name"
         raise NotFoundError("unknown-role", cause, "use letters, digits, _ and -")
-    document = providers.document if providers else edit.load(b"roles:\n", layout.PROVIDERS)
+    document = providers.document if providers else formats.load(b"roles:\n", layout.PROVIDERS)
     if known is None or known.tools is None:
-        data = edit.set_value(document, grant_keys(role), list(wanted))
+        data = formats.set_value(document, grant_keys(role), list(wanted))
     else:
         held = set(map(engine.canonical, known.tools))
-        data = edit.edit_list(document, grant_keys(role), add=[t for t in wanted if t not in held])
+        data = formats.edit_list(
+            document, grant_keys(role), add=[t for t in wanted if t not in held]
+        )
     if not (known and known.tools) and role not in engine.one_line_roles:
         data = in_style(data, role, wanted, providers)
     files = {} if data == document.data else {layout.PROVIDERS: Blob(data)}
@@ -112,7 +114,7 @@ def plan_revoke(snapshot: Snapshot, role: str, tools: Sequence[str]) -> dict[str
     providers = read_providers(snapshot)
     if providers is None:
         return {}
-    data = edit.edit_list(providers.document, grant_keys(role), remove=tools)
+    data = formats.edit_list(providers.document, grant_keys(role), remove=tools)
     return {} if data == providers.document.data else {layout.PROVIDERS: Blob(data)}
 
 

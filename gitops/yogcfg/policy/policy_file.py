@@ -4,11 +4,11 @@ import functools
 from dataclasses import replace
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.disk import Disk
-from yogcfg.edit.fitting import fits
-from yogcfg.edit.validation import published_schema, validate
 from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
+from yogcfg.formats.fitting import fits
+from yogcfg.formats.validation import published_schema, validate
 from yogcfg.grants.descriptions import Schema, checked_schema, checked_tool_name, is_tool_name
 from yogcfg.grants.globs import Globs, Scope
 from yogcfg.grants.tool_lists import Tool
@@ -44,7 +44,7 @@ def committed_policy(default: Snapshot) -> Policy | None:
         # What a symlink becomes when it is committed from a checkout that has none.
         cause, hint = "is a file, so the policy cannot be read", "commit a folder in its place"
         raise InvalidInputError("not-a-folder", cause, hint, path=layout.OURS)
-    data = default.read(layout.POLICY, edit.MAX_BYTES)
+    data = default.read(layout.POLICY, formats.MAX_BYTES)
     if data is None:
         return None
     name = f"config/{layout.DEFAULT}:{layout.POLICY}"
@@ -66,7 +66,7 @@ def _read(path: str, disk: Disk) -> bytes:
     if path != "-" and not disk.exists(path):
         hint = near_matches(path, BUILT_IN) or f"give a file, or one of {', '.join(BUILT_IN)}"
         raise NotFoundError("unknown-policy", f"there is no policy {path}", hint)
-    return disk_files(disk).read(path, edit.MAX_BYTES) or b""
+    return disk_files(disk).read(path, formats.MAX_BYTES) or b""
 
 
 def _load(data: bytes, path: str, name: str, files: Files, *, committed: bool = False) -> Policy:
@@ -102,9 +102,9 @@ def _load(data: bytes, path: str, name: str, files: Files, *, committed: bool = 
 
 
 @functools.lru_cache(maxsize=8)
-def _validated(data: bytes, path: str) -> edit.Document:
+def _validated(data: bytes, path: str) -> formats.Document:
     """One write loads the policy for its plan, its guards and its report."""
-    document = edit.load(data, path)
+    document = formats.load(data, path)
     if not isinstance(document.value, dict):
         cause = f"a policy is a mapping that starts with `version: {VERSION}`"
         raise _invalid(document, (), cause)
@@ -117,12 +117,12 @@ def _validated(data: bytes, path: str) -> edit.Document:
     if not fits(document.value, schema, schema):
         validate(document, document.value, "policy", "invalid-policy")
     for keys, tag in document.foreign_tags():
-        cause = f"{edit.dotted(keys)} has the tag {tag}, which a policy would ignore"
+        cause = f"{formats.dotted(keys)} has the tag {tag}, which a policy would ignore"
         raise _invalid(document, keys, cause, "remove the tag, or quote it if it is text")
     return document
 
 
-def _engine(document: edit.Document, spelt: str | None) -> Engine:
+def _engine(document: formats.Document, spelt: str | None) -> Engine:
     try:
         return NO_ENGINE if spelt is None else engine_named(spelt)
     except InvalidInputError as error:
@@ -130,7 +130,7 @@ def _engine(document: edit.Document, spelt: str | None) -> Engine:
 
 
 def _tools(
-    document: edit.Document, inline: dict[str, Any], listed: dict[str, Tool]
+    document: formats.Document, inline: dict[str, Any], listed: dict[str, Tool]
 ) -> dict[str, Tool]:
     """`tools` settles a schema, and the text stays that of the source."""
     for name, value in inline.items():
@@ -142,13 +142,13 @@ def _tools(
     return listed
 
 
-def _role(document: edit.Document, key: str, engine: Engine, retired: Globs) -> RolePolicy:
+def _role(document: formats.Document, key: str, engine: Engine, retired: Globs) -> RolePolicy:
     wanted = document.get(["roles", key]) or {}
     require, prune = wanted.get("require") or (), wanted.get("prune", False)
     if require == "all":
         return RolePolicy(key, require_all=True, prune=prune)
     for index, tool in enumerate(require):
-        keys: edit.KeyPath = ["roles", key, "require", index]
+        keys: formats.KeyPath = ["roles", key, "require", index]
         if not is_tool_name(tool):  # finding a line is slow, and a role may require hundreds
             checked_tool_name(tool, document.path, document.line(keys))
         if engine.canonical(tool) in retired:
@@ -156,7 +156,7 @@ def _role(document: edit.Document, key: str, engine: Engine, retired: Globs) -> 
     return RolePolicy(key, tuple(dict.fromkeys(map(engine.canonical, require))), prune=prune)
 
 
-def _denial(document: edit.Document, index: int, engine: Engine) -> Denial:
+def _denial(document: formats.Document, index: int, engine: Engine) -> Denial:
     entry = document.value["deny"][index]
     for tool in entry["tools"]:
         if "(" in tool:
@@ -176,8 +176,8 @@ def _scope(entry: dict[str, Any]) -> Scope:
     return Scope(workspaces("workspaces"), workspaces("except"))
 
 
-def _rule(document: edit.Document, index: int, sources: tuple[str, ...]) -> Rule:
-    keys: edit.KeyPath = ["rules", index]
+def _rule(document: formats.Document, index: int, sources: tuple[str, ...]) -> Rule:
+    keys: formats.KeyPath = ["rules", index]
     rule, is_strict = document.typed["rules"][index], document.value["version"] > 1
     file, scope = _path(document, [*keys, "file"]), _scope(rule)
     if "optional" in rule:
@@ -199,12 +199,12 @@ def _rule(document: edit.Document, index: int, sources: tuple[str, ...]) -> Rule
     if "delete" in rule:
         return DeleteRule(*target)
     add, remove = tuple(rule.get("add", ())), tuple(rule.get("remove", ()))
-    if any(edit.same(added, removed) for added in add for removed in remove):
+    if any(formats.same(added, removed) for added in add for removed in remove):
         raise _invalid(document, keys, "the rule adds and removes the same item")
     return ListRule(*target, add, remove, creates=is_strict)
 
 
-def _path(document: edit.Document, keys: edit.KeyPath) -> str:
+def _path(document: formats.Document, keys: formats.KeyPath) -> str:
     try:
         return checked_path(document.get(keys))
     except InvalidInputError as error:
@@ -212,7 +212,7 @@ def _path(document: edit.Document, keys: edit.KeyPath) -> str:
 
 
 def _invalid(
-    document: edit.Document, keys: edit.KeyPath, cause: str, hint: str | None = None
+    document: formats.Document, keys: formats.KeyPath, cause: str, hint: str | None = None
 ) -> InvalidInputError:
     line = document.line(keys)
     return InvalidInputError("invalid-policy", cause, hint, path=document.path, line=line)

@@ -5,7 +5,7 @@ import enum
 from dataclasses import dataclass
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.grants.globs import Scope
 
 
@@ -36,40 +36,46 @@ class EditRule(Rule, abc.ABC):
     steps: tuple[Any, ...]
     document: int | None
 
-    def lacks_target(self, document: edit.Document, keys: edit.KeyPath) -> bool:
+    def lacks_target(self, document: formats.Document, keys: formats.KeyPath) -> bool:
         """Whether the rule is skipped, because the file lacks what it edits."""
         return False
 
     @abc.abstractmethod
-    def apply(self, document: edit.Document, keys: edit.KeyPath) -> bytes:
+    def apply(self, document: formats.Document, keys: formats.KeyPath) -> bytes:
         """The file's bytes once it meets the rule."""
 
     @abc.abstractmethod
-    def describe(self, keys: edit.KeyPath, before: edit.Document, after: edit.Document) -> str:
+    def describe(
+        self, keys: formats.KeyPath, before: formats.Document, after: formats.Document
+    ) -> str:
         """What `apply` did."""
 
     @property
     def place(self) -> str:
-        return edit.dotted(self.steps)
+        return formats.dotted(self.steps)
 
 
 @dataclass(frozen=True, eq=False)
 class SetRule(EditRule):
     value: Any
 
-    def apply(self, document: edit.Document, keys: edit.KeyPath) -> bytes:
-        return edit.set_value(document, keys, self.value)
+    def apply(self, document: formats.Document, keys: formats.KeyPath) -> bytes:
+        return formats.set_value(document, keys, self.value)
 
-    def describe(self, keys: edit.KeyPath, before: edit.Document, after: edit.Document) -> str:
-        return f"set {self.place} to {edit.shown(self.value)}"
+    def describe(
+        self, keys: formats.KeyPath, before: formats.Document, after: formats.Document
+    ) -> str:
+        return f"set {self.place} to {formats.shown(self.value)}"
 
 
 @dataclass(frozen=True, eq=False)
 class DeleteRule(EditRule):
-    def apply(self, document: edit.Document, keys: edit.KeyPath) -> bytes:
-        return edit.delete_key(document, keys)
+    def apply(self, document: formats.Document, keys: formats.KeyPath) -> bytes:
+        return formats.delete_key(document, keys)
 
-    def describe(self, keys: edit.KeyPath, before: edit.Document, after: edit.Document) -> str:
+    def describe(
+        self, keys: formats.KeyPath, before: formats.Document, after: formats.Document
+    ) -> str:
         return f"delete {self.place}"
 
 
@@ -79,25 +85,27 @@ class ListRule(EditRule):
     remove: tuple[Any, ...]
     creates: bool  # whether a list that is absent counts as empty
 
-    def lacks_target(self, document: edit.Document, keys: edit.KeyPath) -> bool:
+    def lacks_target(self, document: formats.Document, keys: formats.KeyPath) -> bool:
         return not self.creates and _is_absent(document, keys)
 
-    def apply(self, document: edit.Document, keys: edit.KeyPath) -> bytes:
+    def apply(self, document: formats.Document, keys: formats.KeyPath) -> bytes:
         if self.add and _is_absent(document, keys):
-            return edit.set_value(document, keys, list(self.add))
-        return edit.edit_list(document, keys, add=self.add, remove=self.remove)
+            return formats.set_value(document, keys, list(self.add))
+        return formats.edit_list(document, keys, add=self.add, remove=self.remove)
 
-    def describe(self, keys: edit.KeyPath, before: edit.Document, after: edit.Document) -> str:
+    def describe(
+        self, keys: formats.KeyPath, before: formats.Document, after: formats.Document
+    ) -> str:
         old, new = before.items(keys) or [], after.items(keys) or []
-        steps = [f"add {edit.shown(item)} to {self.place}" for item in _lacking(old, new)]
-        steps += [f"remove {edit.shown(item)} from {self.place}" for item in _lacking(new, old)]
+        steps = [f"add {formats.shown(item)} to {self.place}" for item in _lacking(old, new)]
+        steps += [f"remove {formats.shown(item)} from {self.place}" for item in _lacking(new, old)]
         return ", ".join(dict.fromkeys(steps))
 
 
-def _is_absent(document: edit.Document, keys: edit.KeyPath) -> bool:
+def _is_absent(document: formats.Document, keys: formats.KeyPath) -> bool:
     found = document.get(keys)
-    return found is None or found is edit.MISSING
+    return found is None or found is formats.MISSING
 
 
 def _lacking(items: list[Any], wanted: list[Any]) -> list[Any]:
-    return [each for each in wanted if not any(edit.same(each, item) for item in items)]
+    return [each for each in wanted if not any(formats.same(each, item) for item in items)]

@@ -11,14 +11,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.disk import Disk
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.descriptions import Schema
 from yogcfg.grants.tool_lists import Tool, is_definition, is_partial, is_reply, listed_tools
 from yogcfg.snapshot.tree import Snapshot
 
-_MAX_REPLY_BYTES = 16 * edit.MAX_BYTES
+_MAX_REPLY_BYTES = 16 * formats.MAX_BYTES
 _WHERE = "a source is relative to the policy; a committed one lies in .yogcfg/ and reads its commit"
 
 
@@ -116,11 +116,11 @@ def _folder_file(files: Files, path: str) -> list[Tool]:
     return [Tool(name, path, Schema(value, document.data))]
 
 
-def _loaded(files: Files, path: str) -> edit.Document:
+def _loaded(files: Files, path: str) -> formats.Document:
     data = files.read(path, _MAX_REPLY_BYTES)
     if data is None:
         raise _unreadable(path, "tools_from names it, and it does not exist", _WHERE)
-    return edit.load(data, path, max_bytes=_MAX_REPLY_BYTES)
+    return formats.load(data, path, max_bytes=_MAX_REPLY_BYTES)
 
 
 def _reply(value: Any, path: str) -> list[Tool]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.errors import InvalidInputError
 from yogcfg.servers.entries import Server, read_servers
 from yogcfg.servers.fields import ChangeKind, FieldDifference, field_differences, in_order
@@ -115,11 +115,11 @@ def _pinned(
 ) -> tuple[dict[str, Definition], object]:
     """The definitions and the instructions that lie at `paths`."""
     definitions: dict[str, Definition] = {}
-    instructions: object = edit.MISSING
+    instructions: object = formats.MISSING
     for path in filter(snapshot.entry, paths):
         try:
             if path.endswith(INSTRUCTIONS):
-                instructions = Pins(snapshot, server).instructions or edit.MISSING
+                instructions = Pins(snapshot, server).instructions or formats.MISSING
             else:
                 definition = read_pin(snapshot, path)
                 definitions[definition["name"]] = definition

@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.masking import DISTINCT, Mask
 from yogcfg.servers import settings
 from yogcfg.servers.credentials import literal_secrets
@@ -87,7 +87,7 @@ class Echoes:
 
     def same(self, pinned: Any, live: Any) -> bool:
         """Whether two definitions, or two instructions, say the same, word for word."""
-        return edit.same(in_order(self.comparable(pinned)), in_order(self.comparable(live)))
+        return formats.same(in_order(self.comparable(pinned)), in_order(self.comparable(live)))
 
     def served(self, pinned: Any) -> Any:
         """A pin, or instructions, with the settings put back."""

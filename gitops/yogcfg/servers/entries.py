@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
 from yogcfg.servers.names import checked_server_name, usable_server_name
@@ -122,18 +122,18 @@ class Server:
 
 
 class _FieldError(Exception):
-    def __init__(self, keys: edit.KeyPath, fault: str, hint: str | None = None) -> None:
+    def __init__(self, keys: formats.KeyPath, fault: str, hint: str | None = None) -> None:
         self.keys, self.fault, self.hint = keys, fault, hint
 
-    def located(self, document: edit.Document | None = None) -> InvalidInputError:
-        cause = f"{edit.dotted(self.keys)} {self.fault}"
+    def located(self, document: formats.Document | None = None) -> InvalidInputError:
+        cause = f"{formats.dotted(self.keys)} {self.fault}"
         path, line = (document.path, document.line(self.keys)) if document else (None, None)
         return InvalidInputError("invalid-server", cause, self.hint, path=path, line=line)
 
 
 def read_servers(snapshot: Snapshot) -> Mapping[str, Server]:
     """The workspace's servers by name; none if it has no such file."""
-    data = snapshot.read(layout.SERVERS, edit.MAX_BYTES)
+    data = snapshot.read(layout.SERVERS, formats.MAX_BYTES)
     return {} if data is None else _servers_in(data)
 
 
@@ -156,11 +156,11 @@ def parse_server(name: str, fields: Any) -> Server:
 def entry_changes(snapshot: Snapshot, servers: Mapping[str, Server | None]) -> Changes:
     """Write these entries, or remove those that are None. Only fields that differ are touched."""
     known = read_servers(snapshot)
-    data = old = snapshot.read(layout.SERVERS, edit.MAX_BYTES) or _NEW_FILE
+    data = old = snapshot.read(layout.SERVERS, formats.MAX_BYTES) or _NEW_FILE
     for name, server in servers.items():
         keys = ("servers", name)
         if server is None:
-            data = _edited(data, keys, edit.MISSING)
+            data = _edited(data, keys, formats.MISSING)
         elif name not in known:
             data = _edited(data, keys, server.fields())
         else:
@@ -168,33 +168,35 @@ def entry_changes(snapshot: Snapshot, servers: Mapping[str, Server | None]) -> C
             if type(server.launch) is not type(known[name].launch) and (
                 "type" not in server.fields()
             ):
-                data = _edited(data, (*keys, "type"), edit.MISSING)
+                data = _edited(data, (*keys, "type"), formats.MISSING)
     if not _servers_in(data) and data == _NEW_FILE + b"servers: {}\n":
         return {layout.SERVERS: None}
     return {} if data == old else {layout.SERVERS: Blob(data)}
 
 
-def _updated(data: bytes, keys: edit.KeyPath, old: Any, new: Any) -> bytes:
+def _updated(data: bytes, keys: formats.KeyPath, old: Any, new: Any) -> bytes:
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         old, new = dict(enumerate(old)), dict(enumerate(new))  # so that comments keep their items
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return data if old == new else _edited(data, keys, new)
     for key in {**new, **old}:
-        data = _updated(data, (*keys, key), old.get(key, edit.MISSING), new.get(key, edit.MISSING))
+        data = _updated(
+            data, (*keys, key), old.get(key, formats.MISSING), new.get(key, formats.MISSING)
+        )
     return data
 
 
-def _edited(data: bytes, keys: edit.KeyPath, value: Any) -> bytes:
-    document = edit.load(data, layout.SERVERS)
-    if value is edit.MISSING:
-        return edit.delete_key(document, keys)
-    return edit.set_value(document, keys, value)
+def _edited(data: bytes, keys: formats.KeyPath, value: Any) -> bytes:
+    document = formats.load(data, layout.SERVERS)
+    if value is formats.MISSING:
+        return formats.delete_key(document, keys)
+    return formats.set_value(document, keys, value)
 
 
 @functools.lru_cache(maxsize=256)
 def _servers_in(data: bytes) -> Mapping[str, Server]:
     """Parsing is slow, and a fleet or a history holds the same few files many times."""
-    document = edit.load(data, layout.SERVERS)
+    document = formats.load(data, layout.SERVERS)
     servers: dict[str, Server] = {}
     try:
         top = _mapping((), document.texts, ("servers",))
@@ -292,7 +294,7 @@ def _refuse_other_kind(
         raise _FieldError((*keys, "type"), f"must be {types[0]} for a server with a {kind}", hint)
 
 
-def _mapping(keys: edit.KeyPath, value: Any, known: tuple[str, ...] = ()) -> dict[str, Any]:
+def _mapping(keys: formats.KeyPath, value: Any, known: tuple[str, ...] = ()) -> dict[str, Any]:
     if value is None:
         return {}
     if not isinstance(value, dict):
@@ -304,18 +306,18 @@ def _mapping(keys: edit.KeyPath, value: Any, known: tuple[str, ...] = ()) -> dic
     return value
 
 
-def _pairs(keys: edit.KeyPath, value: Any) -> Pairs:
+def _pairs(keys: formats.KeyPath, value: Any) -> Pairs:
     rows = _mapping(keys, value).items()
     return tuple(sorted((name, _text((*keys, name), text)) for name, text in rows))
 
 
-def _texts(keys: edit.KeyPath, value: Any) -> tuple[str, ...]:
+def _texts(keys: formats.KeyPath, value: Any) -> tuple[str, ...]:
     if not isinstance(value, list):
         raise _FieldError(keys, "must be a list", "write it as in [first, second]")
     return tuple(_text((*keys, index), item) for index, item in enumerate(value))
 
 
-def _text(keys: edit.KeyPath, value: Any) -> str:
+def _text(keys: formats.KeyPath, value: Any) -> str:
     if not isinstance(value, str):
         raise _FieldError(keys, "must be a string", "put it in quotes")
     if re.search(r"[\0\ud800-\udfff]", value):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.snapshot.tree import Difference
 
 BY_NAME = (
@@ -50,16 +50,16 @@ class FieldDifference:
 
 
 def field_differences(old: Any, new: Any, *keys: str | int) -> Iterator[FieldDifference]:
-    """How two values differ. They lie at `keys`, and either may be `edit.MISSING`."""
+    """How two values differ. They lie at `keys`, and either may be `formats.MISSING`."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in {**old, **new}:
-            was, now = old.get(key, edit.MISSING), new.get(key, edit.MISSING)
+            was, now = old.get(key, formats.MISSING), new.get(key, formats.MISSING)
             yield from field_differences(was, now, *keys, key)
     elif _are_like_tables(old, new):
         for index, (was, now) in enumerate(zip(old, new, strict=True)):
             yield from field_differences(was, now, *keys, index)
-    elif not edit.same(old, new):
-        yield FieldDifference(edit.dotted(keys), _spelt(old), _spelt(new))
+    elif not formats.same(old, new):
+        yield FieldDifference(formats.dotted(keys), _spelt(old), _spelt(new))
 
 
 def in_order(schema: Any, *, wording: bool = True) -> Any:
@@ -92,4 +92,4 @@ def _are_like_tables(old: Any, new: Any) -> bool:
 
 
 def _spelt(value: Any) -> str | None:
-    return None if value is edit.MISSING else json.dumps(value, ensure_ascii=False)
+    return None if value is formats.MISSING else json.dumps(value, ensure_ascii=False)

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import unquote
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import decode
 from yogcfg.errors import InvalidInputError
@@ -80,7 +80,7 @@ class Pins:
     @property
     def instructions(self) -> str | None:
         path = f"{self._folder}/{INSTRUCTIONS}"
-        data = self._snapshot.read(path, edit.MAX_BYTES)
+        data = self._snapshot.read(path, formats.MAX_BYTES)
         return decode(data or b"", path).replace("\r\n", "\n").removesuffix("\n") or None
 
 
@@ -121,7 +121,7 @@ class PinnedTools:
 
 
 def read_pin(snapshot: Snapshot, path: str) -> Definition:
-    definition: Definition = edit.load(snapshot.read(path, edit.MAX_BYTES) or b"", path).value
+    definition: Definition = formats.load(snapshot.read(path, formats.MAX_BYTES) or b"", path).value
     if fault := definition_fault(definition):
         raise _invalid(path, fault)
     file = path.rpartition("/")[2]
@@ -166,8 +166,10 @@ def pin_changes(
             del wanted[path]
     if text := as_pinned(instructions):
         data = text.encode() + b"\n"
-        if len(data) > edit.MAX_BYTES:
-            cause = f"the instructions of {server} are past the limit of {edit.MAX_BYTES:,} bytes"
+        if len(data) > formats.MAX_BYTES:
+            cause = (
+                f"the instructions of {server} are past the limit of {formats.MAX_BYTES:,} bytes"
+            )
             raise InvalidInputError("too-large", cause)
         wanted[f"{folder}/{INSTRUCTIONS}"] = Blob(data)
         with contextlib.suppress(InvalidInputError):
@@ -186,7 +188,7 @@ def _by_name(server: str, tools: Iterable[Definition]) -> dict[str, Definition]:
     listed: dict[str, Definition] = {}
     for number, tool in enumerate(tools, 1):
         fault = definition_fault(tool)
-        if not fault and not edit.same(listed.setdefault(tool["name"], tool), tool):
+        if not fault and not formats.same(listed.setdefault(tool["name"], tool), tool):
             fault = f"is a second, different definition of {tool['name'][:100]!r}"
         if fault:
             cause = f"cannot pin tool {number} of the server {server}: it {fault}"
@@ -201,12 +203,14 @@ def _pin_bytes(server: str, definition: Definition, path: str) -> bytes:
     except (ValueError, RecursionError):
         cause = f"a tool of the server {server} is nested too deeply, or holds NaN or infinity"
         raise InvalidInputError("invalid-tool", cause, path=path) from None
-    return edit.load("".join(f"{visible(line)}\n" for line in text.split("\n")).encode(), path).data
+    return formats.load(
+        "".join(f"{visible(line)}\n" for line in text.split("\n")).encode(), path
+    ).data
 
 
 def _holds(snapshot: Snapshot, path: str, definition: Definition) -> bool:
     try:
-        return edit.same(in_order(read_pin(snapshot, path)), in_order(definition))
+        return formats.same(in_order(read_pin(snapshot, path)), in_order(definition))
     except InvalidInputError:
         return False
 

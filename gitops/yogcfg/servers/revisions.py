@@ -8,7 +8,7 @@ see one tool, and a release that does not know the key serves what it always did
 from collections.abc import Iterable
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.servers.fields import in_order
 
 Definition = dict[str, Any]  # one item of a `tools/list` reply
@@ -35,7 +35,7 @@ def combined(older: Iterable[Definition], newer: Iterable[Definition]) -> list[D
 
 def _combined(older: Definition, newer: Definition) -> Definition:
     was, now = in_order(older), in_order(newer)
-    own = {k: newer.get(k) for k in {**was, **now} if not edit.same(was.get(k), now.get(k))}
+    own = {k: newer.get(k) for k in {**was, **now} if not formats.same(was.get(k), now.get(k))}
     return {**older, NEWER: own} if own else older
 
 

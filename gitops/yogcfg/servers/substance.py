@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
-from yogcfg.edit.values import fingerprint
+from yogcfg.formats.values import fingerprint
 from yogcfg.servers.fields import in_order
 from yogcfg.servers.pins import Definition
 

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import NotFoundError, StoreError, near_matches
 from yogcfg.snapshot import layout
+from yogcfg.store.backends.moves import Move, refuse_rewind
+from yogcfg.store.backends.storage import Storage
 from yogcfg.store.git import Run
 from yogcfg.store.names import to_os
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import tracking_prefix
-from yogcfg.store.writes.moves import Move, refuse_rewind
-from yogcfg.store.writes.storage import Storage
 
 _FETCH = ("fetch", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap=")
 _PUSH = ("push", "--porcelain", "--atomic", "--no-follow-tags", "--recurse-submodules=no")

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.secrets import redacted
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.servers.invisible import described, hiding_lines, visible
@@ -37,7 +37,7 @@ def _hiding_lines(data: bytes, path: str) -> list[str]:
     value: Any = data.decode("utf-8-sig", errors="replace")
     if path.endswith(".json"):
         with contextlib.suppress(InvalidInputError):
-            value = edit.load(data, path).value
+            value = formats.load(data, path).value
     return list(dict.fromkeys(line for text in _texts(value) for line in hiding_lines(text)))
 
 

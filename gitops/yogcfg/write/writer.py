@@ -21,13 +21,13 @@ from yogcfg.errors import ConflictError, YogcfgError
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import RawObject, Snapshot
+from yogcfg.store.backends.git_writes import reserved, tidy
+from yogcfg.store.backends.locks import STALE_SECONDS
+from yogcfg.store.backends.moves import Move, refuse_rewind
+from yogcfg.store.backends.storage import Storage, turn
 from yogcfg.store.graph import contains
 from yogcfg.store.names import workspace_name
 from yogcfg.store.workspaces import Branches, Tip
-from yogcfg.store.writes.git_writes import reserved, tidy
-from yogcfg.store.writes.locks import STALE_SECONDS
-from yogcfg.store.writes.moves import Move, refuse_rewind
-from yogcfg.store.writes.storage import Storage, turn
 from yogcfg.workspace.context import Context
 from yogcfg.write.guards import Guards, Step, allowed
 

@@ -5,7 +5,7 @@ import pytest
 
 import yogcfg
 from tests.knowledge import add, ran, revise
-from yogcfg.edit.validation import published_schema
+from yogcfg.formats.validation import published_schema
 
 QUESTIONS = [
     ("status", {}, []),

@@ -3,7 +3,7 @@ import json
 import jsonschema
 
 from tests.knowledge import add, ran, withdraw
-from yogcfg.edit.validation import published_schema
+from yogcfg.formats.validation import published_schema
 from yogcfg.memory.bank.refresh import refresh_bank_file
 from yogcfg.workspace.policies import policy_in_force
 

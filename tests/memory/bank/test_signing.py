@@ -1,7 +1,7 @@
 import jsonschema
 
 from tests.knowledge import add, ids, ran, revise, says, withdraw
-from yogcfg.edit.validation import published_schema
+from yogcfg.formats.validation import published_schema
 from yogcfg.memory.claims.index import term_id
 from yogcfg.memory.commands.resume import resume
 

@@ -6,7 +6,7 @@ import pytest
 from tests.knowledge import add, ids, ran, revise, says, withdraw
 from tests.repositories import PROVIDERS
 from yogcfg.base.options import Options
-from yogcfg.edit.validation import published_schema
+from yogcfg.formats.validation import published_schema
 from yogcfg.memory.commands.ask import ask
 from yogcfg.memory.commands.claim_import import claim_import
 from yogcfg.memory.commands.claim_writes import claim_add

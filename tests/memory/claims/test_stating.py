@@ -6,7 +6,7 @@ import rfc8785
 
 from tests.commands import finish, spawn
 from tests.knowledge import add, ids, ran, revise, says, states, withdraw
-from yogcfg.edit.validation import published_schema
+from yogcfg.formats.validation import published_schema
 from yogcfg.memory.claims.audit import claim_faults
 
 

@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 
 from tests.knowledge import add, ran, revise, withdraw
 from yogcfg.base.bindings import Binding
-from yogcfg.edit.validation import published_schema
+from yogcfg.formats.validation import published_schema
 from yogcfg.memory.claims.decisions import Decision
 from yogcfg.memory.claims.index import claim_id_in, term_id
 from yogcfg.memory.claims.record import MAX_POSITION, Claim, parse_claim

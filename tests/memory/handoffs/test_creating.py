@@ -10,7 +10,7 @@ import rfc8785
 from tests.commands import finish, spawn
 from tests.memory.handoffs.samples import HANDOFF, TOKEN, ids
 from tests.repositories import git
-from yogcfg.edit.validation import published_schema
+from yogcfg.formats.validation import published_schema
 from yogcfg.memory.handoffs.record import Handoff
 from yogcfg_cli.schemas import output_schema
 

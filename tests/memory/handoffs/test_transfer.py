@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from tests.memory.handoffs.samples import HANDOFF, LEAN, STRICT
 from tests.repositories import GitRepo, config
-from yogcfg.edit.validation import published_schema
 from yogcfg.errors import YogcfgError
+from yogcfg.formats.validation import published_schema
 from yogcfg.memory.commands.handoff_reads import handoff_export
 from yogcfg.memory.commands.handoff_transfer import handoff_import
 from yogcfg.memory.handoffs.record import Handoff, verified

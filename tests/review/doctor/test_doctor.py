@@ -12,7 +12,7 @@ from tests.faults.scenes import age, follow, locks, object_file
 from tests.lineage.families import lineage
 from tests.repositories import git
 from yogcfg.base.results import to_json
-from yogcfg.edit.validation import published_schema
+from yogcfg.formats.validation import published_schema
 from yogcfg.lineage.commands.fork import fork
 from yogcfg.review.doctor.doctor import doctor, doctor_unlock
 from yogcfg_cli.boundary import run
@@ -267,7 +267,7 @@ def test_what_a_killed_pack_refs_leaves_is_cleared_in_one_step(full, cli, left):
 
 
 def test_a_fresh_lock_is_advice_and_is_not_removed(repo, cli, monkeypatch):
-    monkeypatch.setattr("yogcfg.store.writes.locks.STALE_SECONDS", 600)
+    monkeypatch.setattr("yogcfg.store.backends.locks.STALE_SECONDS", 600)
     (repo.git_dir / "HEAD.lock").touch()
     assert [each["code"] for each in findings(cli, 0)] == ["fresh-lock"]
     assert cli("doctor", "--unlock", "HEAD", "--json").error == "fresh-lock"
@@ -275,7 +275,7 @@ def test_a_fresh_lock_is_advice_and_is_not_removed(repo, cli, monkeypatch):
 
 
 def test_a_lock_from_a_clock_that_was_ahead_is_watched_and_then_removed(repo, cli, monkeypatch):
-    monkeypatch.setattr("yogcfg.store.writes.locks.STALE_SECONDS", 0.1)
+    monkeypatch.setattr("yogcfg.store.backends.locks.STALE_SECONDS", 0.1)
     (repo.git_dir / "HEAD.lock").touch()
     os.utime(repo.git_dir / "HEAD.lock", (time.time() + 3600,) * 2)
     assert [each["code"] for each in findings(cli, 1)] == ["stale-lock"]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.agents.adoption.adopted import Place, read_adopted
 from yogcfg.grants.globs import Globs
 from yogcfg.grants.providers import read_providers
@@ -45,7 +45,7 @@ def _as_project(adopted: Snapshot) -> ProjectConfig:
     providers, roles = read_providers(adopted), {}
     for role, tools in providers.grants.items() if providers else ():
         assert providers
-        soul = adopted.read(f"{layout.SOULS}/{role}.md", edit.MAX_BYTES) or b""
+        soul = adopted.read(f"{layout.SOULS}/{role}.md", formats.MAX_BYTES) or b""
         roles[role] = Agent(
             "", Globs.of(tools), Globs.of(()), providers.settings(role), soul.decode()
         )

@@ -7,7 +7,7 @@ workspace has it. Where both changed one thing in two ways, nothing is guessed.
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import ConflictError
 from yogcfg.grants.globs import Globs, is_glob
@@ -59,14 +59,14 @@ def merged_policy(snapshot: Snapshot, then: ProjectConfig, now: ProjectConfig) -
         entry = [{"tools": added, "reason": _DENIAL}]
         is_first = not entries
         data = (
-            edit.set_value(policy, ["deny"], entry)
+            formats.set_value(policy, ["deny"], entry)
             if is_first
-            else edit.edit_list(policy, ["deny"], add=entry)
+            else formats.edit_list(policy, ["deny"], add=entry)
         )
     elif at is not None and (added or {*entries[at]["tools"]} - (was - denied)):
-        data = edit.edit_list(policy, ["deny", at, "tools"], add=added, remove=[*was - denied])
+        data = formats.edit_list(policy, ["deny", at, "tools"], add=added, remove=[*was - denied])
     elif at is not None:
-        data = edit.delete_key(policy, ["deny", at] if entries[1:] else ["deny"])
+        data = formats.delete_key(policy, ["deny", at] if entries[1:] else ["deny"])
     return snapshot.changed({layout.POLICY: Blob(data)})
 
 
@@ -75,7 +75,7 @@ def with_guard_version(snapshot: Snapshot) -> Snapshot:
     policy = read_document(snapshot, layout.POLICY)
     assert policy
     version = max(policy.value["version"], WITH_GUARDS)
-    return snapshot.changed({layout.POLICY: Blob(edit.set_value(policy, ["version"], version))})
+    return snapshot.changed({layout.POLICY: Blob(formats.set_value(policy, ["version"], version))})
 
 
 class RoleMerge:
@@ -99,7 +99,7 @@ class RoleMerge:
         for role in {**now.roles, **then.roles, **grants_of(self.snapshot)}:
             self._merge(role)
         if tools.snapshot.entry(layout.PROVIDERS) is None:
-            roles = self.snapshot.read(layout.PROVIDERS, edit.MAX_BYTES) or b""
+            roles = self.snapshot.read(layout.PROVIDERS, formats.MAX_BYTES) or b""
             self._write(layout.PROVIDERS, _HEADING + roles)
 
     def _merge(self, role: str) -> None:
@@ -177,9 +177,9 @@ class RoleMerge:
             if ours != old.get(key):
                 raise _conflict(f"the {key} of {role}", layout.PROVIDERS)
             if key in new:
-                self._write(layout.PROVIDERS, edit.set_value(providers.document, keys, new[key]))
+                self._write(layout.PROVIDERS, formats.set_value(providers.document, keys, new[key]))
             else:
-                self._write(layout.PROVIDERS, edit.delete_key(providers.document, keys))
+                self._write(layout.PROVIDERS, formats.delete_key(providers.document, keys))
 
     def _merge_soul(self, role: str, old: str, new: str) -> None:
         if old == new:
@@ -197,11 +197,11 @@ class RoleMerge:
         providers = read_providers(self.snapshot)
         assert providers
         if (providers.settings(role), self._soul(role)) == (old.settings, old.soul.encode()):
-            self._write(layout.PROVIDERS, edit.delete_key(providers.document, ("roles", role)))
+            self._write(layout.PROVIDERS, formats.delete_key(providers.document, ("roles", role)))
             self._write(_soul_path(role), b"")
 
     def _soul(self, role: str) -> bytes:
-        return self.snapshot.read(_soul_path(role), edit.MAX_BYTES) or b""
+        return self.snapshot.read(_soul_path(role), formats.MAX_BYTES) or b""
 
     def _write(self, path: str, data: bytes) -> None:
         self.snapshot = self.snapshot.changed({path: Blob(data) if data else None})

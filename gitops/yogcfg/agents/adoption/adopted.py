@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError
 from yogcfg.hosts.project import ProjectConfig
@@ -18,7 +18,7 @@ from yogcfg.store.repository import Store
 
 VERSION = 1
 _MARKS = (".git", *layout.HOST_FILES)
-_MAX_BYTES = 16 * edit.MAX_BYTES
+_MAX_BYTES = 16 * formats.MAX_BYTES
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def _read(snapshot: Snapshot) -> Adopted | None:
     data = snapshot.read(layout.ADOPTED, _MAX_BYTES)
     if data is None:
         return None
-    value = edit.load(data, layout.ADOPTED, max_bytes=_MAX_BYTES).value
+    value = formats.load(data, layout.ADOPTED, max_bytes=_MAX_BYTES).value
     version = value.get("version") if isinstance(value, dict) else None
     if type(version) is int and version > VERSION:
         cause = f"it has version {version}, and this release reads up to {VERSION}"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.agents.adoption._adoption import Adoption
 from yogcfg.agents.adoption._last_adoption import ADOPTS
 from yogcfg.agents.adoption.following import existing_folder
@@ -192,7 +192,7 @@ class _Wanted:
     def _warnings(self, before: Snapshot, after: Snapshot) -> list[str]:
         warnings = list(self._adoption.warnings(after)) if self._adoption else []
         committed = read_document(before, layout.POLICY)
-        if self._choice and committed and not edit.same(committed.value, self._policy.value):
+        if self._choice and committed and not formats.same(committed.value, self._policy.value):
             how = suggest("file edit", layout.POLICY, workspace=layout.DEFAULT, policy="")
             differs = f"the committed policy stays, and it differs from {self._choice}"
             warnings.append(f"{differs}; change it: {how}")
@@ -214,15 +214,15 @@ def _starter(engine: Engine) -> dict[str, Change]:
     return files
 
 
-def _chosen(choice: StrPath) -> edit.Document:
+def _chosen(choice: StrPath) -> formats.Document:
     """A built-in policy keeps its version. Our copy of one gets the newest."""
     if choice not in BUILT_IN:
-        return edit.load(policy_text(os.fspath(choice)), layout.POLICY)
-    built_in = edit.load(built_in_text(str(choice)), layout.POLICY)
-    return built_in.reread(edit.set_value(built_in, ["version"], VERSION))
+        return formats.load(policy_text(os.fspath(choice)), layout.POLICY)
+    built_in = formats.load(built_in_text(str(choice)), layout.POLICY)
+    return built_in.reread(formats.set_value(built_in, ["version"], VERSION))
 
 
-def _with_control(policy: edit.Document, command: str) -> bytes:
+def _with_control(policy: formats.Document, command: str) -> bytes:
     """The policy with the two rules that yog applies to `workflow.yaml`."""
     wanted: list[dict[str, object]] = [
         {"file": "workflow.yaml", "path": ["tool_control", "command"], "set": command},
@@ -230,7 +230,7 @@ def _with_control(policy: edit.Document, command: str) -> bytes:
     ]
     rules = policy.get(["rules"])
     if not isinstance(rules, list):
-        return edit.set_value(policy, ["rules"], wanted)
+        return formats.set_value(policy, ["rules"], wanted)
     outdated = [
         rule
         for rule in rules
@@ -239,4 +239,4 @@ def _with_control(policy: edit.Document, command: str) -> bytes:
         and (rule.get("file"), rule.get("path")) == (ours["file"], ours["path"])
         and rule != ours
     ]
-    return edit.edit_list(policy, ["rules"], add=wanted, remove=outdated)
+    return formats.edit_list(policy, ["rules"], add=wanted, remove=outdated)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Unpack
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.arguments import StrPath, one_or_many
 from yogcfg.base.disk import Disk
 from yogcfg.base.options import WritesWorkspace
@@ -122,7 +122,7 @@ def _read_schema(schema: StrPath | Mapping[str, Any]) -> Schema:
     if isinstance(schema, Mapping):
         return granting.given_schema(Schema(dict(schema)).data, "schema.json")
     path = os.fspath(schema)
-    data = disk_files(Disk()).read(path, edit.MAX_BYTES)
+    data = disk_files(Disk()).read(path, formats.MAX_BYTES)
     if data is None:
         raise InvalidInputError("unreadable-file", "there is no such file", path=path)
     return granting.given_schema(data, path)

@@ -9,7 +9,7 @@ import re
 import shlex
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.errors import InvalidInputError
 from yogcfg.hooks.setups import Invocation
 from yogcfg.snapshot import layout
@@ -40,7 +40,7 @@ def with_hooks(data: bytes | None, path: str, call: Invocation | None) -> bytes 
     if len(ours) == len(commands := _group(call, created)["hooks"]):
         # In place, so that a matcher or timeout that the user has added stays.
         for (keys, _), hook in zip(ours, commands, strict=True):
-            document = _load(edit.set_value(document, (*keys, "command"), hook["command"]), path)
+            document = _load(formats.set_value(document, (*keys, "command"), hook["command"]), path)
         return document.data
     return with_hooks(_without(document, ours), path, call)
 
@@ -62,22 +62,22 @@ def _group(call: Invocation, created: str) -> dict[str, Any]:
     }
 
 
-def _load(data: bytes, path: str) -> edit.Document:
-    document = edit.load(data, path)
+def _load(data: bytes, path: str) -> formats.Document:
+    document = formats.load(data, path)
     for depth, kind in enumerate((dict, dict, list)):
         keys = _EVENT[:depth]
         found = document.get(keys)
-        if found is not edit.MISSING and not isinstance(found, kind):
-            place = edit.dotted(keys) if keys else "the file"
+        if found is not formats.MISSING and not isinstance(found, kind):
+            place = formats.dotted(keys) if keys else "the file"
             cause = f"{place} is not {'a list' if kind is list else 'an object'}"
             raise InvalidInputError("invalid-settings", cause, path=path, line=document.line(keys))
     return document
 
 
-def _ours(document: edit.Document) -> list[tuple[edit.KeyPath, str]]:
+def _ours(document: formats.Document) -> list[tuple[formats.KeyPath, str]]:
     """Where each of our hooks lies, and what its install created."""
     groups = document.get(_EVENT)
-    found: list[tuple[edit.KeyPath, str]] = []
+    found: list[tuple[formats.KeyPath, str]] = []
     for group in range(len(groups) if isinstance(groups, list) else 0):
         hooks = document.get((*_EVENT, group, "hooks"))
         for hook in range(len(hooks) if isinstance(hooks, list) else 0):
@@ -87,14 +87,14 @@ def _ours(document: edit.Document) -> list[tuple[edit.KeyPath, str]]:
     return found
 
 
-def _added(document: edit.Document, call: Invocation) -> bytes:
-    if document.get(_EVENT) is not edit.MISSING:
-        return edit.edit_list(document, _EVENT, add=[_group(call, "group")])
+def _added(document: formats.Document, call: Invocation) -> bytes:
+    if document.get(_EVENT) is not formats.MISSING:
+        return formats.edit_list(document, _EVENT, add=[_group(call, "group")])
     created = "event" if "hooks" in document.value else "hooks"
-    return edit.set_value(document, _EVENT, [_group(call, created)])
+    return formats.set_value(document, _EVENT, [_group(call, created)])
 
 
-def _without(document: edit.Document, ours: list[tuple[edit.KeyPath, str]]) -> bytes | None:
+def _without(document: formats.Document, ours: list[tuple[formats.KeyPath, str]]) -> bytes | None:
     for keys, created in reversed(ours):
         # The hook goes, or else the outermost thing of our making that holds nothing but it.
         outermost = _CREATED.index(created)
@@ -102,11 +102,11 @@ def _without(document: edit.Document, ours: list[tuple[edit.KeyPath, str]]) -> b
             keys = keys[:-1]
         if not keys:
             return None
-        document = _load(edit.delete_key(document, keys), document.path)
+        document = _load(formats.delete_key(document, keys), document.path)
     return document.data
 
 
-def _is_alone(document: edit.Document, keys: edit.KeyPath) -> bool:
+def _is_alone(document: formats.Document, keys: formats.KeyPath) -> bool:
     # A group's other keys, such as its matcher, mean nothing without its hooks.
     is_group_list = len(keys) == len(_EVENT) + 2
     return is_group_list or len(document.get(keys[:-1])) == 1

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.disk import Disk
 from yogcfg.base.text import decode
 from yogcfg.errors import InvalidInputError
@@ -105,7 +105,7 @@ def _why_dropped(tool: str, server: Server | None) -> tuple[str, str] | None:
 
 def _soul(snapshot: Snapshot, role: str) -> str:
     path = f"{layout.SOULS}/{role}.md"
-    text = decode(snapshot.read(path, edit.MAX_BYTES) or b"", path)
+    text = decode(snapshot.read(path, formats.MAX_BYTES) or b"", path)
     if "\0" in text:
         raise InvalidInputError("invalid-soul", "has a NUL character; is it UTF-16?", path=path)
     return text.replace("\r\n", "\n").strip()

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.disk import Disk
-from yogcfg.edit.comma_lists import split
 from yogcfg.errors import InvalidInputError, RefusedError
+from yogcfg.formats.comma_lists import split
 from yogcfg.grants.descriptions import is_tool_name
 from yogcfg.grants.globs import Globs
 from yogcfg.grants.providers import shaped
@@ -144,7 +144,7 @@ class _Reader:
             elif name.endswith("/") and folder.count("/") < _DEEPEST:  # a symlink may loop
                 yield from self._markdown(root, f"{folder}/{name[:-1]}")
 
-    def _agent(self, document: edit.Document) -> tuple[str, Agent]:
+    def _agent(self, document: formats.Document) -> tuple[str, Agent]:
         fields = shaped(document, (), document.value, dict) or {}
         for key in ("name", "description"):
             if not (isinstance(fields.get(key), str) and fields[key].strip()):
@@ -219,9 +219,9 @@ class _Reader:
         yield f"{pattern}__*" if is_server else pattern
 
 
-def _names(document: edit.Document, key: str) -> list[str] | None:
+def _names(document: formats.Document, key: str) -> list[str] | None:
     """None if the key is absent. A key with no value means no tools."""
-    if document.get([key]) is edit.MISSING:
+    if document.get([key]) is formats.MISSING:
         return None
     names = []
     for item in document.items([key]) or ():

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.disk import Disk
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.providers import shaped
@@ -31,7 +31,7 @@ _URL = re.compile(r"(?:([^:/?#]*)://)?(?:[^/?#]*@)?([^/?#]*)([^?#]*)(\?[^#]*)?")
 _USUAL_PORTS = {"http": ":80", "https": ":443"}
 
 
-def read_object(disk: Disk, path: str, shown: str | None = None) -> edit.Document | None:
+def read_object(disk: Disk, path: str, shown: str | None = None) -> formats.Document | None:
     """A JSON object, or None if the file is absent or empty."""
     document = read_document(disk, path, shown or path)
     if document is None or shaped(document, (), document.value, dict) is None:
@@ -39,16 +39,18 @@ def read_object(disk: Disk, path: str, shown: str | None = None) -> edit.Documen
     return document
 
 
-def read_document(disk: Disk, path: str, shown: str) -> edit.Document | None:
+def read_document(disk: Disk, path: str, shown: str) -> formats.Document | None:
     """As in Claude Code, the last of two equal keys counts."""
     try:
-        data = disk.read_private(path, edit.MAX_BYTES + 1)
+        data = disk.read_private(path, formats.MAX_BYTES + 1)
     except OSError as error:
         cause = f"cannot be read: {error.strerror}"
         raise InvalidInputError("unreadable-file", cause, path=shown) from None
     if data is None or not data.strip():
         return None
-    return edit.load(data, shown, any_format=shown.endswith((".json", ".md")), duplicate_keys=True)
+    return formats.load(
+        data, shown, any_format=shown.endswith((".json", ".md")), duplicate_keys=True
+    )
 
 
 def up_to_checkout(disk: Disk, folder: str) -> list[str]:
@@ -70,7 +72,7 @@ class Settings:
     """`files` holds each file with its source. Of two values, the later file's counts."""
 
     disk: Disk
-    files: tuple[tuple[str, edit.Document], ...]
+    files: tuple[tuple[str, formats.Document], ...]
 
     @classmethod
     def shared(cls, disk: Disk, project: str) -> Self:
@@ -83,7 +85,7 @@ class Settings:
         disk: Disk,
         folder: str,
         sources: Collection[str] = SOURCES,
-        flag: edit.Document | None = None,
+        flag: formats.Document | None = None,
     ) -> Self:
         """All that holds for a session started in `folder`."""
         home, extra = home_folder(disk), f"{MANAGED_FOLDER}/managed-settings.d"
@@ -102,7 +104,7 @@ class Settings:
 
     def last(self, *keys: str) -> Any:
         values = (document.get(keys) for _, document in reversed(self.files))
-        return next((each for each in values if each is not edit.MISSING), None)
+        return next((each for each in values if each is not formats.MISSING), None)
 
     def items(self, *keys: str) -> Iterator[tuple[Any, str]]:
         """The items of a list in all files, each with its file."""
@@ -117,7 +119,7 @@ class Settings:
     @property
     def variables(self) -> dict[str, str]:
         """What Claude Code lays over its environment, and so over that of each server."""
-        return {name: edit.shown(value) for name, value in self.mapping("env").items()}
+        return {name: formats.shown(value) for name, value in self.mapping("env").items()}
 
     def variable(self, name: str) -> str | None:
         variables = self.variables

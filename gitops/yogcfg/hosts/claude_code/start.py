@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.disk import Disk
 from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError
 from yogcfg.hosts.claude_code import guards
@@ -148,12 +148,12 @@ class ClaudeStart(HostStart):
     def _is_asked(self, flag: str, variable: str) -> bool:
         return self._arguments.has(flag) or self._settings.is_on(variable)
 
-    def _own_settings(self) -> edit.Document | None:
+    def _own_settings(self) -> formats.Document | None:
         given = self._arguments.values("--settings")
         if not given:
             return None
         if given[-1].lstrip().startswith("{"):
-            document = edit.load(os.fsencode(given[-1]), FLAG, duplicate_keys=True)
+            document = formats.load(os.fsencode(given[-1]), FLAG, duplicate_keys=True)
             if not isinstance(document.value, dict):
                 raise InvalidInputError("not-a-mapping", "claude's --settings is no JSON object")
             return document

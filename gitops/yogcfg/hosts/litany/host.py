@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.grants.findings import Finding
 from yogcfg.hosts.interface import Config, Engine
 from yogcfg.hosts.litany import start as litany_start
@@ -25,16 +25,16 @@ class Litany(Engine):
         return litany_start.text_path(tool)
 
     def with_text(self, snapshot: Snapshot, tool: str, text: str) -> bytes | None:
-        old = snapshot.read(self.text_path(tool), edit.MAX_BYTES)
+        old = snapshot.read(self.text_path(tool), formats.MAX_BYTES)
         document = litany_start.readable_text(old or b"", self.text_path(tool))
         if document and document.value["description"] == text:
             return None
         if document is None:
             if old and old.strip():
                 return None  # it is someone's text, and a problem says why litany refuses it
-            named = edit.set_value(edit.load(b"name: x\n", "skill.yaml"), ["name"], tool)
-            document = edit.load(named, "skill.yaml")
-        data = edit.set_value(document, ["description"], text)
+            named = formats.set_value(formats.load(b"name: x\n", "skill.yaml"), ["name"], tool)
+            document = formats.load(named, "skill.yaml")
+        data = formats.set_value(document, ["description"], text)
         return None if data == old else data
 
     def findings(self, committed: Config, converged: Config) -> Iterator[Finding]:

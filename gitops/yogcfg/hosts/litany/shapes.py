@@ -10,17 +10,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from yogcfg import edit
-from yogcfg.edit.nodes import Kind, Node, members
+from yogcfg import formats
+from yogcfg.formats.nodes import Kind, Node, members
 
 
 class Fault(NamedTuple):
-    keys: edit.KeyPath
+    keys: formats.KeyPath
     text: str  # follows the name of the place
 
 
 class Shape(Protocol):
-    def faults(self, node: Node, keys: edit.KeyPath) -> Iterator[Fault]: ...
+    def faults(self, node: Node, keys: formats.KeyPath) -> Iterator[Fault]: ...
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Text:
     wanted: str = "text"
     typed: bool = False  # whether 1.5 and true are refused, as they are in providers.yaml
 
-    def faults(self, node: Node, keys: edit.KeyPath) -> Iterator[Fault]:
+    def faults(self, node: Node, keys: formats.KeyPath) -> Iterator[Fault]:
         if node.kind is not Kind.SCALAR or not re.fullmatch(self.pattern, node.text, re.DOTALL):
             yield Fault(keys, f"must be {self.wanted}")
         elif self.typed and not isinstance(node.value, str):
@@ -40,7 +40,7 @@ class Text:
 class OneOf:
     words: tuple[str, ...]
 
-    def faults(self, node: Node, keys: edit.KeyPath) -> Iterator[Fault]:
+    def faults(self, node: Node, keys: formats.KeyPath) -> Iterator[Fault]:
         if node.tag or node.value not in self.words:
             yield Fault(keys, f"must be one of: {', '.join(self.words)}")
 
@@ -50,7 +50,7 @@ class Number:
     least: int = 0
     bits: int = 32
 
-    def faults(self, node: Node, keys: edit.KeyPath) -> Iterator[Fault]:
+    def faults(self, node: Node, keys: formats.KeyPath) -> Iterator[Fault]:
         most = 2**self.bits - 1
         is_whole = type(node.value) is int and not re.fullmatch(r"-.*|\+?0[0-9]+", node.text)
         if not (is_whole and self.least <= node.value <= most):
@@ -58,7 +58,7 @@ class Number:
 
 
 class Flag:
-    def faults(self, node: Node, keys: edit.KeyPath) -> Iterator[Fault]:
+    def faults(self, node: Node, keys: formats.KeyPath) -> Iterator[Fault]:
         if not isinstance(node.value, bool):
             yield Fault(keys, "must be true or false")
 
@@ -67,7 +67,7 @@ class Flag:
 class OrNull:
     shape: Shape
 
-    def faults(self, node: Node, keys: edit.KeyPath) -> Iterator[Fault]:
+    def faults(self, node: Node, keys: formats.KeyPath) -> Iterator[Fault]:
         if node.kind is not Kind.SCALAR or node.value is not None:
             yield from self.shape.faults(node, keys)
 
@@ -79,7 +79,7 @@ class Each:
     kind: Kind
     shape: Shape
 
-    def faults(self, node: Node, keys: edit.KeyPath) -> Iterator[Fault]:
+    def faults(self, node: Node, keys: formats.KeyPath) -> Iterator[Fault]:
         if node.kind is not self.kind and not node.is_blank:
             yield Fault(keys, f"must be a {self.kind.name.lower()}")
             return
@@ -96,7 +96,7 @@ class Fields:
     optional: Mapping[str, Shape] = field(default_factory=dict)
     closed: bool = False  # whether other keys are refused
 
-    def faults(self, node: Node, keys: edit.KeyPath) -> Iterator[Fault]:
+    def faults(self, node: Node, keys: formats.KeyPath) -> Iterator[Fault]:
         if node.kind is not Kind.MAPPING and not node.is_blank:
             yield Fault(keys, "must be a mapping")
             return

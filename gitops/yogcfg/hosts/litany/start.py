@@ -11,10 +11,10 @@ from collections.abc import Iterator
 
 import msgspec
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.text import decode
-from yogcfg.edit.nodes import Kind
 from yogcfg.errors import InvalidInputError
+from yogcfg.formats.nodes import Kind
 from yogcfg.grants.descriptions import Schema, description, is_tool_name
 from yogcfg.grants.findings import Finding, problem
 from yogcfg.grants.providers import document_of
@@ -73,7 +73,7 @@ def text_path(tool: str) -> str:
 
 def start_problems(committed: Config, converged: Config, newest_format: int) -> Iterator[Finding]:
     def check(path: str, roles: tuple[str, ...] = ()) -> Iterator[Finding]:
-        data = converged.snapshot.read(path, edit.MAX_BYTES)
+        data = converged.snapshot.read(path, formats.MAX_BYTES)
         if data is None:
             yield _missing(path)
             return
@@ -82,7 +82,7 @@ def start_problems(committed: Config, converged: Config, newest_format: int) -> 
             yield problem("unreadable-by-litany", faults.cause, path, faults.line)
             return
         for keys, text in faults:
-            message = f"{edit.dotted(keys) if keys else 'the file'} {text}"
+            message = f"{formats.dotted(keys) if keys else 'the file'} {text}"
             line = _line(committed.snapshot, path, keys)
             yield problem("refused-by-litany", message, path, line)
 
@@ -111,7 +111,7 @@ def _faults(
     return faults
 
 
-def readable_text(data: bytes, path: str) -> edit.Document | None:
+def readable_text(data: bytes, path: str) -> formats.Document | None:
     """A tool's text file, if litany can read it."""
     document = _load(data, path)
     if isinstance(document, InvalidInputError) or any(_TOOL_TEXT.faults(document.root, ())):
@@ -120,7 +120,7 @@ def readable_text(data: bytes, path: str) -> edit.Document | None:
 
 
 def _version_problems(snapshot: Snapshot, newest: int) -> Iterator[Finding]:
-    data = snapshot.read(VERSION, edit.MAX_BYTES)
+    data = snapshot.read(VERSION, formats.MAX_BYTES)
     if data is None:
         yield _missing(VERSION)
     elif not (number := re.fullmatch(rb"\s*\+?0*([0-9]{1,9})\s*", data)):
@@ -157,7 +157,7 @@ def _schema_problems(snapshot: Snapshot, tool: str) -> Iterator[Finding]:
     if not (entry and entry.is_file):
         return
     try:
-        msgspec.json.decode(snapshot.read(path, edit.MAX_BYTES) or b"")
+        msgspec.json.decode(snapshot.read(path, formats.MAX_BYTES) or b"")
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         if isinstance(description(snapshot, tool), Schema):  # else it has a finding already
             message = f"litany needs strict JSON with no byte order mark: {error}"
@@ -168,13 +168,13 @@ def _missing(path: str) -> Finding:
     return problem("missing-file", "the file is missing, and litany needs it to start", path)
 
 
-def _line(snapshot: Snapshot, path: str, keys: edit.KeyPath) -> int | None:
-    document = _load(snapshot.read(path, edit.MAX_BYTES) or b"", path)
+def _line(snapshot: Snapshot, path: str, keys: formats.KeyPath) -> int | None:
+    document = _load(snapshot.read(path, formats.MAX_BYTES) or b"", path)
     return None if isinstance(document, InvalidInputError) else document.line(keys)
 
 
 @functools.lru_cache(maxsize=1024)
-def _load(data: bytes, path: str) -> edit.Document | InvalidInputError:
+def _load(data: bytes, path: str) -> formats.Document | InvalidInputError:
     """Parsing is slow, and a fleet holds the same few files many times."""
     try:
         document = document_of(data, layout.PROVIDERS, False)  # so that file is parsed only once
@@ -189,7 +189,7 @@ def _load(data: bytes, path: str) -> edit.Document | InvalidInputError:
     if seen == text:
         return document
     with contextlib.suppress(InvalidInputError):
-        if edit.same(edit.load(seen.encode(), "file.yaml").value, document.value):
+        if formats.same(formats.load(seen.encode(), "file.yaml").value, document.value):
             return document
     cause = "litany misreads the first line: remove the byte order mark or the indent before it"
     return InvalidInputError("unreadable-by-litany", cause, line=1)

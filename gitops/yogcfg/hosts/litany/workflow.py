@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 
-from yogcfg import edit
-from yogcfg.edit.nodes import Kind
+from yogcfg import formats
+from yogcfg.formats.nodes import Kind
 from yogcfg.hosts.litany.shapes import Each, Fault, Fields, Number, OneOf, OrNull, Text
 
 _COUNT, _SIZE = OrNull(Number()), Number(bits=64)
@@ -47,7 +47,7 @@ _ACTIONS = {
 
 
 def workflow_faults(
-    workflow: edit.Document, roles: Collection[str], newest_format: int
+    workflow: formats.Document, roles: Collection[str], newest_format: int
 ) -> Iterator[Fault]:
     """What is wrong with a workflow that has the shape `WORKFLOW`."""
     for event, actions in (workflow.texts["events"] or {}).items():
@@ -64,7 +64,7 @@ def workflow_faults(
         yield from _compaction_faults(workflow)
 
 
-def _compaction_faults(workflow: edit.Document) -> Iterator[Fault]:
+def _compaction_faults(workflow: formats.Document) -> Iterator[Fault]:
     keys = ("compaction", "intermediate")
     given = workflow.get(keys)
     trigger, n, kept = given["trigger"], given.get("n"), given.get("keep_recent")

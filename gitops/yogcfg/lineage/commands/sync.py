@@ -26,9 +26,9 @@ from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
+from yogcfg.store.backends.moves import Move
 from yogcfg.store.names import exact_name
 from yogcfg.store.transport import Rejection, Remote, RemoteRefs
-from yogcfg.store.writes.moves import Move
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.policies import Policies
 from yogcfg.write.guards import inside_agent, is_inside_agent

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.text import decode
 from yogcfg.errors import InvalidInputError, YogcfgError
 
@@ -112,10 +112,10 @@ def _lines(text: str, path: str) -> Iterator[Row]:
 
 def _document(data: bytes, text: str, path: str, key: str) -> Iterator[Row]:
     # Only JSON is quick enough to read past the limit that YAML has.
-    large = len(data) > edit.MAX_BYTES and text.lstrip().startswith(("[", "{"))
-    limit = MAX_FILE_BYTES if large else edit.MAX_BYTES
+    large = len(data) > formats.MAX_BYTES and text.lstrip().startswith(("[", "{"))
+    limit = MAX_FILE_BYTES if large else formats.MAX_BYTES
     try:
-        document = edit.load(data, f"{path}.json" if large else path, max_bytes=limit)
+        document = formats.load(data, f"{path}.json" if large else path, max_bytes=limit)
     except InvalidInputError as error:
         error.path = path
         if error.code == "too-large":

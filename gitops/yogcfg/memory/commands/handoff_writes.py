@@ -20,8 +20,8 @@ from yogcfg.base.results import WriteResult
 from yogcfg.base.secrets import refuse_secret_fields
 from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import counted
-from yogcfg.edit import MAX_BYTES
 from yogcfg.errors import ConflictError, InvalidInputError, RefusedError, YogcfgError
+from yogcfg.formats import MAX_BYTES
 from yogcfg.memory.claims.index import ClaimIndex
 from yogcfg.memory.claims.record import plain
 from yogcfg.memory.claims.slips import twins

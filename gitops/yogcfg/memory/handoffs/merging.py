@@ -12,8 +12,8 @@ from itertools import zip_longest
 from typing import Any
 
 from yogcfg.base.suggestions import suggest
-from yogcfg.edit.values import fingerprint
 from yogcfg.errors import InvalidInputError
+from yogcfg.formats.values import fingerprint
 from yogcfg.memory.claims.record import Fact, fold, plain
 from yogcfg.memory.handoffs.record import (
     CAPS,

@@ -8,15 +8,15 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.secrets import redacted, refuse_secret_fields
-from yogcfg.edit.validation import validate
 from yogcfg.errors import InvalidInputError
+from yogcfg.formats.validation import validate
 from yogcfg.memory.handoffs.record import NOTES
 from yogcfg.snapshot import records
 
 Request = dict[str, Any]
-Given = Mapping[str, Any] | edit.Document
+Given = Mapping[str, Any] | formats.Document
 
 MAX_KEY_BYTES = 128
 _TEXTS = ("task", "agent", "client", "request_id")
@@ -25,18 +25,18 @@ _PLACE = "the handoff"
 _SPLIT_TEXT = "put text that has a colon or a comma in quotes"
 
 
-def load_input(data: bytes, path: str, max_bytes: int = edit.MAX_BYTES) -> edit.Document:
-    """`edit.load`, with no secret in a message that quotes the file."""
+def load_input(data: bytes, path: str, max_bytes: int = formats.MAX_BYTES) -> formats.Document:
+    """`formats.load`, with no secret in a message that quotes the file."""
     try:
-        return edit.load(data, path, max_bytes=max_bytes)
+        return formats.load(data, path, max_bytes=max_bytes)
     except InvalidInputError as error:
         cause, hint = redacted(error.cause), error.hint and redacted(error.hint)
         raise InvalidInputError(error.code, cause, hint, path=path, line=error.line) from None
 
 
-def as_document(given: Given, max_bytes: int = edit.MAX_BYTES) -> edit.Document:
+def as_document(given: Given, max_bytes: int = formats.MAX_BYTES) -> formats.Document:
     """A mapping as if it were a file, so that one set of limits and messages holds for both."""
-    if isinstance(given, edit.Document):
+    if isinstance(given, formats.Document):
         return given
     try:
         data = json.dumps(dict(given), indent=1, ensure_ascii=False, allow_nan=False).encode()
@@ -61,7 +61,7 @@ def read_request(given: Given | None, *more: Mapping[str, Any], allow_secret: bo
                 extends = isinstance(value, list) and name in request
                 request[name] = request[name] + value if extends else value
     # A failed earlier step leaves such a file, and its handoff would hide the last good one.
-    if isinstance(given, edit.Document) and given.value is None and is_empty(request):
+    if isinstance(given, formats.Document) and given.value is None and is_empty(request):
         raise InvalidInputError("invalid-handoff", "the file is empty", path=given.path)
     key = request.get("request_id")
     if key is not None and not 1 <= len(key.encode(errors="replace")) <= MAX_KEY_BYTES:
@@ -85,7 +85,7 @@ def is_empty(request: Request) -> bool:
     return set(request) <= {"agent", "client", "request_id", "digests"}
 
 
-def _spelt_out(document: edit.Document) -> Request:
+def _spelt_out(document: formats.Document) -> Request:
     """Text is taken as it was typed, and numbers and free-form values as they parse."""
     try:
         validate(

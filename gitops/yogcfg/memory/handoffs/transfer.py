@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.base.secrets import redacted, refuse_secret_fields
 from yogcfg.errors import InvalidInputError
 from yogcfg.memory.claims.record import Confidence, Fact
@@ -101,7 +101,7 @@ class _LeanLedger:
     active_overlays: tuple[Any, ...] | None = None
 
 
-def load_export(data: bytes, path: str) -> edit.Document:
+def load_export(data: bytes, path: str) -> formats.Document:
     """A file to import, as JSON whatever its name: YAML of that size would be slow to refuse."""
     try:
         return replace(load_input(data, "handoff.json", MAX_IMPORT_BYTES), path=path)

@@ -1,7 +1,7 @@
 """Apply a policy's rules: mirrors first, then edits in their order."""
 
-from yogcfg.edit import MISSING, Document
 from yogcfg.errors import InvalidInputError, YogcfgError
+from yogcfg.formats import MISSING, Document
 from yogcfg.grants.changes import grant_changes
 from yogcfg.grants.providers import read_document
 from yogcfg.policy.catalog import Catalog

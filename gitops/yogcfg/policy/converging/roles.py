@@ -2,7 +2,7 @@
 
 import contextlib
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.errors import NotFoundError
 from yogcfg.grants.globs import EVERYWHERE, is_glob, nearly_matches
 from yogcfg.grants.providers import Providers, grant_keys, read_providers
@@ -22,7 +22,7 @@ def converge_roles(draft: Draft, tools: Toolbox, committed: Providers) -> Provid
     for name in list(providers.roles):
         add, remove = _Role(draft, tools, committed, name).changes(providers.roles[name].tools)
         if add or remove:
-            data = edit.edit_list(providers.document, grant_keys(name), add=add, remove=remove)
+            data = formats.edit_list(providers.document, grant_keys(name), add=add, remove=remove)
             draft.write({_FILE: Blob(data)})
             providers = read_providers(draft.current) or providers
     return providers

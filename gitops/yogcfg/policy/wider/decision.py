@@ -7,7 +7,7 @@ nothing here has heard of is listed, and so is whatever cannot be read.
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.grants.descriptions import described_tool
@@ -108,7 +108,7 @@ def _is_unused(before: Snapshot, after: Snapshot, role: str | None, tool: str | 
 
 def _same_schema(before: Snapshot, after: Snapshot, file: Difference) -> bool:
     old, new = (read_document(side, file.path) for side in (before, after))
-    return bool(old and new and edit.same(in_order(old.value), in_order(new.value)))
+    return bool(old and new and formats.same(in_order(old.value), in_order(new.value)))
 
 
 def _servers(before: Snapshot, after: Snapshot) -> Iterator[Widening]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from yogcfg import edit
+from yogcfg import formats
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.providers import Providers, Role, read_providers
 from yogcfg.hosts.interface import Engine
@@ -34,7 +34,7 @@ def role_widenings(before: Snapshot, after: Snapshot, engine: Engine) -> Iterato
     for field in field_differences(_beside_roles(old), _beside_roles(new)):
         yield Widening(WideningKind.UNKNOWN, _FILE, field_line(field))
     was, now = ({*side.document.foreign_tags()} if side else set() for side in (old, new))
-    for place in sorted({edit.dotted(keys) for keys, _ in was ^ now}):
+    for place in sorted({formats.dotted(keys) for keys, _ in was ^ now}):
         yield Widening(WideningKind.UNKNOWN, _FILE, f"the tag of {place} changes")
 
 
@@ -48,7 +48,7 @@ def _role(old: Role | None, new: Role, engine: Engine) -> Iterator[Widening]:
         yield Widening(WideningKind.GRANT, _FILE, f"{name} gains {tool}", name, tool)
     had = old.settings if old else {}
     for key in {**had, **new.settings}:
-        was, now = had.get(key, edit.MISSING), new.settings.get(key, edit.MISSING)
+        was, now = had.get(key, formats.MISSING), new.settings.get(key, formats.MISSING)
         if key == "tools" or (key == "maxTurns" and _is_lower(was, now)):
             continue
         if key != "maxTurns" and engine.tightened({key: was} if key in had else {}, {key: now}):
@@ -60,7 +60,7 @@ def _role(old: Role | None, new: Role, engine: Engine) -> Iterator[Widening]:
 
 def _is_lower(was: object, now: object) -> bool:
     limit, earlier = _count(now), _count(was)
-    return limit > 0 and (was is edit.MISSING or limit <= earlier)
+    return limit > 0 and (was is formats.MISSING or limit <= earlier)
 
 
 def _count(text: object) -> int:

@@ -17,14 +17,14 @@ from yogcfg.base.text import counted
 from yogcfg.errors import NotFoundError, RefusedError, StoreError, YogcfgError
 from yogcfg.review.doctor._workspaces import Fault, WorkspaceChecks, git_command, lost
 from yogcfg.snapshot import layout
+from yogcfg.store.backends import locks
+from yogcfg.store.backends.authoring import Author
+from yogcfg.store.backends.storage import turn
 from yogcfg.store.integrity import Unpacked, unpacked
 from yogcfg.store.names import workspace_name
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.store.worktrees import checked_out
-from yogcfg.store.writes import locks
-from yogcfg.store.writes.authoring import Author
-from yogcfg.store.writes.storage import turn
 from yogcfg.workspace.context import Context, operation
 from yogcfg.write.guards import inside_agent, is_inside_agent
 
