@@ -1,4 +1,4 @@
 """The only place that knows pygit2 and the git program.
 
-pygit2 reads objects and makes ordinary writes. `writes/` says when the git program writes instead.
+pygit2 reads objects and makes ordinary writes. `backends/` says when the git program writes.
 """
