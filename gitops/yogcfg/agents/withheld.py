@@ -20,7 +20,8 @@ from yogcfg.servers.names import shown_tool
 from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
-from yogcfg.store import graph, history
+from yogcfg.store import history
+from yogcfg.store.history import contains
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.context import Context
@@ -104,7 +105,7 @@ def _fetched(
         if commit == tip:
             continue
         theirs, where = store.snapshot(commit), f"{remote}/config/{name}"
-        if theirs.entry(path) == ours.entry(path) or graph.contains(store, tip, commit):
+        if theirs.entry(path) == ours.entry(path) or contains(store, tip, commit):
             continue
         try:
             found = objections(theirs)

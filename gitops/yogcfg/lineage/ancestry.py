@@ -18,7 +18,7 @@ from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import OPERATION_TRAILER
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import graph
-from yogcfg.store.history import changing, commits
+from yogcfg.store.history import changing, commits, contains
 from yogcfg.store.names import exact_name
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
@@ -62,7 +62,7 @@ class Lineages:
     ) -> None:
         self._store = store
         self._branches = Branches(store)
-        self._contains = history.contains if history else functools.partial(graph.contains, store)
+        self._contains = history.contains if history else functools.partial(contains, store)
         self._tips = tips
         self._shared_writes: dict[str, list[str]] | None = None
 
@@ -100,7 +100,7 @@ class Lineages:
             if self._shared_writes is None:
                 self._shared_writes = _shared_writes(store, self._tips.values())
             writes = self._shared_writes
-        held = (commit for commit in writes.get(name, ()) if graph.contains(store, tip, commit))
+        held = (commit for commit in writes.get(name, ()) if contains(store, tip, commit))
         return next(map(store.snapshot, held), snapshot)
 
     def parentage(self, name: str, snapshot: Snapshot | None = None) -> Parentage | None:
@@ -179,7 +179,7 @@ class Lineages:
             commit, fork = written
             answers = [self._contains(parent_tip, fork)]
             if record.adopted_at:
-                answers.append(graph.contains(store, commit, fork))
+                answers.append(contains(store, commit, fork))
             if all(answers):
                 parentage = Parentage(exact_name(record.parent), fork, commit)
                 return Verdict(Registration.BELIEVED, parentage)
@@ -223,7 +223,7 @@ def _writing(store: Store, record: LineageRecord, snapshot: Snapshot) -> tuple[s
         commit = earlier
     if len(parents) != 1 or not store.has(base := parents[0]):
         return None
-    if not graph.contains(store, base, record.fork_commit):
+    if not contains(store, base, record.fork_commit):
         return None
     if record.adopted_at:
         return (commit, record.fork_commit) if is_adoption(commit) else None

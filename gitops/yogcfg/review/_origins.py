@@ -16,7 +16,7 @@ from yogcfg.lineage.record import own_record
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import OPERATION_TRAILER
 from yogcfg.snapshot.tree import Entry
-from yogcfg.store.history import is_ancestor
+from yogcfg.store.history import contains
 from yogcfg.store.repository import Commit, Store
 
 Grant = tuple[str, str]  # a role and a tool, by no alias
@@ -53,9 +53,7 @@ class Origins:
                 found.append(id)
             elif not self._forks(commit, workspace):
                 pending += self._own_parents(commit)
-        return [
-            a for a in found if not any(a != b and is_ancestor(self._store, a, b) for b in found)
-        ]
+        return [a for a in found if not any(a != b and contains(self._store, b, a) for b in found)]
 
     def granted(self, tip: str, grant: Grant) -> Commit | None:
         """The commit that made the grant, in whichever workspace."""

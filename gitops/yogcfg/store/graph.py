@@ -7,9 +7,6 @@ so that a commit comes after its parents, and every question is one operation on
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-import pygit2
-
-from yogcfg.store.history import is_ancestor
 from yogcfg.store.repository import Store
 
 _PARENT_LINE = len("parent \n") + 40
@@ -54,7 +51,7 @@ class Graph:
         return self._commits[commits.bit_length() - 1] if commits else None
 
     def contains(self, tip: str, commit: str) -> bool | None:
-        """None if a shallow clone cannot tell."""
+        """As `history.contains`, for one of the tips that were read together."""
         history = self.history(tip)
         return bool(history & self.bit(commit)) or (None if history & self._cut else False)
 
@@ -64,16 +61,6 @@ class Graph:
         if (ours ^ theirs) & self._cut:
             return None
         return (ours & ~theirs).bit_count(), (theirs & ~ours).bit_count()
-
-
-def contains(store: Store, tip: str, commit: str) -> bool | None:
-    """One question, at a cost that follows the distance. None if a shallow clone cannot tell."""
-    if tip != commit and not store.is_shallow:  # libgit2 misjudges a history that is cut off
-        try:
-            return store.pygit2.descendant_of(tip, commit)
-        except (KeyError, ValueError, OSError, pygit2.GitError):
-            pass  # git says whether an object is missing, or was being packed
-    return is_ancestor(store, commit, tip)
 
 
 def made_on(store: Store, tip: str, base: str) -> Iterator[str]:

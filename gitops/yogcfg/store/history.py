@@ -43,12 +43,17 @@ def resolve(store: Store, revision: str, branches: Branches | None = None) -> st
         raise NotFoundError("unknown-revision", cause, hint) from None
 
 
-def is_ancestor(store: Store, older: str, newer: str) -> bool | None:
-    """Whether `newer` is or contains `older`; None if a shallow clone cannot tell."""
-    if older == newer:
+def contains(store: Store, tip: str, commit: str) -> bool | None:
+    """Whether `tip` is `commit` or descends from it; None if a shallow clone cannot tell."""
+    if tip == commit:
         return True
-    if store.has(older):
-        run = store.git("merge-base", "--is-ancestor", older, newer, check=False)
+    if not store.is_shallow:  # libgit2 misjudges a history that is cut off
+        try:
+            return store.pygit2.descendant_of(tip, commit)
+        except (KeyError, ValueError, OSError, pygit2.GitError):
+            pass  # git says whether an object is missing, or was being packed
+    if store.has(commit):
+        run = store.git("merge-base", "--is-ancestor", commit, tip, check=False)
         if run.status > 1:
             raise run.failure("follow the history", "missing-object")
         if run.status == 0:

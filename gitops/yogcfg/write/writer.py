@@ -25,7 +25,7 @@ from yogcfg.store.backends.git_writes import reserved, tidy
 from yogcfg.store.backends.locks import STALE_SECONDS
 from yogcfg.store.backends.moves import Move, refuse_rewind
 from yogcfg.store.backends.storage import Storage, turn
-from yogcfg.store.graph import contains
+from yogcfg.store.history import contains
 from yogcfg.store.names import workspace_name
 from yogcfg.store.workspaces import Branches, Tip
 from yogcfg.workspace.context import Context

@@ -16,7 +16,8 @@ from yogcfg.policy.commands.checker import Checker
 from yogcfg.policy.commands.drift import check_tree, drift, report_of
 from yogcfg.policy.results import DriftReport, DriftStatus, WorkspaceDrift
 from yogcfg.snapshot import layout
-from yogcfg.store import graph, worktrees
+from yogcfg.store import worktrees
+from yogcfg.store.history import contains
 from yogcfg.store.names import exact_name
 from yogcfg.store.repository import Store
 from yogcfg.workspace.context import Context, operation
@@ -87,7 +88,7 @@ def _doubt(store: Store, pushed: str) -> str | None:
     ref = layout.BRANCHES + layout.DEFAULT
     if (present := store.refs.get(ref)) is None:
         return None
-    if not graph.contains(store, pushed, present):
+    if not contains(store, pushed, present):
         return "this push rewinds config/default"
     if store.refs.target(ref) in worktrees.checked_out(store):
         return "config/default is checked out here"

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 
 from yogcfg.lineage.grant_history import GrantHistory
 from yogcfg.snapshot.plan import REVERTS_TRAILER
-from yogcfg.store import graph, history
+from yogcfg.store import history
+from yogcfg.store.history import contains
 from yogcfg.store.repository import Commit
 
 REDOES_TRAILER = "Yogcfg-Redoes"
@@ -40,6 +41,6 @@ def _reverted(commit: Commit) -> str:
 def _is_join(log: GrantHistory, commit: str, parents: Sequence[str], child_tip: str) -> bool:
     """Whether it merged the child's work, by `join` or by git."""
     return any(
-        log.operation(commit) in ("join", None) and graph.contains(log.store, child_tip, parent)
+        log.operation(commit) in ("join", None) and contains(log.store, child_tip, parent)
         for parent in parents[1:]
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from yogcfg.errors import ConflictError, YogcfgError
 from yogcfg.lineage.record import LineageRecord, own_record
-from yogcfg.store import graph
+from yogcfg.store.history import contains
 from yogcfg.store.repository import Store
 
 PARENT_REFUSED = "parent-refused"
@@ -49,7 +49,7 @@ class Parents:
             return None
         with contextlib.suppress(YogcfgError):
             tip = self._here.get(record.parent)
-            if tip and graph.contains(self._store, tip, record.fork_commit):
+            if tip and contains(self._store, tip, record.fork_commit):
                 return None
         return _waiting("taken", record)
 

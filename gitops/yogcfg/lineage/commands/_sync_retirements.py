@@ -13,7 +13,7 @@ from yogcfg.lineage.commands._sync_plan import different_lineage
 from yogcfg.lineage.commands.retire import refuse_needed
 from yogcfg.lineage.record import own_record
 from yogcfg.snapshot import layout
-from yogcfg.store import graph
+from yogcfg.store.history import contains
 from yogcfg.store.names import exact_name
 from yogcfg.store.repository import Store
 from yogcfg.store.transport import RemoteRefs
@@ -97,7 +97,7 @@ class Retirements:
         store, name, remote = self._store, each.name, self._remote
 
         def is_kept(tip: str | None) -> bool:
-            return tip is None or any(graph.contains(store, kept, tip) for kept in each.tips)
+            return tip is None or any(contains(store, kept, tip) for kept in each.tips)
 
         if not is_kept(each.branch):
             sides = [store.snapshot(tip) for tip in (each.branch or "", each.tips[-1])]

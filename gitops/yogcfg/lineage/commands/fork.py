@@ -19,7 +19,8 @@ from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Blob, Change, Snapshot
-from yogcfg.store import graph, history
+from yogcfg.store import history
+from yogcfg.store.history import contains
 from yogcfg.store.names import workspace_name
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
@@ -201,7 +202,7 @@ def _refuse_taken(store: Store, name: str) -> None:
 
 def _refuse_foreign_point(store: Store, wanted: LineageRecord, start: Snapshot) -> None:
     point, parent = wanted.fork_commit, wanted.parent
-    held = graph.contains(store, Branches(store).tip(parent).commit, point)
+    held = contains(store, Branches(store).tip(parent).commit, point)
     if held is None:
         raise too_shallow(f"find {point[:7]} in the history of {parent}")
     if not held:

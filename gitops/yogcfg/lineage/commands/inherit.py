@@ -23,7 +23,7 @@ from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
-from yogcfg.store import graph
+from yogcfg.store.history import contains
 from yogcfg.workspace.context import Context, operation
 from yogcfg.write.writer import Writer
 
@@ -152,7 +152,7 @@ class _Heirs:
     ) -> tuple[Plan | None, tuple[_merging.Merged | None, tuple[str, ...]]]:
         store = self._context.store
         source, commits = self._source(parent)
-        if source.commit and graph.contains(store, target.commit or "", source.commit):
+        if source.commit and contains(store, target.commit or "", source.commit):
             return self._correction(name, parent, target, source)
         found = unburied(new_records(target, source, layout.RECORDS), target, name)
         left_out = tuple(path for path in found if owner_folder(path) == folder_of(name))

@@ -12,7 +12,7 @@ from yogcfg.lineage.ancestry import Lineages
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
-from yogcfg.store import graph
+from yogcfg.store.history import contains
 from yogcfg.store.repository import Store
 from yogcfg.workspace.context import Context, operation
 from yogcfg.write.writer import Writer
@@ -43,7 +43,7 @@ def retirement(store: Store, name: str, tip: str) -> dict[str, str]:
     """What `Plan.retires` needs, if the workspace may go."""
     refuse_needed(name, Lineages(store).children(name))
     kept = store.refs.get(layout.RETIRED + name)
-    if kept and not graph.contains(store, tip, kept):
+    if kept and not contains(store, tip, kept):
         cause = f"an earlier workspace of this name is kept at {kept[:7]}, and would be lost"
         hint = "rename this one: " + store.suggest_git(
             "branch", "-m", f"config/{name}", "config/NEW"

@@ -14,7 +14,7 @@ from yogcfg.policy.results import WorkspaceDrift
 from yogcfg.policy.unmatched import unmatched_notes
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
-from yogcfg.store.history import is_ancestor
+from yogcfg.store.history import contains
 from yogcfg.store.patch import patch
 from yogcfg.store.workspaces import Branches, Tip
 from yogcfg.workspace.context import Context
@@ -93,7 +93,7 @@ class Checker:
         if self.branches.doubt:
             findings.append(note("maybe-single-branch", self.branches.doubt))
         for remote, commit in self.branches.tracked(tip.name).items() if tip.local else ():
-            contained = is_ancestor(self.store, commit, tip.commit)
+            contained = contains(self.store, tip.commit, commit)
             if not contained:
                 verb = "is" if contained is False else "may be"
                 message = f"the local branch {verb} behind {remote}, whose tip was not checked"

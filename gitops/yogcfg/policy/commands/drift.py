@@ -213,7 +213,7 @@ def _revision(checker: Checker, names: list[str], rev: str) -> tuple[str, Snapsh
 def _holder(checker: Checker, commit: str) -> str:
     """The workspace whose history holds a commit, or else the one that it is proposed for."""
     for name in checker.branches.names():
-        if history.is_ancestor(checker.store, commit, checker.branches.tip(name).commit):
+        if history.contains(checker.store, checker.branches.tip(name).commit, commit):
             return name
     from yogcfg.lineage.ancestry import made_in  # few checks need it
 

@@ -19,6 +19,7 @@ from yogcfg.snapshot import layout
 from yogcfg.snapshot.records import IncompleteError
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import graph
+from yogcfg.store.history import contains
 from yogcfg.store.integrity import ObjectCheck, first_changes
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
@@ -139,10 +140,10 @@ class WorkspaceChecks:
         if kept is None:
             return None
         cause = "it was retired, and its branch is still there"
-        if graph.contains(store, tip, kept):
+        if contains(store, tip, kept):
             cause += "" if tip == kept else ", with newer commits"
             hint = f"finish it: {suggest('retire', as_argument(name))}"
-        elif graph.contains(store, kept, tip):
+        elif contains(store, kept, tip):
             remove = git_command(store, "branch", "-D", f"config/{name}")
             hint = f"the retired tip holds all of its commits: {remove}"
         else:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from yogcfg.errors import RefusedError
-from yogcfg.store.graph import contains
+from yogcfg.store.history import contains
 from yogcfg.store.repository import Store
 
 

@@ -22,7 +22,7 @@ from yogcfg.store.backends.authoring import Author
 from yogcfg.store.backends.locks import STALE_SECONDS, Lock, lock_at, stale_lock
 from yogcfg.store.backends.moves import Attempt, Move
 from yogcfg.store.git import git_version
-from yogcfg.store.graph import contains
+from yogcfg.store.history import contains
 from yogcfg.store.names import to_os
 from yogcfg.store.repository import Store
 from yogcfg.store.worktrees import hooks_folder

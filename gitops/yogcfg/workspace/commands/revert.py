@@ -185,7 +185,7 @@ def _without_barred(
 
 
 def _require_in_history(store: Store, target: Commit, tip: Snapshot, named: str | None) -> None:
-    contained = history.is_ancestor(store, target.id, tip.commit or "")
+    contained = history.contains(store, tip.commit or "", target.id)
     if contained is None or (target.parents and not store.has(target.parents[0])):
         cause = f"this shallow clone lacks the history around {target.id[:7]}"
         raise StoreError("shallow-clone", cause, suggest_git("fetch", "--unshallow"))
