@@ -8,6 +8,7 @@ from tests.repositories import config
 from yogcfg.policy import policy_file
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Blob
+from yogcfg.workspace.policies import policy_in_force
 from yogcfg.write.writer import Writer
 
 POLICY = ".yogcfg/policy.yaml"
@@ -56,7 +57,7 @@ def test_a_lost_race_is_judged_by_the_policy_as_it_is_then(repo, session):
     seen = []
 
     def planner(snapshot):
-        seen.append(len(session.policies.of("canary", snapshot).policy.denials))
+        seen.append(len(policy_in_force(session, "canary", snapshot).denials))
         if len(seen) == 1:
             repo.commit({POLICY: "version: 2\ndeny: [{tools: [zebra]}]\n"})
             repo.commit({"theirs": "1"}, "config/canary")

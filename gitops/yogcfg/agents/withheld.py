@@ -25,7 +25,7 @@ from yogcfg.store.history import contains
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.context import Context
-from yogcfg.workspace.policies import Policies
+from yogcfg.workspace.policies import policy_in_force
 
 # What `exec` tells a proxy: the ids of the guards that the host applies, and what it withheld.
 GUARDS_IN_FORCE, WITHHELD_AT_START = "YOGCFG_GUARDS", "YOGCFG_WITHHELD"
@@ -51,11 +51,9 @@ class RoleTools:
         return self.withheld.get(target, f"it is not granted to {self.role}")
 
 
-def role_tools(
-    context: Context, policies: Policies, workspace: str, snapshot: Snapshot, role: str
-) -> RoleTools:
+def role_tools(context: Context, workspace: str, snapshot: Snapshot, role: str) -> RoleTools:
     """What a role of `snapshot` may use. That is the workspace's tip, or a change planned on it."""
-    policy, pinned = policies.of(workspace, snapshot).policy, PinnedTools(snapshot)
+    policy, pinned = policy_in_force(context, workspace, snapshot), PinnedTools(snapshot)
     granted = granted_tools(snapshot, policy, role)
 
     def bans(policy: Policy) -> dict[str, str]:
@@ -66,14 +64,14 @@ def role_tools(
         return {tool: "it was revoked" for tool in granted if tool not in kept}
 
     def denials(default: Snapshot) -> dict[str, str]:
-        return bans(Policies(context, default=default).of(workspace, default).policy)
+        return bans(policy_in_force(context.pinned(default=default), workspace, default))
 
     store = context.store
     tip = snapshot if snapshot.commit else context.read(workspace)[1]
     found = [*bans(policy).items()]
     found += _fetched(store, workspace, tip, layout.PROVIDERS, revocations)
     if not context.options.policy:
-        default = tip if workspace == layout.DEFAULT else policies.pinned.default()
+        default = tip if workspace == layout.DEFAULT else policy.default()
         found += _fetched(store, layout.DEFAULT, default, layout.POLICY, denials)
     why = dict(reversed(found))  # the first reason is the one that a sync will not change
     usable = tuple(tool for tool in granted if tool not in why)

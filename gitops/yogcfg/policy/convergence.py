@@ -12,7 +12,6 @@ from yogcfg.errors import InvalidInputError
 from yogcfg.grants.findings import Finding, FindingKind
 from yogcfg.grants.providers import Providers, read_providers
 from yogcfg.hosts.interface import Config
-from yogcfg.policy.catalog import Catalog
 from yogcfg.policy.converging.describing import describe_grants
 from yogcfg.policy.converging.draft import Draft
 from yogcfg.policy.converging.files import apply_rules
@@ -44,10 +43,10 @@ class Convergence:
         return Plan("converge", self.summary, self.files, self.reasons, self.policy)
 
 
-def plan_convergence(snapshot: Snapshot, catalog: Catalog) -> Convergence:
+def plan_convergence(snapshot: Snapshot, policy: Policy) -> Convergence:
     """The edits that remove a tree's drift, and what is left for a person."""
-    planned = _one_pass(snapshot, catalog)
-    if planned.files and (again := _one_pass(snapshot.changed(planned.files), catalog)).files:
+    planned = _one_pass(snapshot, policy)
+    if planned.files and (again := _one_pass(snapshot.changed(planned.files), policy)).files:
         raise InvalidInputError(
             "policy-conflict",
             f"the policy {planned.policy} undoes its own edits: {'; '.join(again.reasons)}",
@@ -57,16 +56,16 @@ def plan_convergence(snapshot: Snapshot, catalog: Catalog) -> Convergence:
 
 
 def paths_read(policy: Policy) -> tuple[str, ...]:
-    """Under one catalog, trees with the same footprints here have the same convergence."""
+    """Under one policy, trees with the same footprints here have the same convergence."""
     files = (rule.file for rule in policy.rules)
     return tuple(dict.fromkeys((*_ALWAYS_READ, *policy.engine.paths, *files)))
 
 
-def _one_pass(snapshot: Snapshot, catalog: Catalog) -> Convergence:
-    policy, draft = catalog.policy, Draft(snapshot)
+def _one_pass(snapshot: Snapshot, policy: Policy) -> Convergence:
+    draft = Draft(snapshot)
     committed = read_providers(snapshot)
-    apply_rules(draft, catalog)
-    tools = Toolbox(catalog, draft.current)
+    apply_rules(draft, policy)
+    tools = Toolbox(policy, draft.current)
     if committed:
         providers = converge_roles(draft, tools, committed)
         describe_grants(draft, tools, providers, committed)

@@ -10,9 +10,9 @@ from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.formats.detection import is_strict
 from yogcfg.grants.descriptions import described_tool, parse_schema
 from yogcfg.grants.providers import read_providers
-from yogcfg.policy.catalog import Catalog
+from yogcfg.policy.capabilities import capability_rows
 from yogcfg.policy.convergence import plan_convergence
-from yogcfg.policy.policy_file import EMPTY_POLICY, committed_policy
+from yogcfg.policy.policy_file import committed_policy
 from yogcfg.servers.changes import is_pin
 from yogcfg.servers.entries import read_servers
 from yogcfg.servers.pins import read_pin
@@ -49,7 +49,7 @@ def check_files(
     if before.entry(layout.SERVERS) != after.entry(layout.SERVERS):
         read_servers(after)
     if before.entry(layout.CAPABILITY) != after.entry(layout.CAPABILITY):
-        Catalog(EMPTY_POLICY, lambda: after).vouchers  # noqa: B018
+        capability_rows(after)
     touched = before.entry(layout.POLICY) != after.entry(layout.POLICY)
     if touched or (differences and workspace == layout.DEFAULT):
         _check_policy(before, after, touched=touched)
@@ -92,7 +92,7 @@ def _policy_fault(default: Snapshot) -> InvalidInputError | None:
         return error
     try:
         if policy:
-            plan_convergence(default, Catalog(policy, lambda: default))
+            plan_convergence(default, policy.under(lambda: default))
     except (InvalidInputError, RefusedError) as error:
         if isinstance(error, InvalidInputError) and error.code == "policy-conflict":
             return error

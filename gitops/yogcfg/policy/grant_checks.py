@@ -4,8 +4,8 @@ from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.grants.providers import Grants, grants_of
-from yogcfg.policy.catalog import Catalog
 from yogcfg.policy.granting import refuse_banned
+from yogcfg.policy.policy import Policy
 from yogcfg.policy.toolbox import Toolbox, denial_of
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
@@ -14,18 +14,18 @@ from yogcfg.snapshot.tree import Snapshot
 PATHS = (layout.PROVIDERS, layout.SERVERS, layout.DESCRIPTIONS, layout.PINS, layout.RENAMES)
 
 
-def check_grants(before: Snapshot, after: Snapshot, catalog: Catalog) -> list[str]:
+def check_grants(before: Snapshot, after: Snapshot, policy: Policy) -> list[str]:
     """Refuse a new grant that is denied or undescribed, and the loss of a description in use.
 
     Returns the warnings. Whoever mends an unreadable file answers for all of its grants.
     """
     old = readable_grants(before)
     had: Grants = {} if isinstance(old, InvalidInputError) else old
-    tools, has = Toolbox(catalog, after), grants_of(after)
+    tools, has = Toolbox(policy, after), grants_of(after)
     for role, granted in has.items():
         known = set(had.get(role, ()))
         for tool in granted:
-            if tool not in known and denial_of(catalog.policy, tools.pinned, role, tool):
+            if tool not in known and denial_of(policy, tools.pinned, role, tool):
                 refuse_banned(tools, role, tool)
             if tools.is_described(tool):
                 continue
@@ -37,15 +37,15 @@ def check_grants(before: Snapshot, after: Snapshot, catalog: Catalog) -> list[st
                     refuse_banned(tools, role, tool)
                     hint = f"let this command describe it: {suggest('grant', role, tool)}"
                 raise _undescribed(tools, role, tool, hint)
-            if _was_described(catalog, before, tool):
+            if _was_described(policy, before, tool):
                 hint = f"revoke it first: {suggest('revoke', role, tool)}"
                 raise _undescribed(tools, role, tool, hint)
     return _restart_warnings(tools, had, has)
 
 
-def _was_described(catalog: Catalog, before: Snapshot, tool: str) -> bool:
+def _was_described(policy: Policy, before: Snapshot, tool: str) -> bool:
     try:
-        return Toolbox(catalog, before).is_described(tool)
+        return Toolbox(policy, before).is_described(tool)
     except InvalidInputError:
         return False
 

@@ -1,15 +1,19 @@
 """What the operator wants to be true."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
+from yogcfg.errors import InvalidInputError, NotFoundError
+from yogcfg.grants.descriptions import Schema
 from yogcfg.grants.globs import Globs, Scope, most_specific
 from yogcfg.grants.tool_lists import Tool
 from yogcfg.hosts.interface import NO_ENGINE, Engine
+from yogcfg.policy.capabilities import capability_rows
 from yogcfg.policy.rules import MirrorRule, Rule
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.paths import folded_name
+from yogcfg.snapshot.tree import Entry, Snapshot
 
 _HOST_FILES = frozenset(map(folded_name, layout.HOST_FILES))
 
@@ -33,7 +37,11 @@ class Denial:
         return self.roles is None or role in self.roles
 
 
-@dataclass(frozen=True)
+def _no_default() -> Snapshot:
+    raise NotFoundError("no-default", f"the policy was read without config/{layout.DEFAULT}")
+
+
+@dataclass(frozen=True, eq=False)
 class Policy:
     """Tools are named by their targets here, never by an alias."""
 
@@ -51,6 +59,10 @@ class Policy:
     strict_ledgers: bool = False
     multi_valued: frozenset[str] = frozenset()
     export_bank: bool = False
+    # These three say where it is in force, and are set by `under` and `narrowed`.
+    default: Callable[[], Snapshot] = field(default_factory=lambda: _no_default)
+    is_default: bool = False
+    part_of: "Policy | None" = field(default=None, repr=False)
 
     @functools.cached_property
     def catalog(self) -> frozenset[str]:
@@ -88,14 +100,47 @@ class Policy:
         # As in .gitignore, `**/` also stands for no folder.
         return Globs.of([*paths, *(path.replace("**/", "") for path in paths)])
 
-    def entries_for(self, workspace: str) -> tuple[tuple[Denial, ...], tuple[Rule, ...]]:
-        """All that tells one workspace's policy from another's."""
-        return (
-            tuple(denial for denial in self.denials if workspace in denial.scope),
-            tuple(rule for rule in self.rules if workspace in rule.scope),
-        )
+    def under(self, default: Callable[[], Snapshot]) -> "Policy":
+        """The policy for `default`, whose tree is asked for only when it is needed."""
+        return replace(self, default=default).narrowed(layout.DEFAULT)
 
     def narrowed(self, workspace: str) -> "Policy":
-        """The policy without the denials and rules that are for other workspaces."""
-        denials, rules = self.entries_for(workspace)
-        return replace(self, denials=denials, rules=rules)
+        """The policy without the denials and rules that are for other workspaces.
+
+        Workspaces that it treats alike share one object, so a memo keyed on that needs no name.
+        """
+        whole = self.whole
+        denials = tuple(denial for denial in whole.denials if workspace in denial.scope)
+        rules = tuple(rule for rule in whole.rules if workspace in rule.scope)
+        is_default = workspace == layout.DEFAULT
+        if (kind := (is_default, denials, rules)) not in whole._parts:
+            whole._parts[kind] = replace(
+                whole, denials=denials, rules=rules, is_default=is_default, part_of=whole
+            )
+        return whole._parts[kind]
+
+    @property
+    def whole(self) -> "Policy":
+        """With the denials and rules of all workspaces."""
+        return self.part_of or self
+
+    @functools.cached_property
+    def _parts(self) -> dict[object, "Policy"]:
+        return {}
+
+    @functools.cached_property
+    def descriptions(self) -> dict[tuple[str, Entry], Schema | InvalidInputError | None]:
+        """Those that were read, since a fleet has the same few many times."""
+        return {}
+
+    @functools.cached_property
+    def capability_rows(self) -> frozenset[tuple[str, bool]]:
+        return capability_rows(self.default())
+
+    def rows_on(self, tool: str) -> list[bool]:
+        """For each row of `capability.yaml` that covers a tool, whether it vouches for it."""
+        return [
+            vouches
+            for key, vouches in self.capability_rows
+            if tool == key or (key.endswith("_") and tool.startswith(key))
+        ]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from yogcfg.errors import InvalidInputError, near_matches
 from yogcfg.grants.descriptions import Schema, description
 from yogcfg.grants.tool_lists import Tool
-from yogcfg.policy.catalog import CLASSES, Catalog
+from yogcfg.policy.capabilities import CLASSES
 from yogcfg.policy.policy import Denial, Policy
 from yogcfg.servers.names import server_of
 from yogcfg.servers.pins import PinnedTools
@@ -74,10 +74,11 @@ def denial_of(policy: Policy, pinned: PinnedTools, role: str, tool: str) -> Deni
 
 
 class Toolbox:
-    def __init__(self, catalog: Catalog, snapshot: Snapshot) -> None:
-        self.catalog = catalog
-        self.policy = catalog.policy
-        self.engine = catalog.policy.engine
+    """One tree under its policy."""
+
+    def __init__(self, policy: Policy, snapshot: Snapshot) -> None:
+        self.policy = policy
+        self.engine = policy.engine
         self.snapshot = snapshot
         self.pinned = PinnedTools(snapshot)
         self._pins: dict[str, Tool] = {}
@@ -95,7 +96,7 @@ class Toolbox:
             return Availability.CALLABLE
         if engine.drops_unknown:
             return Availability.UNKNOWN
-        if any(self.catalog.rows_on(tool)):
+        if any(self.policy.rows_on(tool)):
             return Availability.CALLABLE
         if engine.trusts_descriptions and self.description(tool) is not None:
             return Availability.DESCRIBED
@@ -106,7 +107,7 @@ class Toolbox:
         return self.engine.drops_unknown and self.availability(tool) is Availability.UNKNOWN
 
     def why_unknown(self, tool: str) -> str:
-        if self.catalog.rows_on(tool):
+        if self.policy.rows_on(tool):
             return f"its row in {layout.CAPABILITY} has none of the classes {', '.join(CLASSES)}"
         return "nothing provides it"
 
@@ -165,7 +166,7 @@ class Toolbox:
         entry = self.snapshot.reach(layout.description_path(tool))
         if entry is None:
             return None
-        known = self.catalog.descriptions
+        known = self.policy.descriptions
         if (tool, entry) not in known:
             known[tool, entry] = description(self.snapshot, tool)
         return known[tool, entry]

@@ -10,7 +10,6 @@ from yogcfg.errors import YogcfgError, near_matches
 from yogcfg.grants.findings import Finding, note
 from yogcfg.grants.globs import Globs, is_glob, nearly_matches
 from yogcfg.grants.providers import grants_of
-from yogcfg.policy.catalog import Catalog
 from yogcfg.policy.policy import Policy
 from yogcfg.policy.toolbox import Toolbox
 from yogcfg.servers.names import spelt_glob
@@ -20,8 +19,8 @@ from yogcfg.snapshot.tree import Snapshot
 _SOURCES = (layout.PROVIDERS, layout.SERVERS, layout.PINS, layout.DESCRIPTIONS)
 
 
-def unmatched_notes(catalog: Catalog, trees: Iterable[Snapshot]) -> Iterator[Finding]:
-    policy = catalog.whole_policy
+def unmatched_notes(policy: Policy, trees: Iterable[Snapshot]) -> Iterator[Finding]:
+    policy = policy.whole
     engine, roles, tools = policy.engine, _role_entries(policy), _tool_entries(policy)
     known_roles, held, read = set[str](), set[str](), set[object]()
     known = {*engine.tools, *engine.injected, *engine.aliases, *engine.retired, *policy.tools}
@@ -33,12 +32,12 @@ def unmatched_notes(catalog: Catalog, trees: Iterable[Snapshot]) -> Iterator[Fin
             grants = grants_of(tree)
             known_roles.update(grants)
             held.update(*grants.values())
-            known.update(held, Toolbox(catalog, tree).names)
+            known.update(held, Toolbox(policy, tree).names)
             roles = [each for each in roles if not _matches(Globs.of([each[1]]), known_roles)]
             tools = [each for each in tools if not _matches(engine.globs([each[1]]), known)]
             if not (roles or tools):
                 return
-        tools = [(does, name) for does, name in tools if not any(catalog.rows_on(name))]
+        tools = [(does, name) for does, name in tools if not any(policy.rows_on(name))]
     except YogcfgError:  # that workspace's own row says so, and it may hold anything
         return
     # One that nearly matches a granted tool is noted in the workspace that holds it.

@@ -9,6 +9,7 @@ from yogcfg.policy.wider.decision import widenings
 from yogcfg.store import folders, history
 from yogcfg.store.patch import patch
 from yogcfg.workspace.context import Context, operation
+from yogcfg.workspace.policies import pinned_policy
 
 
 @operation
@@ -20,7 +21,7 @@ def diff(context: Context, old: str, new: str, *, diff: bool = False) -> Compari
         folders.refuse_vast(side)
     policies = []
     with contextlib.suppress(YogcfgError):  # the two trees' own policies count in any case
-        policies.append(context.policies.pinned.policy)
+        policies.append(pinned_policy(context))
     return replace(
         compare(before, after),
         diff=patch(before, after) if diff else None,

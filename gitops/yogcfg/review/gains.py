@@ -25,9 +25,8 @@ from yogcfg.policy.wider.results import Gain, ProposedWidening, Widening, Wideni
 from yogcfg.servers.names import server_of
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
-from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.context import Context
-from yogcfg.workspace.policies import Policies
+from yogcfg.workspace.policies import policy_in_force
 
 _Key = tuple[str | None, ...]
 
@@ -49,18 +48,16 @@ class Rollout:
     def __init__(
         self,
         context: Context,
-        branches: Branches,
         target: str,
         before: Snapshot,
         after: Snapshot,
         commits: Sequence[str],
     ) -> None:
-        self._context, self._branches = context, branches
+        self._context, self._branches = context, context.branches
         self._target, self._before, self._after, self._commits = target, before, after, commits
         self._log = GrantHistory(context.store)
         self._forks: dict[str, str] = {}  # each child's fork point
-        self._old = Policies(context, branches)
-        self._new = Policies(context, branches, after) if target == layout.DEFAULT else self._old
+        self._merged = context.pinned(default=after) if target == layout.DEFAULT else context
 
     def widenings(self) -> tuple[ProposedWidening, ...]:
         own = self._outcome(self._target, self._before, self._after)
@@ -109,7 +106,7 @@ class Rollout:
         with contextlib.suppress(YogcfgError):
             fork = self._forks[name]
             return _merging.merge(
-                self._context,
+                self._merged,
                 name,
                 tip,
                 source,
@@ -117,7 +114,6 @@ class Rollout:
                 bases=_merging.bases_of(self._context.store, tip, commits, parent),
                 records={},
                 choices=Choices(),
-                policies=self._new,
                 kin=_merging.Kin(Source.PARENT, self._log, commits, fork),
             ).after
         return None
@@ -125,16 +121,16 @@ class Rollout:
     def _outcome(
         self, name: str, before: Snapshot, after: Snapshot, *, is_known: bool = True
     ) -> _Outcome:
-        old, new = _policy(self._old, name, before), _policy(self._new, name, after)
+        old, new = _policy(self._context, name, before), _policy(self._merged, name, after)
         if name == self._target or not is_known:
             return _Outcome(name, after, old, new, None)
         gets = frozenset(map(_key, widenings(before, after, [old, new])))
         return _Outcome(name, after, old, new, gets)
 
 
-def _policy(policies: Policies, name: str, tree: Snapshot) -> Policy:
+def _policy(context: Context, name: str, tree: Snapshot) -> Policy:
     try:
-        return policies.of(name, tree).policy
+        return policy_in_force(context, name, tree)
     except YogcfgError:  # the verdict reports it, or the proposal is what fixes it
         return EMPTY_POLICY
 

@@ -20,12 +20,12 @@ from yogcfg.workspace.context import Context
 
 
 def proposal_widenings(
-    context: Context, branches: Branches, workspace: str, commit: str
+    context: Context, workspace: str, commit: str
 ) -> tuple[ProposedWidening, ...]:
     """What would get wider, and for whom."""
-    before, after = _trees(context.store, branches.find(workspace), commit)
+    before, after = _trees(context.store, context.branches.find(workspace), commit)
     commits = [commit, *filter(None, [before.commit])]
-    return Rollout(context, branches, workspace, before, after, commits).widenings()
+    return Rollout(context, workspace, before, after, commits).widenings()
 
 
 def proposal_lines(

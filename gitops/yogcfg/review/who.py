@@ -22,6 +22,7 @@ from yogcfg.store.repository import Commit, Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Fleet, Progress
+from yogcfg.workspace.policies import pinned_policy
 
 # A message may name each of thousands of tools, and every holder repeats it.
 _MOST_MESSAGE = 1000
@@ -178,7 +179,7 @@ class _Search:
     def _policy(self, context: Context, branches: Branches) -> Policy:
         """Its engine knows which names are aliases of one tool."""
         try:
-            return context.policies.pinned.policy
+            return pinned_policy(context)
         except YogcfgError as error:
             self._warnings.append(f"other names for a tool were not looked for: {error.message}")
             return EMPTY_POLICY

@@ -9,6 +9,7 @@
 Each call gets a context of its own, and so sees the repository as it is then.
 """
 
+import copy
 import functools
 import inspect
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast, get_args
 from yogcfg.base.disk import Disk
 from yogcfg.base.options import DEFAULTS, Options
 from yogcfg.base.suggestions import addressing
+from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.opening import open_store
 from yogcfg.store.repository import Store
@@ -24,7 +26,7 @@ from yogcfg.store.workspaces import Branches, Tip
 
 if TYPE_CHECKING:
     from yogcfg.base.project import Project
-    from yogcfg.workspace.policies import Policies
+    from yogcfg.policy.policy import Policy
 
 Operation = TypeVar("Operation", bound=Callable[..., Any])
 
@@ -35,6 +37,9 @@ class Context:
     def __init__(self, store: Store, options: Options) -> None:
         self.store = store
         self.options = options
+        # What policies.py has read: the pinned policy, and the last parsed with the tree it was in.
+        self.policy: Policy | None = None
+        self.parsed: list[tuple[Policy, Snapshot | None]] = []
 
     @classmethod
     def open(cls, options: Options = DEFAULTS, disk: Disk | None = None) -> Self:
@@ -47,18 +52,33 @@ class Context:
     def renew(self) -> None:
         """Forget the tips, which may have moved. The writer does so around each attempt."""
         vars(self).pop("branches", None)
-        if "policies" in vars(self):
-            self.policies = self.policies.renewed(self.branches)
+        vars(self).pop("default", None)
+        self.policy = None
+
+    def pinned(self, *, remote: str | None = None, default: Snapshot | None = None) -> Self:
+        """A copy that keeps the present tips when this context is renewed.
+
+        With `remote` it sees that remote's tips alone. `default` stands in for the tip of
+        `config/default`, as in a push that moves it.
+        """
+        branches = Branches(self.store, remote) if remote else self.branches
+        pinned = copy.copy(self)
+        if remote or default is not None:
+            pinned.renew()
+        pinned.branches = branches
+        if default is not None:
+            pinned.default = default
+        return pinned
 
     @functools.cached_property
     def branches(self) -> Branches:
         return Branches(self.store)
 
     @functools.cached_property
-    def policies(self) -> "Policies":
-        from yogcfg.workspace.policies import Policies
-
-        return Policies(self, self.branches)
+    def default(self) -> Snapshot | None:
+        """The files of `config/default`, which hold the policy."""
+        tip = self.branches.find(layout.DEFAULT)
+        return self.store.snapshot(tip.commit) if tip else None
 
     @functools.cached_property
     def project(self) -> "Project":

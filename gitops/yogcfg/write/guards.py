@@ -13,7 +13,6 @@ from yogcfg.errors import InvalidInputError, RefusedError, YogcfgError
 from yogcfg.lineage.held_agents import newly_harmed
 from yogcfg.lineage.record import own_record
 from yogcfg.policy import grant_checks
-from yogcfg.policy.catalog import Catalog
 from yogcfg.policy.policy_file import EMPTY_POLICY
 from yogcfg.servers.credentials import refuse_literal_secrets
 from yogcfg.snapshot import layout
@@ -22,6 +21,7 @@ from yogcfg.snapshot.tree import Blob, Snapshot
 from yogcfg.store.workspaces import Branches
 from yogcfg.store.worktrees import checked_out
 from yogcfg.workspace.context import Context
+from yogcfg.workspace.policies import policy_in_force
 from yogcfg.write.hidden_text import check_hidden_text
 
 _AGENT_MARKS = ("LITANY_TOOL_ID", "YOGCFG_ROLE")
@@ -79,7 +79,7 @@ class Guards:
 
     def __init__(self, context: Context, allow: frozenset[Allow]) -> None:
         self._store = context.store
-        self._policies = context.policies
+        self._context = context
         self._allow = allow
         self._checked: dict[object, list[str]] = {}
 
@@ -109,12 +109,12 @@ class Guards:
         if old == new:
             return []
         try:
-            catalog = self._policies.of(step.workspace, step.after)
+            policy = policy_in_force(self._context, step.workspace, step.after)
         except YogcfgError:  # a broken policy must not keep anyone from mending other files
-            catalog = Catalog(EMPTY_POLICY, lambda: step.after)
-        change = (catalog, *old, *new)  # a fleet makes the same few changes many times
+            policy = EMPTY_POLICY.under(lambda: step.after)
+        change = (policy, *old, *new)  # a fleet makes the same few changes many times
         if change not in self._checked:
-            self._checked[change] = grant_checks.check_grants(step.before, step.after, catalog)
+            self._checked[change] = grant_checks.check_grants(step.before, step.after, policy)
         return self._checked[change]
 
     def _refuse_own_powers(self, step: Step) -> None:

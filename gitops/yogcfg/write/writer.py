@@ -29,6 +29,7 @@ from yogcfg.store.history import contains
 from yogcfg.store.names import workspace_name
 from yogcfg.store.workspaces import Branches, Tip
 from yogcfg.workspace.context import Context
+from yogcfg.workspace.policies import policy_in_force
 from yogcfg.write.guards import Guards, Step, allowed
 
 T = TypeVar("T")
@@ -252,7 +253,7 @@ class Writer:
         """Refresh the bank's file if the policy asks for one. The change stands if this fails."""
         policy = None
         try:
-            policy = self._context.policies.of(name, after).policy
+            policy = policy_in_force(self._context, name, after)
             if policy.export_bank:
                 # Imported here, because few policies ask and it loads all of the claims code.
                 from yogcfg.memory.bank.refresh import refresh_bank_file

@@ -15,7 +15,7 @@ from yogcfg.grants.providers import grants_of, read_providers
 from yogcfg.hosts.interface import Engine
 from yogcfg.hosts.project import ProjectConfig
 from yogcfg.lineage.grant_history import revocations_in
-from yogcfg.policy.catalog import Catalog
+from yogcfg.policy.policy import Policy
 from yogcfg.policy.toolbox import Toolbox
 from yogcfg.servers.commands import _grants
 from yogcfg.servers.commands.asking import ask_servers, pinned
@@ -87,7 +87,7 @@ class Adoption:
                 self._offers[server.name] = answer
 
     def plan(
-        self, store: Store, tip: Snapshot, start: Snapshot, catalog: Callable[[Snapshot], Catalog]
+        self, store: Store, tip: Snapshot, start: Snapshot, policy_of: Callable[[Snapshot], Policy]
     ) -> tuple[Snapshot, list[str]]:
         """`start`, which is `tip` with a policy, after the merge; and all that was left out."""
         if any(tip.entry(p) != self._tip.entry(p) for p in (layout.ADOPTED, layout.SERVERS)):
@@ -95,7 +95,7 @@ class Adoption:
             raise ConflictError("tip-moved", cause, "run the command again")
         then, now = self._then, self._files.config
         after, failed = self._with_servers(merge.merged_policy(start, then, now))
-        tools = Toolbox(catalog(after), after)
+        tools = Toolbox(policy_of(after), after)
         past = tip.commit and revocations_in(store, layout.DEFAULT, tip.commit, self._engine)
 
         def is_revoked(role: str, tool: str) -> bool:

@@ -114,7 +114,7 @@ class RoleMerge:
         elif new:
             gained = list(self._gained(role, new))
             if gained or not exists:
-                tools = Toolbox(self._tools.catalog, self.snapshot)
+                tools = Toolbox(self._tools.policy, self.snapshot)
                 self.snapshot = self.snapshot.changed(plan_grant(tools, role, gained, None))
             self._merge_settings(role, (old or _NOBODY).settings, new.settings)
             self._merge_soul(role, (old or _NOBODY).soul, new.soul)

@@ -20,8 +20,8 @@ from yogcfg.grants.changes import GrantChange, grant_changes
 from yogcfg.grants.providers import read_document
 from yogcfg.hosts.claude_code.host import ClaudeCode
 from yogcfg.hosts.interface import Engine
-from yogcfg.policy.catalog import Catalog
 from yogcfg.policy.convergence import plan_convergence
+from yogcfg.policy.policy import Policy
 from yogcfg.policy.policy_file import BUILT_IN, VERSION, built_in_text, policy_text
 from yogcfg.policy.wider.decision import widenings
 from yogcfg.policy.wider.results import Widening
@@ -33,6 +33,7 @@ from yogcfg.snapshot.tree import Blob, Change, Snapshot
 from yogcfg.store.opening import create_store
 from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Progress
+from yogcfg.workspace.policies import policy_in_force
 from yogcfg.write.control import wider_refusal
 from yogcfg.write.guards import allowed
 from yogcfg.write.writer import Writer
@@ -158,26 +159,26 @@ class _Wanted:
         )
 
     def _plan(self, context: Context, snapshot: Snapshot) -> tuple[Plan, list[str]]:
-        def catalog(tree: Snapshot) -> Catalog:
-            return context.policies.of(layout.DEFAULT, tree)
+        def policy_of(tree: Snapshot) -> Policy:
+            return policy_in_force(context, layout.DEFAULT, tree)
 
         committed = read_document(snapshot, layout.POLICY)
         policy = committed or self._policy
         data = _with_control(policy, self._control) if self._control else policy.data
         after = snapshot.changed({layout.POLICY: Blob(data)})
-        engine, left_out = catalog(after).policy.engine, list[str]()
+        engine, left_out = policy_of(after).engine, list[str]()
         if self._folder:
             summary = "follow the project" if snapshot.commit else ADOPTS
             self._adoption = self._adoption or Adoption(
                 engine, self._folder, context.store, snapshot
             )
-            after, left_out = self._adoption.plan(context.store, snapshot, after, catalog)
+            after, left_out = self._adoption.plan(context.store, snapshot, after, policy_of)
         elif snapshot.commit:
             summary = "add the tool-control rules" if committed else "add the policy"
         else:
             summary, after = "start from the starter", after.changed(_starter(engine))
         if not snapshot.commit:
-            after = after.changed(plan_convergence(after, catalog(after)).files)
+            after = after.changed(plan_convergence(after, policy_of(after)).files)
         reasons = commit_reasons(server_changes(snapshot, after))
         if self._folder and snapshot.commit:
             reasons += map(str, grant_changes(snapshot, after))

@@ -59,7 +59,7 @@ class Follower:
         disk.seen = None if self._opened is None else dict(self._opened)
         name, snapshot = self._context.read(self._workspace)
         try:
-            held = role_tools(self._context, self._context.policies, name, snapshot, self._role)
+            held = role_tools(self._context, name, snapshot, self._role)
             server = server_named(snapshot, self._server)
             held = as_started(held, snapshot, server)
             usable = set(held.usable)

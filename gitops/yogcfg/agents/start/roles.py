@@ -26,7 +26,6 @@ from yogcfg.servers.names import server_of, shown_tool
 from yogcfg.servers.variables import require_variables
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.workspace.context import Context
-from yogcfg.workspace.policies import Policies
 
 _LONGEST_VARIABLE = 128 * 1024 - 32  # Linux starts no program that has a longer one
 _NAMED = 8  # of the tools in one warning
@@ -40,7 +39,6 @@ class StartedRole:
         context: Context,
         workspace: str,
         snapshot: Snapshot,
-        policies: Policies,
         role: str,
         command: Sequence[str],
         *,
@@ -50,7 +48,7 @@ class StartedRole:
         if providers is None or role not in providers.roles:
             raise missing_role(snapshot, role)
         self._context, self._workspace, self._role = context, workspace, role
-        granted = role_tools(context, policies, workspace, snapshot, role)
+        granted = role_tools(context, workspace, snapshot, role)
         self._engine, self._entries = granted.policy.engine, read_servers(snapshot)
         self._usable, self._withheld = granted.usable, dict(granted.withheld)
         self._settings, self._notes = providers.settings(role), list[str]()

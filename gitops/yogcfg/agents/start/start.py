@@ -16,6 +16,7 @@ from yogcfg.policy.commands.drift import drift
 from yogcfg.policy.results import ConvergeReport, DriftReport, DriftStatus
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Progress
+from yogcfg.workspace.policies import policy_in_force
 
 
 @dataclass(frozen=True)
@@ -95,11 +96,11 @@ def _started(
 ) -> Start:
     """The start from the very commit that was checked, as converging leaves it."""
     (row,) = check.workspaces
-    checker, commit = Checker(context), row.tip or ""
+    commit = row.tip or ""
     snapshot = context.store.snapshot(commit)
     if row.changes:
-        snapshot = snapshot.changed(checker.plan(name, snapshot).files)
-    policy, program = checker.policies.of(name, snapshot).policy, os.path.basename(words[0])
+        snapshot = snapshot.changed(Checker(context).plan(name, snapshot).files)
+    policy, program = policy_in_force(context, name, snapshot), os.path.basename(words[0])
     engine, warnings = policy.engine, []
     if role is None:
         if program == engine.program:
@@ -109,6 +110,6 @@ def _started(
         if program == kind.program != engine.program and not env_only:
             why = f"the policy does not say `engine: {kind.name}`"
             warnings.append(f"{program} is not held to the role's tools, since {why}")
-    started = StartedRole(context, name, snapshot, checker.policies, role, words, env_only=env_only)
+    started = StartedRole(context, name, snapshot, role, words, env_only=env_only)
     line, variables = tuple(started.command_line()), started.variables(commit)
     return Start(check, None, line, variables, (*warnings, *started.warnings()))

@@ -25,6 +25,7 @@ from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.workspaces import Tip
 from yogcfg.workspace.context import Context, operation
+from yogcfg.workspace.policies import policy_in_force
 from yogcfg.write.writer import Writer, Written
 
 _HELD = "held-agent"
@@ -77,7 +78,7 @@ def grant(
 
     def planner(snapshot: Snapshot) -> tuple[Plan, Outcome]:
         checker = Checker(context)
-        toolbox = Toolbox(checker.policies.of(name, snapshot), snapshot)
+        toolbox = Toolbox(policy_in_force(context, name, snapshot), snapshot)
         wanted, warnings = (
             (patterns, [])
             if given

@@ -24,6 +24,7 @@ from yogcfg.policy.commands.checker import Checker
 from yogcfg.snapshot.plan import BATCH_TRAILER, Plan
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.workspace.context import Context, operation
+from yogcfg.workspace.policies import policy_in_force
 from yogcfg.workspace.selection import select
 from yogcfg.write.writer import Writer
 
@@ -117,7 +118,7 @@ class _Revoking:
 
     def plan(self, name: str, snapshot: Snapshot) -> tuple[Plan, Outcome]:
         checker, grants = Checker(self.context), grants_of(snapshot)
-        engine = checker.policies.of(name, snapshot).policy.engine
+        engine = policy_in_force(self.context, name, snapshot).engine
         self._roles.update(grants)
         removed: dict[str, list[str]] = {}
         for role in self._chosen(grants) if self.batch or is_glob(self.role) else [self.role]:

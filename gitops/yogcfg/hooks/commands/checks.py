@@ -60,7 +60,7 @@ def check_push(context: Context, updates: str) -> DriftReport:
     if not pushed:
         return _UNTOUCHED
     default = context.store.snapshot(pushed[layout.DEFAULT]) if layout.DEFAULT in pushed else None
-    checker, present = Checker(context, default=default), Checker(context)
+    checker, present = Checker(context.pinned(default=default)), Checker(context)
     doubt = _doubt(context.store, pushed[layout.DEFAULT]) if default and len(pushed) > 1 else None
 
     def row(name: str, commit: str) -> WorkspaceDrift:

@@ -18,7 +18,6 @@ from yogcfg.lineage.file_merge import Choices, merge_files, virtual_base
 from yogcfg.lineage.grant_history import GrantHistory, Revocations
 from yogcfg.lineage.grant_merge import with_grants
 from yogcfg.lineage.record_merge import lineage_records
-from yogcfg.policy.catalog import Catalog
 from yogcfg.policy.convergence import plan_convergence
 from yogcfg.policy.policy import Policy
 from yogcfg.policy.toolbox import Toolbox, denial_of
@@ -35,7 +34,7 @@ from yogcfg.store.graph import Graph
 from yogcfg.store.repository import Store
 from yogcfg.store.text_merge import merge_text
 from yogcfg.workspace.context import Context
-from yogcfg.workspace.policies import Policies
+from yogcfg.workspace.policies import engine_in_force, policy_in_force
 
 Paths = str | Sequence[str]
 
@@ -118,20 +117,19 @@ def merge(
     bases: Sequence[str],
     records: Mapping[str, Change],
     choices: Choices,
-    policies: Policies | None = None,
     kin: Kin | None = None,
 ) -> Merged:
     """Merge `theirs`, which people call `source`, into `workspace`, or list the conflicts.
 
     With `kin`, `source` names another workspace. Without, `theirs` is a copy of this one.
     """
-    store, policies = context.store, policies or context.policies
+    store = context.store
     if store.is_shallow and ours.commit and theirs.commit:
         # A nearer base may lie behind the cut, and an older one could undo a revocation.
         tips = (ours.commit, theirs.commit)
         if Graph(store, tips).ahead_behind(*tips) is None:
             raise too_shallow(f"merge {source} safely")
-    engine = policies.engine(workspace, ours)
+    engine = engine_in_force(context, workspace, ours)
     base = _one_base(store, bases, engine)
     for undo in kin.redone if kin else ():
         done, undone = map(store.snapshot, (store.commit(undo).parents[0], undo))
@@ -140,7 +138,9 @@ def merge(
     # What cannot be read now is reported by converging the result, unless the merge mends it.
     with contextlib.suppress(InvalidInputError, RefusedError):
         if kin:
-            base, excepted = _excepting(policies.of(workspace, ours), source, base, theirs)
+            base, excepted = _excepting(
+                policy_in_force(context, workspace, ours), source, base, theirs
+            )
     files = merge_files(base, ours, theirs, merge_text, choices, engine)
     if files.conflicts:
         rows = "".join(f"\n{path}: {why}" for path, why in sorted(files.conflicts.items()))
@@ -154,14 +154,14 @@ def merge(
         for path, _ in ours.walk(layout.RENAMES):
             changes.pop(path, None)
     merged = ours.changed(changes)
-    catalog = policies.of(workspace, merged)
+    policy = policy_in_force(context, workspace, merged)
     revocations = _revocations(store, workspace, source, engine, ours, theirs, bases, kin)
-    relation, tools = kin.source if kin else Source.COPY, Toolbox(catalog, merged)
+    relation, tools = kin.source if kin else Source.COPY, Toolbox(policy, merged)
     lasting = Lasting(store, workspace, relation, revocations, ours, theirs, tools).corrections()
     if lasting.changes:
         changes |= lasting.changes
         merged = ours.changed(changes)
-    converged = plan_convergence(merged, catalog)
+    converged = plan_convergence(merged, policy)
     after = merged.changed(converged.files)
     settled = [
         f"{path}: settled for {workspace if choices.choice(path) in choices.ours else source}"
@@ -186,7 +186,7 @@ def merge(
         bases,
         {**changes, **converged.files},
         after,
-        catalog.policy,
+        policy,
         tuple(files.settled),
         (*commit_reasons(servers), *map(str, grants), *settled, *converged.reasons),
         tuple(f"config/{workspace}: {each}" for each in (*problems, *withheld, *kept, *unseen)),
@@ -223,13 +223,13 @@ def _revocations(
 
 
 def _excepting(
-    catalog: Catalog, source: str, base: Snapshot, theirs: Snapshot
+    policy: Policy, source: str, base: Snapshot, theirs: Snapshot
 ) -> tuple[Snapshot, list[tuple[str, str]]]:
     """A tool that the source lost to a denial of its own is no revocation for the target.
 
     Returns a base without those tools, so that the merge sees no change, and each with its role.
     """
-    here, there = catalog.policy, catalog.of(source).policy
+    here, there = policy, policy.narrowed(source)
     if here.denials == there.denials:
         return base, []
     had, has, pinned = grants_of(base), grants_of(theirs), PinnedTools(theirs)

@@ -17,7 +17,7 @@ from yogcfg.snapshot.tree import Entry, Snapshot
 from yogcfg.store import history
 from yogcfg.store.repository import Store
 from yogcfg.workspace.context import Context
-from yogcfg.workspace.policies import Policies
+from yogcfg.workspace.policies import pinned_policy
 
 
 class Took(enum.StrEnum):
@@ -41,9 +41,9 @@ def plan_take(
     remote: str,
     commit: str | None,
     choices: Choices,
-    policies: Callable[[], Policies],
+    merging_in: Callable[[], Context],
 ) -> tuple[Plan, Taking]:
-    """`policies` is asked only for a true merge, and may refuse it."""
+    """`merging_in` is asked only for a true merge, and may refuse it."""
     store, nothing = context.store, (Plan("sync", ""), Taking(Took.NOTHING))
     if commit is None:
         return nothing
@@ -73,7 +73,7 @@ def plan_take(
         if ours.entry(path) != theirs.entry(path) and (is_untouched or recorded is theirs):
             records[path] = theirs.entry(path)
     merged = _merging.merge(
-        context,
+        merging_in(),
         name,
         ours,
         theirs,
@@ -81,19 +81,16 @@ def plan_take(
         bases=bases,
         records=records,
         choices=choices,
-        policies=policies(),
     )
     return merged.plan("sync", f"merge {remote}"), Taking(Took.MERGE, merged)
 
 
-def refuse_other_standard(
-    policies: Policies, ours: Snapshot, theirs: Snapshot, remote: str
-) -> None:
+def refuse_other_standard(context: Context, ours: Snapshot, theirs: Snapshot, remote: str) -> None:
     """Refuse a merge while two sides of `default` judge differently.
 
     Converging under an outdated policy would grant again what the other side revoked, and push it.
     """
-    for path in policies.pinned.policy.inputs:
+    for path in pinned_policy(context).inputs:
         if ours.entry(path) != theirs.entry(path):
             cause = f"it needs a merge, and default was not taken: its {path} differs on {remote}"
             raise ConflictError("default-not-taken", cause, "settle default, and sync again")

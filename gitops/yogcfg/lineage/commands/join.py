@@ -35,6 +35,7 @@ from yogcfg.store.names import workspace_name
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.context import Context, operation
+from yogcfg.workspace.policies import policy_in_force
 from yogcfg.write.control import wider_refusal
 from yogcfg.write.writer import Writer
 
@@ -210,9 +211,9 @@ def _refuse_control(
     policies, expected = [merged.policy], before
     # If the parent cannot be converged as it is, the child's mending of it is the child's change.
     with contextlib.suppress(InvalidInputError, RefusedError):
-        catalog = context.policies.of(parent, before)
-        policies.insert(0, catalog.policy)
-        expected = before.changed(plan_convergence(before, catalog).files)
+        policy = policy_in_force(context, parent, before)
+        policies.insert(0, policy)
+        expected = before.changed(plan_convergence(before, policy).files)
     if wider := widenings(expected, merged.after, policies):
         hint = (
             "accept it with --allow control, or take only handoffs and claims with --records-only"

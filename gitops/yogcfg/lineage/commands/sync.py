@@ -30,7 +30,6 @@ from yogcfg.store.backends.moves import Move
 from yogcfg.store.names import exact_name
 from yogcfg.store.transport import Rejection, Remote, RemoteRefs
 from yogcfg.workspace.context import Context, operation
-from yogcfg.workspace.policies import Policies
 from yogcfg.write.guards import inside_agent, is_inside_agent
 from yogcfg.write.writer import Writer, Written
 
@@ -208,7 +207,7 @@ class _Run:
         def plan(ours: Snapshot) -> tuple[Plan, Taking]:
             remote = self._remote.name
             planned, taking = plan_take(
-                self._context, name, ours, remote, theirs, self._choices, self._policies
+                self._context, name, ours, remote, theirs, self._choices, self._merging_in
             )
             if any(self._store.refs.get(layout.BRANCHES + n) != t for n, t in retires.items()):
                 raise ConflictError("tip-moved", "a retiring child has just moved")
@@ -229,13 +228,13 @@ class _Run:
             self._outgoing[name] = [Move(layout.BRANCHES + name, theirs, tip)]
         return retires
 
-    def _policies(self) -> Policies:
-        policies = Policies(self._context, default=self._foreseen)
+    def _merging_in(self) -> Context:
+        context = self._context.pinned(default=self._foreseen)
         if self._untaken:
             ours = self._context.read(layout.DEFAULT)[1]
             theirs = self._store.snapshot(self._untaken)
-            refuse_other_standard(policies, ours, theirs, self._remote.name)
-        return policies
+            refuse_other_standard(context, ours, theirs, self._remote.name)
+        return context
 
     def _report(self, name: str, written: Written[Taking]) -> None:
         taking, row = written.value, self.rows[name]

@@ -16,39 +16,29 @@ from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store.history import contains
 from yogcfg.store.patch import patch
-from yogcfg.store.workspaces import Branches, Tip
+from yogcfg.store.workspaces import Tip
 from yogcfg.workspace.context import Context
-from yogcfg.workspace.policies import Policies
+from yogcfg.workspace.policies import policy_in_force
 
 Row = TypeVar("Row", bound=WorkspaceDrift)
 
 
 class Checker:
-    """One run's view of the branches and the policy."""
+    """Makes the rows of one report. Trees that are alike share one plan."""
 
-    def __init__(
-        self,
-        context: Context,
-        remote: str | None = None,
-        *,
-        default: Snapshot | None = None,
-        diff: bool = False,
-    ) -> None:
-        self.store = context.store
-        self.branches = Branches(context.store, remote) if remote else context.branches
-        is_usual = not remote and default is None
-        self.policies = context.policies if is_usual else Policies(context, self.branches, default)
+    def __init__(self, context: Context, *, diff: bool = False) -> None:
+        self.context, self.store, self.branches = context, context.store, context.branches
         self._diff = diff
         self._holds = Holds(context.store)
         self._planned: dict[object, Convergence] = {}
         self._absent: dict[str, bool] = {}
 
     def plan(self, name: str, snapshot: Snapshot) -> Convergence:
-        catalog = self.policies.of(name, snapshot)
-        key = (catalog, *map(snapshot.footprint, paths_read(catalog.policy)))
+        policy = policy_in_force(self.context, name, snapshot)
+        key = (policy, *map(snapshot.footprint, paths_read(policy)))
         if key not in self._planned:
             try:
-                self._planned[key] = plan_convergence(snapshot, catalog)
+                self._planned[key] = plan_convergence(snapshot, policy)
             except (InvalidInputError, RefusedError) as error:
                 if error.path and not error.hint:
                     error.hint = "mend it: " + suggest(
@@ -63,7 +53,9 @@ class Checker:
         findings = [*planned.findings, *(self._branch_findings(tip, snapshot) if tip else ())]
         findings += self._misspellings(name, snapshot)
         if name == layout.DEFAULT:
-            findings += unmatched_notes(self.policies.of(name, snapshot), self._trees(snapshot))
+            findings += unmatched_notes(
+                policy_in_force(self.context, name, snapshot), self._trees(snapshot)
+            )
         diff = patch(snapshot, snapshot.changed(planned.files)) if self._diff else None
         return kind.of(name, self.store.root, snapshot.commit, planned.policy, findings, diff)
 
@@ -75,7 +67,7 @@ class Checker:
 
     def _misspellings(self, name: str, snapshot: Snapshot) -> Iterator[Finding]:
         """A note wherever the policy names no workspace, and seems to mean this one."""
-        for pattern in self.policies.of(name, snapshot).whole_policy.workspaces:
+        for pattern in policy_in_force(self.context, name, snapshot).whole.workspaces:
             is_near = nearly_matches(pattern, name)
             if not is_glob(pattern):
                 is_near = self._is_absent(pattern) and (is_near or _resembles(pattern, name))

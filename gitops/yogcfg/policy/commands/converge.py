@@ -14,6 +14,7 @@ from yogcfg.store import history
 from yogcfg.store.workspaces import Tip
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Fleet, Progress
+from yogcfg.workspace.policies import require_policy
 from yogcfg.workspace.selection import Names, select
 from yogcfg.write.writer import Planner, Writer, Written
 
@@ -34,7 +35,7 @@ def converge(
     `expect` refuses unless that commit is still the tip. A workspace that is refused gets the
     status `error`, and the others still converge.
     """
-    checker = Checker(context, diff=diff)
+    checker = Checker(context.pinned(), diff=diff)
     writer = Writer(context)
     names = select(checker.branches, workspaces, exclude)
     if expect is not None and len(names) > 1:
@@ -43,7 +44,7 @@ def converge(
             "usage", cause, "name one: " + suggest("converge", "NAME", "--expect", "COMMIT")
         )
     expected = None if expect is None else history.resolve(context.store, expect)
-    checker.policies.require()
+    require_policy(checker.context)
 
     def planner(name: str) -> Planner[None]:
         def plan(snapshot: Snapshot) -> tuple[Plan, None]:

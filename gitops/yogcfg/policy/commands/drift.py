@@ -18,6 +18,7 @@ from yogcfg.store import history, worktrees
 from yogcfg.store.names import exact_name
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Fleet, Progress
+from yogcfg.workspace.policies import engine_in_force, require_policy
 from yogcfg.workspace.selection import Names, listed, select
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def drift(
     adopted from it, by `default` unless other workspaces are named.
     """
     _refuse_unreviewed(live, remote, rev, staged)
-    checker = Checker(context, remote, diff=diff)
+    checker = Checker(context.pinned(remote=remote), diff=diff)
     if rev is not None or staged:
         names = listed(workspaces)
         if len(names) > 1 or exclude or (staged and rev is not None):
@@ -65,12 +66,12 @@ def drift(
         # Imported here, because most checks are of tips and this loads the code that merges.
         from yogcfg.review.proposal import proposal_widenings
 
-        wider = proposal_widenings(context, checker.branches, name, snapshot.commit)
+        wider = proposal_widenings(checker.context, name, snapshot.commit)
         return replace(report, wider=wider)
 
     usual = () if project is None else layout.DEFAULT
     names = select(checker.branches, workspaces or usual, exclude)
-    checker.policies.require()
+    require_policy(checker.context)
     rows = []
     for done, name in enumerate(names, 1):
         row = check_tip(checker, name)
@@ -173,7 +174,7 @@ def _with_project(
     if row.error or row.name is None:
         return row
     try:
-        engine = checker.policies.engine(row.name, snapshot)
+        engine = engine_in_force(checker.context, row.name, snapshot)
         found = project_findings(engine, snapshot, checker.store.disk, row.name, project)
         return _with_findings(row, found)
     except YogcfgError as error:

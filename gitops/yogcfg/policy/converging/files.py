@@ -4,33 +4,33 @@ from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.formats import MISSING, Document
 from yogcfg.grants.changes import grant_changes
 from yogcfg.grants.providers import read_document
-from yogcfg.policy.catalog import Catalog
 from yogcfg.policy.converging.draft import Draft, Verb
+from yogcfg.policy.policy import Policy
 from yogcfg.policy.rules import EditRule, IfMissing, ListRule, MirrorRule, Rule
 from yogcfg.policy.toolbox import Ban, Toolbox
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob, Snapshot
 
 
-def apply_rules(draft: Draft, catalog: Catalog) -> None:
-    rules = catalog.policy.rules
+def apply_rules(draft: Draft, policy: Policy) -> None:
+    rules = policy.rules
     if mirrors := [rule for rule in rules if isinstance(rule, MirrorRule)]:
-        original = draft.committed if catalog.is_default else _original(catalog)
+        original = draft.committed if policy.is_default else _original(policy)
         for mirror in mirrors:
             _mirror(draft, mirror, original)
     for rule in rules:
         if isinstance(rule, EditRule):
-            _edit(draft, catalog, rule)
+            _edit(draft, policy, rule)
 
 
-def _original(catalog: Catalog) -> Snapshot:
+def _original(policy: Policy) -> Snapshot:
     """`default` as its own rules will leave it, so that one converge of the fleet is enough."""
-    default, draft = catalog.of(layout.DEFAULT), Draft(catalog.default())
+    default, draft = policy.narrowed(layout.DEFAULT), Draft(policy.default())
     try:
-        for rule in default.policy.rules:
-            if isinstance(rule, EditRule) and layout.is_under(rule.file, *catalog.policy.mirrored):
+        for rule in default.rules:
+            if isinstance(rule, EditRule) and layout.is_under(rule.file, *policy.mirrored):
                 _edit(draft, default, rule)
-        for path in catalog.policy.mirrored:
+        for path in policy.mirrored:
             draft.current.reach(path)
     except YogcfgError as error:
         raise error.within(layout.DEFAULT) from None
@@ -62,7 +62,7 @@ def _mirror(draft: Draft, rule: MirrorRule, original: Snapshot) -> None:
             draft.write({path: new})
 
 
-def _edit(draft: Draft, catalog: Catalog, rule: EditRule) -> None:
+def _edit(draft: Draft, policy: Policy, rule: EditRule) -> None:
     before = read_document(draft.current, rule.file)
     if before is None:
         message = f"the file is missing, so the rule for {rule.place} is skipped"
@@ -78,7 +78,7 @@ def _edit(draft: Draft, catalog: Catalog, rule: EditRule) -> None:
     if data == before.data and not is_skipped:
         return
     # A mirror may have replaced the file, and then the committed one has no line to point at.
-    is_mirrored = not catalog.is_default and layout.is_under(rule.file, *catalog.policy.mirrored)
+    is_mirrored = not policy.is_default and layout.is_under(rule.file, *policy.mirrored)
     committed = None if is_mirrored else read_document(draft.committed, rule.file)
     line = committed.line(keys) if committed else None
     if is_skipped:
@@ -89,7 +89,7 @@ def _edit(draft: Draft, catalog: Catalog, rule: EditRule) -> None:
     after = read_document(edited, rule.file) or before
     message, changes = rule.describe(keys, before, after), grant_changes(draft.current, edited)
     added = [(change.role, tool) for change in changes for tool in change.added]
-    if added and (obstacle := _obstacle(Toolbox(catalog, edited), added)):
+    if added and (obstacle := _obstacle(Toolbox(policy, edited), added)):
         code, why = obstacle
         draft.problem(code, f"the rule for {rule.place} would grant {why}", rule.file, line)
         return

@@ -94,7 +94,7 @@ class _Role:
         if tool in engine.tools or tool in engine.injected or tools.banned(self._name, tool):
             return
         with contextlib.suppress(NotFoundError):
-            if any(tools.catalog.rows_on(tool)):
+            if any(tools.policy.rows_on(tool)):
                 return
         message = (
             f"{engine.name} removes {tool} from {self._name} at each start; to keep it, add the "

@@ -23,6 +23,7 @@ from yogcfg.servers.invisible import visible
 from yogcfg.servers.names import grant_name
 from yogcfg.servers.pins import Definition, Pins, is_read_only, pin_folder
 from yogcfg.snapshot.tree import Entry, Snapshot
+from yogcfg.workspace.policies import pinned_policy
 
 _LONG_GRANT = 12
 _GRANT_CHARACTERS = 300_000
@@ -138,7 +139,7 @@ class Access:
                     if key not in versions:
                         versions[key] = _pinned(snapshot, server.name)
                     servers.add((server, versions[key]), bits[name])
-        policy = statuses.policies.pinned.whole_policy
+        policy = pinned_policy(statuses.context).whole
         self._add_grants(grants, policy.engine)
         self._add_servers(servers, policy.engine)
         self._add_policy(policy, bits)

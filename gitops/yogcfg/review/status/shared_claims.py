@@ -16,7 +16,8 @@ from yogcfg.memory.claims.standing import Standing
 from yogcfg.memory.claims.stating import multi_valued
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Entry, Snapshot
-from yogcfg.workspace.policies import Policies
+from yogcfg.workspace.context import Context
+from yogcfg.workspace.policies import policy_in_force
 
 Among = int  # a set of workspaces: bit n stands for the nth
 _Key = tuple[Hashable, Entry]
@@ -35,7 +36,7 @@ def members(among: Among) -> list[int]:
 
 
 def shared_topics(
-    policies: Policies,
+    context: Context,
     snapshots: Mapping[str, Snapshot],
     ancestors: Callable[[str], list[str]],
     knowledge: Callable[[str], Knowledge],
@@ -48,7 +49,7 @@ def shared_topics(
         decided = (snapshot.entry(layout.owned_by(layout.DECISIONS, each)) for each in signers)
         grants = readable_grants(snapshot)
         roles = None if isinstance(grants, YogcfgError) else frozenset(grants)
-        multi = multi_valued(policies.of(name, snapshot).policy)
+        multi = multi_valued(policy_in_force(context, name, snapshot))
         return frozenset(filter(None, decided)), roles, frozenset(multi)
 
     level: _Shared = {}

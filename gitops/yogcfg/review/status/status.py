@@ -31,6 +31,7 @@ from yogcfg.review.status.shared_claims import Among, Topic, members, shared_top
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Fleet, Progress, asked
+from yogcfg.workspace.policies import policy_in_force, require_policy
 from yogcfg.workspace.selection import Names, select
 
 
@@ -86,9 +87,8 @@ class Statuses:
         self._staleness = Staleness(project)
         self._known: dict[str, Knowledge] = {}
         checker = Checker(context, diff=diff)
-        self.policies = checker.policies
         chosen = select(checker.branches, workspaces, exclude)
-        checker.policies.require()
+        require_policy(context)
         self._faults: list[WorkspaceStatus] = []
         self.nodes: dict[str, LineageNode] = {}
         try:
@@ -124,18 +124,18 @@ class Statuses:
             self._errors[name].append(failure)
 
     def is_strict(self, name: str) -> bool:
-        return self.policies.of(name, self.snapshots[name]).policy.strict_ledgers
+        return policy_in_force(self.context, name, self.snapshots[name]).strict_ledgers
 
     def knowledge(self, name: str) -> Knowledge:
         if name not in self._known:
             snapshot = self.snapshots[name]
-            policy = self.policies.of(name, snapshot).policy
+            policy = policy_in_force(self.context, name, snapshot)
             self._known[name] = knowledge_of(self.context, name, snapshot, self._staleness, policy)
         return self._known[name]
 
     def topics(self) -> Iterator[tuple[Among, Topic | YogcfgError]]:
         """Bit n stands for the nth of `snapshots`."""
-        return shared_topics(self.policies, self.snapshots, self._ancestors, self.knowledge)
+        return shared_topics(self.context, self.snapshots, self._ancestors, self.knowledge)
 
     def rows(
         self, topics: Iterable[tuple[Among, Topic | YogcfgError]] | None = None

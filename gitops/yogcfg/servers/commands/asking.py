@@ -16,7 +16,7 @@ from yogcfg.servers.pins import Definition, Pins, pin_changes
 from yogcfg.snapshot.tree import Changes, Snapshot
 from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Progress
-from yogcfg.workspace.policies import Policies
+from yogcfg.workspace.policies import engine_in_force
 
 _AT_ONCE = 16
 
@@ -30,7 +30,7 @@ def site_of(
     folder = project_folder(context.store, snapshot)
     if folder is None:
         return None, os.environ
-    engine = Policies(context).engine(workspace, snapshot)
+    engine = engine_in_force(context, workspace, snapshot)
     return folder, {**os.environ, **engine.server_variables(folder)}
 
 

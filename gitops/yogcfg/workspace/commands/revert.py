@@ -49,7 +49,7 @@ from yogcfg.store.repository import Commit, Store
 from yogcfg.store.text_merge import merge_text
 from yogcfg.workspace.commands.file_writes import FileWrite, file_fields
 from yogcfg.workspace.context import Context, operation
-from yogcfg.workspace.policies import policy_in_force
+from yogcfg.workspace.policies import engine_in_force, policy_in_force
 from yogcfg.workspace.selection import select
 from yogcfg.write.control import wider_refusal
 from yogcfg.write.writer import Writer
@@ -221,7 +221,7 @@ def _undo(context: Context, target: Commit, tip: Snapshot, name: str) -> tuple[C
 
     # A leftover description is harmless, so one that was edited since does not stop the undo.
     described = [path for path, old, _ in parent.diff(done, layout.DESCRIPTIONS) if old is None]
-    engine = context.policies.engine(name, tip)
+    engine = engine_in_force(context, name, tip)
     merge = merge_files(done, tip, parent, merge_text, Choices(ours=described), engine)
     if merge.conflicts:
         lines = [f"later commits stand in the way of undoing {short}"]
