@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests import hosts
+from tests import hosted_workspace
 from tests.commands import YOGCFG, finish, spawn
 from tests.repositories import GitRepo, config
 from yogcfg.base.disk import Disk
@@ -167,8 +167,8 @@ def test_cached_and_uncached_answers_are_always_equal(tmp_path, capsys, monkeypa
 
 
 def test_a_remembered_start_loads_nothing_and_keeps_no_secret(tmp_path, monkeypatch):
-    hosts.echoing_claude(tmp_path, monkeypatch)
-    repo, _ = hosts.hosted(tmp_path, monkeypatch)
+    hosted_workspace.echoing_claude(tmp_path, monkeypatch)
+    repo, _ = hosted_workspace.hosted(tmp_path, monkeypatch)
     entry = repo.show("mcp-servers.yaml") + b"    env: {TOKEN: '${YOGCFG_TOKEN}'}\n"
     repo.commit({"mcp-servers.yaml": entry})
     monkeypatch.setenv("YOGCFG_TOKEN", "from-a-variable")
@@ -185,16 +185,18 @@ def test_a_remembered_start_loads_nothing_and_keeps_no_secret(tmp_path, monkeypa
 @pytest.mark.soak
 def test_a_remembered_start_never_differs_from_a_fresh_one(tmp_path, monkeypatch):
     chance = random.Random(3)
-    hosts.echoing_claude(tmp_path, monkeypatch)
-    repo, _ = hosts.hosted(tmp_path, monkeypatch)
+    hosted_workspace.echoing_claude(tmp_path, monkeypatch)
+    repo, _ = hosted_workspace.hosted(tmp_path, monkeypatch)
     entry, roles = repo.show("mcp-servers.yaml"), repo.show("providers.yaml")
     repo.branch("config/kid")
-    (policy := tmp_path / "policy.yaml").write_text(hosts.POLICY)
+    (policy := tmp_path / "policy.yaml").write_text(hosted_workspace.POLICY)
     monkeypatch.setenv("NOTES_TOKEN", "x")
 
     def change():
         branch, is_good = chance.choice(["config/default", "config/kid"]), chance.random() < 0.7
-        denying = hosts.POLICY + ("" if is_good else "deny: [{tools: [Grep], except: [default]}]")
+        denying = hosted_workspace.POLICY + (
+            "" if is_good else "deny: [{tools: [Grep], except: [default]}]"
+        )
         match chance.randrange(8):
             case 0:
                 tool = chance.choice([b"Glob", b"Grep"]) if is_good else b"Nonsense"

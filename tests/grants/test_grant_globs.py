@@ -1,6 +1,6 @@
 import pytest
 
-from tests.hosts import hosted
+from tests.hosted_workspace import hosted
 from tests.policy.checking import grants
 
 

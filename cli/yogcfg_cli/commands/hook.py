@@ -14,13 +14,13 @@ from yogcfg.base.suggestions import suggest
 from yogcfg.errors import NotFoundError
 from yogcfg.hooks.commands.checks import check_commit, check_push
 from yogcfg.hooks.commands.install import (
+    KINDS,
     HookChange,
     HookText,
     hook_install,
     hook_print,
     hook_uninstall,
 )
-from yogcfg.hooks.setups import HookKind
 from yogcfg.policy.results import DriftReport
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
@@ -50,7 +50,12 @@ class GitHookKind(enum.StrEnum):
     PRE_RECEIVE = "pre-receive"
 
 
-Kind = Annotated[HookKind, typer.Argument(metavar="KIND", help=f"One of {', '.join(HookKind)}.")]
+Kind = Annotated[
+    str,
+    typer.Argument(
+        metavar="KIND", help=f"One of {', '.join(KINDS)}.", autocompletion=lambda: KINDS
+    ),
+]
 Requirement = Annotated[
     str | None,
     typer.Option(

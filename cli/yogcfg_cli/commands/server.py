@@ -7,11 +7,11 @@ from typer.core import TyperCommand
 
 from yogcfg.base.options import Options
 from yogcfg.errors import InvalidInputError
+from yogcfg.hosts.server_formats import FORMATS
 from yogcfg.servers.commands.config import ServerConfig, server_config
 from yogcfg.servers.commands.logins import ServerLogin, ServerLogout, server_login, server_logout
 from yogcfg.servers.commands.reads import ServerListing, server_list
 from yogcfg.servers.commands.writes import ServerEdit, server_add, server_remove, server_update
-from yogcfg.servers.host_formats import FORMATS
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
 from yogcfg_cli.render import editing, servers

@@ -45,7 +45,7 @@ class RoleTools:
 
     def why_not(self, tool: str) -> str | None:
         """Why the role may not use a tool, or None if it may."""
-        target = self.policy.engine.canonical(tool)
+        target = self.policy.host.canonical(tool)
         if target in self.usable:
             return None
         return self.withheld.get(target, f"it is not granted to {self.role}")
@@ -60,7 +60,7 @@ def role_tools(context: Context, workspace: str, snapshot: Snapshot, role: str) 
         return {tool: ban.why for tool in granted if (ban := banned(policy, pinned, role, tool))}
 
     def revocations(tree: Snapshot) -> dict[str, str]:
-        kept = set(map(policy.engine.canonical, grants_of(tree).get(role, ())))
+        kept = set(map(policy.host.canonical, grants_of(tree).get(role, ())))
         return {tool: "it was revoked" for tool in granted if tool not in kept}
 
     def denials(default: Snapshot) -> dict[str, str]:
@@ -86,7 +86,7 @@ def as_started(tools: RoleTools, snapshot: Snapshot, server: Server) -> RoleTool
         set(os.environ.get(name, "").split(",")) for name in (GUARDS_IN_FORCE, WITHHELD_AT_START)
     )
     why = {t: "`yogcfg exec` withheld it at the start" for t in tools.usable if t in at_start}
-    for guard in tools.policy.engine.guards(settings):
+    for guard in tools.policy.host.guards(settings):
         for tool in tools.usable if guard.id not in in_force else ():
             if guard.covers(shown_tool(tool, server.host_name)):
                 why[tool] = f"{guard.what} guards it, and the agent was started without that"

@@ -35,7 +35,7 @@ _LOOKS_LIKE_JSON = re.compile(r"\s*+[\[{/]")
 
 
 def is_strict(path: str) -> bool:
-    """Whether an engine or yogcfg itself reads this path of a workspace."""
+    """Whether a host or yogcfg itself reads this path of a workspace."""
     return layout.is_under(path, *_STRICT)
 
 

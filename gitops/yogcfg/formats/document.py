@@ -137,7 +137,7 @@ def load(
     """Read one of our own inputs: `.json` is strict, and an unknown name is one YAML document.
 
     With `any_format`, read another program's file in the format that its name gives; `path` is
-    then a path in a workspace, whose engine files and descriptions stay strict.
+    then a path in a workspace, whose host files and descriptions stay strict.
     With `duplicate_keys`, the last of two equal keys wins instead of being an error.
     """
     named = format_of(path, any_format=any_format)

@@ -15,8 +15,9 @@ _PLAIN = re.compile(r"[\w/.,:=+@-]+", re.ASCII)
 
 
 class HookKind(enum.StrEnum):
+    """The set-ups beside those of hosts, which have their host's name."""
+
     SYSTEMD = "systemd"
-    CLAUDE_CODE = "claude-code"
     PRE_COMMIT = "pre-commit"
     PRE_RECEIVE = "pre-receive"
     GITHUB = "github"
@@ -69,7 +70,7 @@ def systemd(call: Invocation) -> str:
     return _filled("systemd.conf", COMMAND=" ".join(map(_unit_word, words)))
 
 
-def git_hook(kind: HookKind, call: Invocation) -> str:
+def git_hook(kind: str, call: Invocation) -> str:
     start = _filled("git-hook.sh", KIND=kind, PROGRAM=shlex.quote(call.program))
     end = _filled(f"{kind}.sh", ARGUMENTS=shlex.join(["hook", "run", kind, *call.policy_option]))
     return "#!/bin/sh\n" + marked(start + end)

@@ -1,9 +1,10 @@
 """What the rest of yogcfg may ask about the program that runs the agents.
 
-A subclass holds one engine's rules, and `templates/engines/` its tools: each release, oldest first,
+A subclass holds one host's rules, and `templates/engines/` its tools: each release, oldest first,
 with the tools that it added.
 """
 
+import enum
 import functools
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -22,7 +23,14 @@ from yogcfg_templates import ROOT
 
 if TYPE_CHECKING:
     from yogcfg.grants.descriptions import Schema
+    from yogcfg.hooks.setups import Invocation
     from yogcfg.hosts.project import ProjectFiles
+
+
+class Availability(enum.Enum):
+    CALLABLE = enum.auto()
+    DESCRIBED = enum.auto()  # perhaps a built-in of a release newer than any we know
+    UNKNOWN = enum.auto()
 
 
 class Config(NamedTuple):
@@ -48,6 +56,15 @@ class Guard(NamedTuple):
     id: str
     what: str
     covers: Callable[[str], bool]  # of a tool, as the host names it
+
+
+class StartHooks(NamedTuple):
+    """How a host is made to check and brief at the start of a session."""
+
+    file: str  # in the project
+    text: Callable[["Invocation"], str]  # of a file that holds nothing else
+    # The file, given with its path, with the hooks or without them. None stands for no file.
+    edited: Callable[[bytes | None, str, "Invocation | None"], bytes | None]
 
 
 Proxies = Mapping[str, Mapping[str, Any]]  # the `command`, `args` and `env` for each server
@@ -79,36 +96,29 @@ class HostStart:
         return "--env-only cannot pass that on" if self.setup.env_only else None
 
     def command_line(self, built_in: Sequence[str], proxies: Proxies, keep: Keep) -> list[str]:
+        """The command, with the flags that give it the role."""
         return list(self.command)
+
+    def variables(self, built_in: Sequence[str], proxies: Proxies, keep: Keep) -> dict[str, str]:
+        """What to add to its environment, such as the path of a file that `keep` has stored."""
+        return {}
 
 
 @dataclass(frozen=True)
-class Engine:
+class Host:
     """The defaults here assume nothing, and so describe a policy without `engine`."""
 
     asked: str | None = None  # the release that the policy names
 
-    name: ClassVar[str] = ""
+    name: ClassVar[str] = ""  # as a policy's `engine` spells it
+    title: ClassVar[str] = ""  # as people do
     table: ClassVar[str | None] = None  # its file in templates/engines/
     starter: ClassVar[str] = "litany"  # its folder in templates/starters/
     program: ClassVar[str | None] = None  # the command that is given a role as flags
     # The files that `findings` reads, beside providers.yaml, souls/ and descriptions/.
     paths: ClassVar[tuple[str, ...]] = ()
-    # What a role must have beside `tools`. With none, a grant can create the role.
-    role_keys: ClassVar[tuple[str, ...]] = ()
-    # The keys of a role that hold the agent back. A release before policy version 3 ignores them.
-    guard_keys: ClassVar[tuple[str, ...]] = ()
-    # Whether it ignores a name that it does not know. Such a grant is a problem and is never
-    # pruned, since it is more likely a misspelling than a tool that has gone.
-    drops_unknown: ClassVar[bool] = False
-    # Whether it can offer a server's tool from the pin alone, with no descriptions/tools/ file.
-    reads_pins: ClassVar[bool] = True
-    # The roles from which it removes each tool that capability.yaml does not vouch for.
-    pruned_roles: ClassVar[tuple[str, ...]] = ()
-    # The roles whose grant it can read only as a list on one line.
-    one_line_roles: ClassVar[tuple[str, ...]] = ()
-    # Whether a running agent follows its branch, and so can be held by a fork.
-    holds_agents: ClassVar[bool] = False
+    # The files and folders by which a project of its own is known.
+    project_paths: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def releases(cls) -> tuple[str, ...]:
@@ -165,14 +175,58 @@ class Engine:
         """The descriptions of built-in tools that we can supply."""
         return {}
 
-    @property
-    def trusts_descriptions(self) -> bool:
-        """Whether a described tool may be a built-in of a release newer than we know."""
+    def starter_files(self) -> dict[str, bytes]:
+        """A new workspace. A host's own files win over those of the starter that it shares."""
+        folders = (ROOT / "starters" / name for name in (self.starter, self.name or self.starter))
+        return {
+            path.relative_to(folder).as_posix(): path.read_bytes()
+            for folder in folders
+            for path in sorted(folder.rglob("*"))
+            if path.is_file()
+        }
+
+    def availability(
+        self, is_vouched: Callable[[], bool], is_described: Callable[[], bool]
+    ) -> Availability:
+        """What provides a tool that is not built in, pinned or in the policy."""
+        return Availability.CALLABLE if is_vouched() else Availability.UNKNOWN
+
+    def why_ignored(self, is_known: Callable[[], bool]) -> str | None:
+        """Why it would pass over a granted name, which is then a problem, and never pruned."""
+        return None
+
+    def why_removed(self, role: str, tool: str, is_vouched: Callable[[], bool]) -> str | None:
+        """Why it would itself take a tool out of a role's grant."""
+        return None
+
+    def kept_while_running(self, revoked: Iterable[str]) -> list[str]:
+        """Those of the tools that an agent has until it restarts. The proxy sees to servers'."""
+        return [t for t in revoked if not (t.startswith("mcp__") or t in self.retired)]
+
+    def may_hold_agents(self, git_dir: str) -> bool:
+        """Whether agents may come to follow this repository's branches, and be held by a fork."""
         return False
 
-    def needs_description(self, tool: str) -> bool:
-        """Whether a grant of it needs a schema in descriptions/tools/, unless it is pinned."""
-        return True
+    def check_new_role(self, snapshot: Snapshot, role: str) -> None:
+        """Refuse, if a role that has nothing but `tools` could not start."""
+
+    def laid_out(
+        self, data: bytes, role: str, tools: Sequence[str], before: Providers | None
+    ) -> bytes:
+        """providers.yaml, in which `role` has just got its first tools, as it can read it."""
+        from yogcfg.grants.grant_lines import in_style  # only a grant needs it
+
+        return in_style(data, role, tools, before)
+
+    def needs_description(self, tool: str, *, is_pinned: bool) -> bool:
+        """Whether a grant of it needs a schema in descriptions/tools/."""
+        return not is_pinned
+
+    def schema_fault(self, schema: "Schema") -> str | None:
+        """Why it could not offer a tool with this input."""
+        if self.name and not schema.is_of_object:
+            return 'its schema lacks "type": "object", which the model\'s API requires'
+        return None
 
     def text_path(self, tool: str) -> str | None:
         """The file from which the model is told what a tool does, if there is one."""
@@ -185,6 +239,10 @@ class Engine:
     def why_dropped(self, tool: str, server: Server | None) -> str | None:
         """Why it would start without a tool that exists, and not say so."""
         return None
+
+    def guarding_keys(self, settings: Mapping[str, Any]) -> list[str]:
+        """Those of a role's keys that hold it back. Before policy version 3 they were ignored."""
+        return []
 
     def guards(self, settings: Mapping[str, Any]) -> Iterator[Guard]:
         return iter(())
@@ -200,6 +258,9 @@ class Engine:
     def start(self, setup: RoleSetup, command: Sequence[str], disk: Disk) -> HostStart:
         """It refuses a command that would escape the role."""
         return HostStart(setup, command, disk)
+
+    def hooks(self) -> StartHooks | None:
+        return None
 
     def read_project(self, disk: Disk, folders: Sequence[str]) -> "ProjectFiles":
         """`folders` run from the project's root down to where the agent starts."""
@@ -223,7 +284,7 @@ class Engine:
             )
 
 
-NO_ENGINE = Engine()
+NO_HOST = Host()
 
 
 @functools.cache

@@ -12,7 +12,7 @@ from yogcfg.errors import ConflictError, InvalidInputError
 from yogcfg.formats.detection import is_data
 from yogcfg.grants.descriptions import is_tool_name
 from yogcfg.grants.providers import grants_of, parse_providers
-from yogcfg.hosts.interface import NO_ENGINE, Engine
+from yogcfg.hosts.interface import NO_HOST, Host
 from yogcfg.lineage.grant_merge import GrantMerge
 from yogcfg.lineage.row_merge import TextMerge
 from yogcfg.lineage.server_merge import OURS, THEIRS, merge_servers, revoke_unpinned
@@ -60,7 +60,7 @@ def merge_files(
     theirs: Snapshot,
     merge_text: TextMerge,
     choices: Choices,
-    engine: Engine = NO_ENGINE,
+    host: Host = NO_HOST,
 ) -> FileMerge:
     base, theirs = (side.changed(dict.fromkeys(UNMERGED)) for side in (base, theirs))
     merge = FileMerge()
@@ -69,7 +69,7 @@ def merge_files(
         mine = None if mine and mine.is_folder else mine
         if mine == new or path == layout.OURS or layout.is_under(path, layout.SERVERS, layout.PINS):
             continue
-        versions = _Versions(path, (base, ours, theirs), old, mine, new, engine)
+        versions = _Versions(path, (base, ours, theirs), old, mine, new, host)
         try:
             merge.changes[path] = versions.merged(merge_text)
         except _ClashError as clash:
@@ -100,19 +100,19 @@ def virtual_base(
     one: Snapshot,
     other: Snapshot,
     merge_text: TextMerge,
-    engine: Engine = NO_ENGINE,
+    host: Host = NO_HOST,
 ) -> Snapshot:
     """One base that stands for two, after merges that crossed.
 
     Where the two conflict it has the older version. Sides that settled that conflict differently
     then both differ from it, and conflict in their turn.
     """
-    merge = merge_files(older, one, other, merge_text, Choices(), engine)
+    merge = merge_files(older, one, other, merge_text, Choices(), host)
     merged = one.changed(merge.changes)
     for path in merge.conflicts.keys() - {layout.SERVERS}:
         entries = [side.entry(path) for side in (older, one, other)]
         old, mine, new = (None if entry and entry.is_folder else entry for entry in entries)
-        change = _Versions(path, (older, one, other), old, mine, new, engine).settled(old)
+        change = _Versions(path, (older, one, other), old, mine, new, host).settled(old)
         if isinstance(change, Entry) and change.is_file:
             change = Blob(older.data(change), change.mode)  # `older` may itself be unwritten
         if not any(entry and entry.is_folder for entry in entries):
@@ -127,7 +127,7 @@ class _Versions:
     base: Entry | None
     ours: Entry | None
     theirs: Entry | None
-    engine: Engine
+    host: Host
 
     def merged(self, merge_text: TextMerge) -> Change:
         base, ours, theirs = self.base, self.ours, self.theirs
@@ -174,7 +174,7 @@ class _Versions:
 
     def _grants(self) -> GrantMerge:
         return GrantMerge(
-            self._data(self.base), self._data(self.ours), self._data(self.theirs), self.engine
+            self._data(self.base), self._data(self.ours), self._data(self.theirs), self.host
         )
 
     def _data(self, entry: Entry | None) -> bytes:

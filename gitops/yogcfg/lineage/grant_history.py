@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import readable_grants
-from yogcfg.hosts.interface import Engine
+from yogcfg.hosts.interface import Host
 from yogcfg.lineage.ancestry import Lineages, too_shallow
 from yogcfg.lineage.grant_events import Did, Event, Held, events_of, held_in, merged_by_sets
 from yogcfg.servers.pins import PinnedTools
@@ -76,10 +76,10 @@ def stays_revoked(workspace: str, role: str, tool: str, revocation: Event) -> st
 
 
 def revocations_in(
-    store: Store, workspace: str, tip: str, engine: Engine, *, since: Sequence[str] = ()
+    store: Store, workspace: str, tip: str, host: Host, *, since: Sequence[str] = ()
 ) -> "Revocations":
     """What was revoked in the history of one workspace. Ask it with `standing`."""
-    return Revocations(GrantHistory(store), workspace, engine, tip, (), since=since)
+    return Revocations(GrantHistory(store), workspace, host, tip, (), since=since)
 
 
 class Revocations:
@@ -92,7 +92,7 @@ class Revocations:
         self,
         log: GrantHistory,
         workspace: str,
-        engine: Engine,
+        host: Host,
         ours: str,
         theirs: Sequence[str],
         *,
@@ -121,7 +121,7 @@ class Revocations:
                 known |= self._known.get(parent, 0)
             self._known[commit] = known
             for event in events:
-                self._by_grant[event.role, engine.canonical(event.tool)].append(event)
+                self._by_grant[event.role, host.canonical(event.tool)].append(event)
 
     def standing(self, role: str, names: Sequence[str]) -> list[Event]:
         """The revocations of a tool that no grant has answered. `names` starts with its own."""

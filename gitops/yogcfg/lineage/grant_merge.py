@@ -14,7 +14,7 @@ from yogcfg.formats.nodes import trail
 from yogcfg.formats.source import Splice
 from yogcfg.formats.splicer import Splicer
 from yogcfg.grants.providers import Providers, grant_keys, parse_providers
-from yogcfg.hosts.interface import Engine
+from yogcfg.hosts.interface import Host
 from yogcfg.lineage.row_merge import TextMerge, merge_rows
 from yogcfg.snapshot import layout
 
@@ -22,8 +22,8 @@ from yogcfg.snapshot import layout
 class GrantMerge:
     """Three versions of the file. One that does not parse is an `InvalidInputError`."""
 
-    def __init__(self, base: bytes, ours: bytes, theirs: bytes, engine: Engine) -> None:
-        self._canonical = engine.canonical
+    def __init__(self, base: bytes, ours: bytes, theirs: bytes, host: Host) -> None:
+        self._canonical = host.canonical
         self._versions = (_parse(base), _parse(ours), _parse(theirs))
 
     def merged(self, merge_text: TextMerge) -> bytes | None:

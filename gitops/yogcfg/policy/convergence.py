@@ -58,7 +58,7 @@ def plan_convergence(snapshot: Snapshot, policy: Policy) -> Convergence:
 def paths_read(policy: Policy) -> tuple[str, ...]:
     """Under one policy, trees with the same footprints here have the same convergence."""
     files = (rule.file for rule in policy.rules)
-    return tuple(dict.fromkeys((*_ALWAYS_READ, *policy.engine.paths, *files)))
+    return tuple(dict.fromkeys((*_ALWAYS_READ, *policy.host.paths, *files)))
 
 
 def _one_pass(snapshot: Snapshot, policy: Policy) -> Convergence:
@@ -70,9 +70,9 @@ def _one_pass(snapshot: Snapshot, policy: Policy) -> Convergence:
         providers = converge_roles(draft, tools, committed)
         describe_grants(draft, tools, providers, committed)
         converged = Config(draft.current, providers)
-        draft.findings += policy.engine.findings(Config(snapshot, committed), converged)
+        draft.findings += policy.host.findings(Config(snapshot, committed), converged)
         _check_version(draft, policy, committed)
-    elif policy.engine.name or policy.roles:
+    elif policy.host.name or policy.roles:
         draft.problem("missing-file", "the file is missing", layout.PROVIDERS)
     kinds = list(FindingKind)
     findings = sorted(draft.findings, key=lambda found: kinds.index(found.kind))
@@ -82,7 +82,7 @@ def _one_pass(snapshot: Snapshot, policy: Policy) -> Convergence:
 def _check_version(draft: Draft, policy: Policy, providers: Providers) -> None:
     """An older release would ignore a role's guards, so the policy has to turn it away."""
     for name, role in providers.roles.items() if policy.version < WITH_GUARDS else ():
-        if keys := [key for key in policy.engine.guard_keys if role.settings.get(key)]:
+        if keys := policy.host.guarding_keys(role.settings):
             how = suggest("file edit", layout.POLICY, workspace=layout.DEFAULT, policy="")
             message = f"{name} has {keys[0]}, which needs a policy of version {WITH_GUARDS}: {how}"
             draft.problem("old-policy", message, layout.PROVIDERS, providers.line(name))

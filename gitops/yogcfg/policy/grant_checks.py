@@ -57,15 +57,11 @@ def _undescribed(tools: Toolbox, role: str, tool: str, hint: str) -> RefusedErro
 
 
 def _restart_warnings(tools: Toolbox, had: Grants, has: Grants) -> list[str]:
-    """The proxy follows the tip, and so does litany. A host's own list is fixed at its start."""
-    engine = tools.engine
-    if engine.holds_agents:
-        return []
+    host = tools.host
     lost = {
         tool
         for role, granted in had.items()
-        for tool in {*map(engine.canonical, granted)} - {*map(engine.canonical, has.get(role, ()))}
-        if not (tool.startswith("mcp__") or tool in engine.retired)
+        for tool in {*map(host.canonical, granted)} - {*map(host.canonical, has.get(role, ()))}
     }
-    names = ", ".join(sorted(lost))
-    return [f"an agent that is running keeps {names} until it is restarted"] if lost else []
+    names = ", ".join(sorted(host.kept_while_running(lost)))
+    return [f"an agent that is running keeps {names} until it is restarted"] if names else []

@@ -10,11 +10,10 @@ from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError, near_matches
 from yogcfg.grants.descriptions import Schema, checked_schema, is_tool_name
 from yogcfg.grants.globs import Globs, is_glob
-from yogcfg.grants.grant_lines import in_style
 from yogcfg.grants.providers import grant_keys, grants_of, missing_role, read_providers
-from yogcfg.hosts.interface import Engine
+from yogcfg.hosts.interface import Availability, Host
 from yogcfg.policy.convergence import Convergence
-from yogcfg.policy.toolbox import NOT_OF_OBJECT, Availability, Ban, Toolbox, state_of
+from yogcfg.policy.toolbox import Ban, Toolbox, state_of
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob, Snapshot
 
@@ -46,14 +45,14 @@ def chosen_tools(
             hint = f"granting {pattern.partition('(')[0]} would allow every use of it"
             raise NotFoundError("unknown-tool", cause, hint)
         if pattern in tools.names or not is_glob(pattern):
-            tool = tools.engine.canonical(pattern)
+            tool = tools.host.canonical(pattern)
             if read_only and not tools.is_read_only(tool):
                 left_out[tool] = "it is not annotated as read-only"
             else:
                 chosen[tool] = None
             continue
         glob = Globs.of([pattern])
-        matches = sorted(name for name in tools.names - tools.engine.injected if name in glob)
+        matches = sorted(name for name in tools.names - tools.host.injected if name in glob)
         if not matches:
             raise NotFoundError("unknown-tool", f"no tool matches {pattern}", tools.guess(pattern))
         for tool in filter(tools.is_read_only, matches) if read_only else matches:
@@ -68,27 +67,27 @@ def chosen_tools(
     return list(chosen), warnings
 
 
-def held_tools(snapshot: Snapshot, engine: Engine, role: str, pattern: str) -> list[str]:
+def held_tools(snapshot: Snapshot, host: Host, role: str, pattern: str) -> list[str]:
     """The names in a role's grant that a name, an alias or a glob stands for."""
     grants = grants_of(snapshot)
     if role not in grants:
         raise missing_role(snapshot, role)
-    target = engine.canonical(pattern)
-    if exact := [tool for tool in grants[role] if engine.canonical(tool) == target]:
+    target = host.canonical(pattern)
+    if exact := [tool for tool in grants[role] if host.canonical(tool) == target]:
         return exact
-    glob = engine.globs([pattern])
-    return [tool for tool in grants[role] if engine.canonical(tool) in glob]
+    glob = host.globs([pattern])
+    return [tool for tool in grants[role] if host.canonical(tool) in glob]
 
 
 def plan_grant(
     tools: Toolbox, role: str, wanted: Sequence[str], schema: Schema | None
 ) -> dict[str, Blob]:
     """The files that give `role` the tools, each with its description."""
-    snapshot, engine = tools.snapshot, tools.engine
+    snapshot, host = tools.snapshot, tools.host
     providers = read_providers(snapshot)
     known = providers.roles.get(role) if providers else None
-    if known is None and engine.role_keys:
-        raise missing_role(snapshot, role)
+    if known is None:
+        host.check_new_role(snapshot, role)
     if known is None and not is_tool_name(role):
         cause = f"there is no role {role}, and a new one cannot have that name"
         raise NotFoundError("unknown-role", cause, "use letters, digits, _ and -")
@@ -96,12 +95,12 @@ def plan_grant(
     if known is None or known.tools is None:
         data = formats.set_value(document, grant_keys(role), list(wanted))
     else:
-        held = set(map(engine.canonical, known.tools))
+        held = set(map(host.canonical, known.tools))
         data = formats.edit_list(
             document, grant_keys(role), add=[t for t in wanted if t not in held]
         )
-    if not (known and known.tools) and role not in engine.one_line_roles:
-        data = in_style(data, role, wanted, providers)
+    if not (known and known.tools):
+        data = host.laid_out(data, role, wanted, providers)
     files = {} if data == document.data else {layout.PROVIDERS: Blob(data)}
     for tool in wanted:
         refuse_banned(tools, role, tool)
@@ -150,16 +149,15 @@ def why_unfit(tools: Toolbox, role: str, tool: str) -> str | None:
     if ban := tools.banned(role, tool):
         return ban.why
     is_unknown = tools.availability(tool) is Availability.UNKNOWN
-    if is_unknown and (tools.engine.drops_unknown or tools.policy.role(role).prune):
+    if is_unknown and (tools.why_dropped(tool) or tools.policy.role(role).prune):
         return tools.why_unknown(tool)
     return tools.fault(tool) or (None if tools.can_describe(tool) else "there is no schema for it")
 
 
 def _descriptions(tools: Toolbox, role: str, tool: str, given: Schema | None) -> dict[str, Blob]:
     """The files to write, for the tool to be described as it should be."""
-    if tools.is_dropped(tool):
-        cause = f"{tool} cannot be granted: {tools.why_dropped(tool)}"
-        raise NotFoundError("unknown-tool", cause)
+    if why := tools.why_dropped(tool):
+        raise NotFoundError("unknown-tool", f"{tool} cannot be granted: {why}")
     if fault := tools.fault(tool):
         raise RefusedError("unusable-tool", f"{tool} cannot be granted: {fault}")
     path, found = layout.description_path(tool), tools.description(tool)
@@ -179,8 +177,8 @@ def _descriptions(tools: Toolbox, role: str, tool: str, given: Schema | None) ->
         raise InvalidInputError("usage", cause, "leave out --schema")
     if isinstance(found, Schema) and given.means(found):
         return {name: blob for name, blob in files.items() if name != path}
-    if tools.engine.name and not given.is_of_object:
-        raise InvalidInputError("invalid-schema", f"{tool} cannot be granted: {NOT_OF_OBJECT}")
+    if fault := tools.host.schema_fault(given):
+        raise InvalidInputError("invalid-schema", f"{tool} cannot be granted: {fault}")
     return files | {path: Blob(given.data)}
 
 

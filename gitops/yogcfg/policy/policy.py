@@ -8,7 +8,7 @@ from yogcfg.errors import InvalidInputError, NotFoundError
 from yogcfg.grants.descriptions import Schema
 from yogcfg.grants.globs import Globs, Scope, most_specific
 from yogcfg.grants.tool_lists import Tool
-from yogcfg.hosts.interface import NO_ENGINE, Engine
+from yogcfg.hosts.interface import NO_HOST, Host
 from yogcfg.policy.capabilities import capability_rows
 from yogcfg.policy.rules import MirrorRule, Rule
 from yogcfg.snapshot import layout
@@ -47,7 +47,7 @@ class Policy:
 
     name: str  # where it came from, for reports and commit trailers
     version: int
-    engine: Engine = NO_ENGINE
+    host: Host = NO_HOST
     tools: Mapping[str, Tool] = field(default_factory=dict)  # from `tools` and `tools_from`
     retired: Globs = Globs(frozenset())  # noqa: RUF009
     roles: Mapping[str, RolePolicy] = field(default_factory=dict)
@@ -66,8 +66,8 @@ class Policy:
 
     @functools.cached_property
     def catalog(self) -> frozenset[str]:
-        """The tools that the engine and the policy provide."""
-        names = (*self.engine.tools, *map(self.engine.canonical, self.tools))
+        """The tools that the host and the policy provide."""
+        names = (*self.host.tools, *map(self.host.canonical, self.tools))
         return frozenset(name for name in names if name not in self.retired)
 
     @functools.cached_property
@@ -85,7 +85,7 @@ class Policy:
         return RolePolicy() if key is None else self.roles[key]
 
     def denial(self, role: str, tool: str) -> Denial | None:
-        target = self.engine.canonical(tool)
+        target = self.host.canonical(tool)
         return next((d for d in self.denials if target in d.tools and d.covers(role)), None)
 
     def controls(self, path: str) -> bool:

@@ -12,8 +12,8 @@ from yogcfg.formats.validation import published_schema, validate
 from yogcfg.grants.descriptions import Schema, checked_schema, checked_tool_name, is_tool_name
 from yogcfg.grants.globs import Globs, Scope
 from yogcfg.grants.tool_lists import Tool
-from yogcfg.hosts.interface import NO_ENGINE, Engine
-from yogcfg.hosts.registry import ENGINES, engine_named
+from yogcfg.hosts.interface import NO_HOST, Host
+from yogcfg.hosts.registry import HOSTS, host_named
 from yogcfg.policy.policy import Denial, Policy, RolePolicy
 from yogcfg.policy.rules import DeleteRule, IfMissing, ListRule, MirrorRule, Rule, SetRule
 from yogcfg.policy.tool_sources import Files, committed_files, disk_files, read_sources
@@ -22,7 +22,7 @@ from yogcfg.snapshot.paths import checked_path, folded_name
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg_templates import ROOT
 
-BUILT_IN = tuple(ENGINES)
+BUILT_IN = tuple(HOSTS)
 EMPTY_POLICY = Policy("none", 1)
 VERSION = 2  # what a new policy gets, so that releases before 0.3 can still read it
 WITH_GUARDS = NEWEST = 3  # what it needs where those releases would read a wider grant
@@ -73,8 +73,8 @@ def _load(data: bytes, path: str, name: str, files: Files, *, committed: bool = 
     document = _validated(data, path)
     # A key whose entries are all commented out is null, and means the same as no key.
     given = {key: value for key, value in document.value.items() if value is not None}
-    engine = _engine(document, given.get("engine"))
-    retired = engine.globs((*given.get("retired", ()), *engine.retired))
+    host = _host(document, given.get("engine"))
+    retired = host.globs((*given.get("retired", ()), *host.retired))
     sources = tuple(files.beside(path, source) for source in given.get("tools_from", ()))
     own_sources = sources if committed else ()
     rules = tuple(
@@ -87,11 +87,11 @@ def _load(data: bytes, path: str, name: str, files: Files, *, committed: bool = 
     return Policy(
         name=name,
         version=int(given["version"]),
-        engine=engine,
+        host=host,
         tools=_tools(document, given.get("tools", {}), read_sources(files, sources)),
         retired=retired,
-        roles={key: _role(document, key, engine, retired) for key in given.get("roles", {})},
-        denials=tuple(_denial(document, n, engine) for n in range(len(given.get("deny", ())))),
+        roles={key: _role(document, key, host, retired) for key in given.get("roles", {})},
+        denials=tuple(_denial(document, n, host) for n in range(len(given.get("deny", ())))),
         rules=rules,
         control=(*layout.CONTROL, *own_sources, *(rule.file for rule in rules), *control),
         inputs=(layout.POLICY, layout.CAPABILITY, *own_sources, *mirrored),
@@ -122,9 +122,9 @@ def _validated(data: bytes, path: str) -> formats.Document:
     return document
 
 
-def _engine(document: formats.Document, spelt: str | None) -> Engine:
+def _host(document: formats.Document, spelt: str | None) -> Host:
     try:
-        return NO_ENGINE if spelt is None else engine_named(spelt)
+        return NO_HOST if spelt is None else host_named(spelt)
     except InvalidInputError as error:
         raise _invalid(document, ["engine"], error.cause, error.hint) from None
 
@@ -142,7 +142,7 @@ def _tools(
     return listed
 
 
-def _role(document: formats.Document, key: str, engine: Engine, retired: Globs) -> RolePolicy:
+def _role(document: formats.Document, key: str, host: Host, retired: Globs) -> RolePolicy:
     wanted = document.get(["roles", key]) or {}
     require, prune = wanted.get("require") or (), wanted.get("prune", False)
     if require == "all":
@@ -151,12 +151,12 @@ def _role(document: formats.Document, key: str, engine: Engine, retired: Globs) 
         keys: formats.KeyPath = ["roles", key, "require", index]
         if not is_tool_name(tool):  # finding a line is slow, and a role may require hundreds
             checked_tool_name(tool, document.path, document.line(keys))
-        if engine.canonical(tool) in retired:
+        if host.canonical(tool) in retired:
             raise _invalid(document, keys, f"{key} requires {tool}, which is retired")
-    return RolePolicy(key, tuple(dict.fromkeys(map(engine.canonical, require))), prune=prune)
+    return RolePolicy(key, tuple(dict.fromkeys(map(host.canonical, require))), prune=prune)
 
 
-def _denial(document: formats.Document, index: int, engine: Engine) -> Denial:
+def _denial(document: formats.Document, index: int, host: Host) -> Denial:
     entry = document.value["deny"][index]
     for tool in entry["tools"]:
         if "(" in tool:
@@ -165,7 +165,7 @@ def _denial(document: formats.Document, index: int, engine: Engine) -> Denial:
             raise _invalid(document, ["deny", index, "tools"], cause, hint)
     roles = Globs.of(entry["roles"]) if "roles" in entry else None
     reason = " ".join(entry.get("reason", "").split()) or None
-    return Denial(engine.globs(entry["tools"]), roles, _scope(entry), reason)
+    return Denial(host.globs(entry["tools"]), roles, _scope(entry), reason)
 
 
 def _scope(entry: dict[str, Any]) -> Scope:

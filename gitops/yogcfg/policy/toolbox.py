@@ -12,14 +12,13 @@ from typing import NamedTuple
 from yogcfg.errors import InvalidInputError, near_matches
 from yogcfg.grants.descriptions import Schema, description
 from yogcfg.grants.tool_lists import Tool
+from yogcfg.hosts.interface import Availability
 from yogcfg.policy.capabilities import CLASSES
 from yogcfg.policy.policy import Denial, Policy
 from yogcfg.servers.names import server_of
 from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
-
-NOT_OF_OBJECT = 'its schema lacks "type": "object", which the model\'s API requires'
 
 
 class Ban(enum.StrEnum):
@@ -36,12 +35,6 @@ class Banned(NamedTuple):
     why: str
 
 
-class Availability(enum.Enum):
-    CALLABLE = enum.auto()
-    DESCRIBED = enum.auto()  # perhaps a built-in of a release newer than any we know
-    UNKNOWN = enum.auto()
-
-
 @dataclass(frozen=True)
 class Rewrite:
     """A file that has to be written for a tool to be described as it should be."""
@@ -56,7 +49,7 @@ def banned(policy: Policy, pinned: PinnedTools, role: str, tool: str) -> Banned 
         other = "" if policy.denial(role, tool) else " under its other name"
         reason = f": {denial.reason}" if denial.reason else ""
         return Banned(Ban.DENIED, f"it is denied{other}{reason}")
-    if policy.engine.canonical(tool) in policy.retired:
+    if policy.host.canonical(tool) in policy.retired:
         return Banned(Ban.RETIRED, "it is retired")
     pins = pinned.pins_for(tool)
     if pins is None or tool in pins.grantable:
@@ -78,7 +71,7 @@ class Toolbox:
 
     def __init__(self, policy: Policy, snapshot: Snapshot) -> None:
         self.policy = policy
-        self.engine = policy.engine
+        self.host = policy.host
         self.snapshot = snapshot
         self.pinned = PinnedTools(snapshot)
         self._pins: dict[str, Tool] = {}
@@ -91,30 +84,26 @@ class Toolbox:
 
     def availability(self, tool: str) -> Availability:
         """What provides a tool that is not banned."""
-        engine, target = self.engine, self.engine.canonical(tool)
-        if target in self.policy.catalog or target in engine.injected or self.is_of_server(tool):
+        host, target = self.host, self.host.canonical(tool)
+        if target in self.policy.catalog or target in host.injected or self.is_of_server(tool):
             return Availability.CALLABLE
-        if engine.drops_unknown:
-            return Availability.UNKNOWN
-        if any(self.policy.rows_on(tool)):
-            return Availability.CALLABLE
-        if engine.trusts_descriptions and self.description(tool) is not None:
-            return Availability.DESCRIBED
-        return Availability.UNKNOWN
-
-    def is_dropped(self, tool: str) -> bool:
-        """Whether the engine would start without the tool, and not say so."""
-        return self.engine.drops_unknown and self.availability(tool) is Availability.UNKNOWN
+        return host.availability(
+            lambda: any(self.policy.rows_on(tool)), lambda: self.description(tool) is not None
+        )
 
     def why_unknown(self, tool: str) -> str:
         if self.policy.rows_on(tool):
             return f"its row in {layout.CAPABILITY} has none of the classes {', '.join(CLASSES)}"
         return "nothing provides it"
 
-    def why_dropped(self, tool: str) -> str:
+    def why_dropped(self, tool: str) -> str | None:
+        """Why the host would start without the tool and not say so, and what to do."""
+        why = self.host.why_ignored(lambda: self.availability(tool) is not Availability.UNKNOWN)
+        if why is None:
+            return None
         new = f"add the server {server}, or" if (server := server_of(tool)) else "if it is new,"
         advice = self.guess(tool) or f"{new} declare it in the policy's tools"
-        return f"{self.engine.name} does not know it, and would drop it silently; {advice}"
+        return f"{why}; {advice}"
 
     @functools.cached_property
     def names(self) -> frozenset[str]:
@@ -149,17 +138,15 @@ class Toolbox:
         defined = self.defined(tool)
         if defined is None or not (self.needs_file(tool) or self.is_of_server(tool)):
             return None
-        if defined.fault or not self.engine.name or defined.schema.is_of_object:
+        if defined.fault or not (fault := self.host.schema_fault(defined.schema)):
             return defined.fault
         found = self.description(tool)
         is_new = not (isinstance(found, Schema) and found.means(defined.schema))
-        return NOT_OF_OBJECT if is_new else None
+        return fault if is_new else None
 
     def needs_file(self, tool: str) -> bool:
         """Whether a grant of it needs a schema in `descriptions/tools/`."""
-        if self.is_of_server(tool):
-            return not self.engine.reads_pins
-        return self.engine.needs_description(tool)
+        return self.host.needs_description(tool, is_pinned=self.is_of_server(tool))
 
     def description(self, tool: str) -> Schema | InvalidInputError | None:
         """The committed description, what is wrong with it, or None if there is none."""
@@ -179,25 +166,25 @@ class Toolbox:
         return not self.needs_file(tool) or isinstance(self.description(tool), Schema)
 
     def can_describe(self, tool: str) -> bool:
-        is_supplied = self.defined(tool) is not None or tool in self.engine.schemas
+        is_supplied = self.defined(tool) is not None or tool in self.host.schemas
         return is_supplied or self.is_described(tool)
 
     def rewrites(self, tool: str) -> Iterator[Rewrite]:
-        """What brings the description of a usable tool in line. The engine's only fills a gap."""
+        """What brings the description of a usable tool in line. The host's only fills a gap."""
         if not self.needs_file(tool):
             return
         defined, found = self.defined(tool), self.description(tool)
         path = layout.description_path(tool)
         source = "its pin" if self.is_of_server(tool) else "the policy's"
         if not isinstance(found, Schema):
-            if schema := defined.schema if defined else self.engine.schemas.get(tool):
+            if schema := defined.schema if defined else self.host.schemas.get(tool):
                 yield Rewrite(path, schema.data, f"its schema {state_of(found)}")
         elif defined and not defined.schema.means(found):
             yield Rewrite(path, defined.schema.data, f"its schema differs from {source}")
         if not (defined and defined.text and (self.policy.version > 1 or self.is_of_server(tool))):
             return
-        text_path = self.engine.text_path(tool)
-        if text_path and (data := self.engine.with_text(self.snapshot, tool, defined.text)):
+        text_path = self.host.text_path(tool)
+        if text_path and (data := self.host.with_text(self.snapshot, tool, defined.text)):
             why = f"differs from {source}" if self.snapshot.entry(text_path) else "is missing"
             yield Rewrite(text_path, data, f"its text {why}")
 

@@ -21,9 +21,9 @@ _SOURCES = (layout.PROVIDERS, layout.SERVERS, layout.PINS, layout.DESCRIPTIONS)
 
 def unmatched_notes(policy: Policy, trees: Iterable[Snapshot]) -> Iterator[Finding]:
     policy = policy.whole
-    engine, roles, tools = policy.engine, _role_entries(policy), _tool_entries(policy)
+    host, roles, tools = policy.host, _role_entries(policy), _tool_entries(policy)
     known_roles, held, read = set[str](), set[str](), set[object]()
-    known = {*engine.tools, *engine.injected, *engine.aliases, *engine.retired, *policy.tools}
+    known = {*host.tools, *host.injected, *host.aliases, *host.retired, *policy.tools}
     try:
         for tree in trees if roles or tools else ():
             if (key := tuple(map(tree.footprint, _SOURCES))) in read:
@@ -34,7 +34,7 @@ def unmatched_notes(policy: Policy, trees: Iterable[Snapshot]) -> Iterator[Findi
             held.update(*grants.values())
             known.update(held, Toolbox(policy, tree).names)
             roles = [each for each in roles if not _matches(Globs.of([each[1]]), known_roles)]
-            tools = [each for each in tools if not _matches(engine.globs([each[1]]), known)]
+            tools = [each for each in tools if not _matches(host.globs([each[1]]), known)]
             if not (roles or tools):
                 return
         tools = [(does, name) for does, name in tools if not any(policy.rows_on(name))]
@@ -58,7 +58,7 @@ def _role_entries(policy: Policy) -> list[tuple[str, str]]:
 
 def _tool_entries(policy: Policy) -> list[tuple[str, str]]:
     denied = {name for each in policy.denials for name in each.tools.patterns}
-    retired = policy.retired.patterns - policy.engine.globs(policy.engine.retired).patterns
+    retired = policy.retired.patterns - policy.host.globs(policy.host.retired).patterns
     entries = []
     for does, names in (("denies", denied), ("retires", retired)):
         respelt = {spelt_glob(name) for name in names if spelt_glob(name) != name}

@@ -15,7 +15,7 @@ def granted_tools(snapshot: Snapshot, policy: Policy, role: str) -> tuple[str, .
     grants = grants_of(snapshot)
     if role not in grants:
         raise missing_role(snapshot, role)
-    return tuple(dict.fromkeys(map(policy.engine.canonical, grants[role])))
+    return tuple(dict.fromkeys(map(policy.host.canonical, grants[role])))
 
 
 def usable_tools(snapshot: Snapshot, policy: Policy, role: str) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import readable_grants
-from yogcfg.hosts.interface import Engine
+from yogcfg.hosts.interface import Host
 from yogcfg.lineage.ancestry import too_shallow
 from yogcfg.lineage.record import own_record
 from yogcfg.snapshot import layout
@@ -30,8 +30,8 @@ class _Stretch(NamedTuple):
 class Origins:
     """Each answer is None where a shallow clone lacks the commits that would tell."""
 
-    def __init__(self, store: Store, engine: Engine) -> None:
-        self._canonical = engine.canonical
+    def __init__(self, store: Store, host: Host) -> None:
+        self._canonical = host.canonical
         self._store = store
         self._stretches: dict[str, _Stretch] = {}
         self._granted: dict[tuple[str, Grant], Commit | None] = {}

@@ -164,7 +164,7 @@ def _roles(wider: Widening, outcome: _Outcome) -> Iterator[str]:
 
 def _is_barred(policy: Policy, role: str, tool: str) -> bool:
     barred = [policy.retired, *(each.tools for each in policy.denials if each.covers(role))]
-    return any(includes(globs, policy.engine.canonical(tool)) for globs in barred)
+    return any(includes(globs, policy.host.canonical(tool)) for globs in barred)
 
 
 def _rules(policy: Policy) -> list[object]:

@@ -122,16 +122,16 @@ class _Search:
     def add(self, context: Context) -> None:
         store, branches = context.store, context.branches
         names, policy = branches.require_all(), self._policy(context, branches)
-        engine = policy.engine
-        origins, wanted = Origins(store, engine), engine.globs(self._tools)
-        is_wanted = functools.cache(lambda tool: engine.canonical(tool) in wanted)
+        host = policy.host
+        origins, wanted = Origins(store, host), host.globs(self._tools)
+        is_wanted = functools.cache(lambda tool: host.canonical(tool) in wanted)
         attribution = functools.cache(_attribution)
 
         def holders(name: str, tip: str) -> Iterable[Holder]:
             found = {}
             for commit in origins.tips_at(tip, name, self._at) if self._at else [tip]:
                 for role, tool in self._grants(grants_of(store.snapshot(commit)), is_wanted):
-                    grant = role, engine.canonical(tool)
+                    grant = role, host.canonical(tool)
                     granted = attribution(origins.granted(commit, grant))
                     arrived = attribution(origins.arrived(commit, grant, name))
                     found[role, tool] = Holder(store.root, name, role, tool, granted, arrived)
@@ -151,7 +151,7 @@ class _Search:
         if self._at:
             self._warn_of_retired(store, names, holders)
         self._holders += found
-        self._seen_tools.update(policy.catalog, engine.aliases)
+        self._seen_tools.update(policy.catalog, host.aliases)
         if any(_unmatched(self._tools, self._seen_tools)):
             self._seen_tools.update(_pinned(store, tips))
 
@@ -177,7 +177,7 @@ class _Search:
         return Holders(tuple(self._holders), tuple(self.unread), tuple(self._warnings))
 
     def _policy(self, context: Context, branches: Branches) -> Policy:
-        """Its engine knows which names are aliases of one tool."""
+        """Its host knows which names are aliases of one tool."""
         try:
             return pinned_policy(context)
         except YogcfgError as error:

@@ -11,6 +11,7 @@ from yogcfg.base.disk import Disk
 from yogcfg.base.options import DEFAULTS, Options
 from yogcfg.base.suggestions import addressing, as_argument
 from yogcfg.errors import NotFoundError, StoreError, YogcfgError
+from yogcfg.hosts.litany.homes import install_folders
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.context import Context
 from yogcfg.workspace.selection import Names, listed, matching
@@ -137,10 +138,3 @@ def asked(source: Context | Fleet, workspaces: Names, exclude: Names) -> Asked:
     excluded = [word for each in listed(exclude) for word in ("--exclude", as_argument(each))]
     fleet = source.arguments if isinstance(source, Fleet) else ()
     return Asked([*map(as_argument, listed(workspaces)), *excluded], fleet)
-
-
-def install_folders() -> list[str]:
-    """Where litany and yog keep their repositories."""
-    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
-    litany = os.environ.get("LITANY_HOME") or f"{data}/litany"
-    return [f"{home}/workspaces" for home in (litany, f"{data}/yog", f"{data}/yog/world/litany")]

@@ -8,7 +8,7 @@ import os
 
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, YogcfgError
-from yogcfg.hosts.interface import NO_ENGINE, Engine
+from yogcfg.hosts.interface import NO_HOST, Host
 from yogcfg.policy.policy import Policy
 from yogcfg.policy.policy_file import BUILT_IN, built_in_policy, committed_policy, disk_policy
 from yogcfg.snapshot import layout
@@ -25,12 +25,12 @@ def policy_in_force(context: Context, workspace: str, snapshot: Snapshot) -> Pol
     return (_chosen(context) or _committed(context, snapshot)).under(lambda: snapshot)
 
 
-def engine_in_force(context: Context, workspace: str, snapshot: Snapshot) -> Engine:
-    """Its engine, or none if the policy cannot be read: the change at hand may fix that."""
+def host_in_force(context: Context, workspace: str, snapshot: Snapshot) -> Host:
+    """Its host, or none if the policy cannot be read: the change at hand may fix that."""
     try:
-        return policy_in_force(context, workspace, snapshot).engine
+        return policy_in_force(context, workspace, snapshot).host
     except (InvalidInputError, NotFoundError):
-        return NO_ENGINE
+        return NO_HOST
 
 
 def pinned_policy(context: Context) -> Policy:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests import hosts
+from tests import hosted_workspace
 from tests.claude_projects import LOCAL, SHARED, entry, hook, write
 from tests.commands import finish, spawn
 from tests.mcp_client import Client
@@ -175,7 +175,7 @@ def test_a_role_too_large_for_a_variable_is_refused_with_the_cause(project, cli)
 
 @pytest.mark.parametrize("trouble", ["changed", "down"])
 def test_the_person_is_told_what_the_host_hides(project, tmp_path, monkeypatch, trouble):
-    hosts.echoing_claude(tmp_path, monkeypatch)
+    hosted_workspace.echoing_claude(tmp_path, monkeypatch)
     project.adopt()
     proxy = project.start("main").servers["notes"]
     lines = [{"id": 1, "method": "initialize", "params": {"protocolVersion": "2025-06-18"}}]
@@ -191,7 +191,7 @@ def test_the_person_is_told_what_the_host_hides(project, tmp_path, monkeypatch, 
 
 
 def test_a_remembered_start_sees_every_file_that_can_take_away(project, tmp_path, monkeypatch):
-    hosts.echoing_claude(tmp_path, monkeypatch)
+    hosted_workspace.echoing_claude(tmp_path, monkeypatch)
     other = ScriptedServer(tmp_path / "other")
     project.servers(notes=entry(project.notes), other=entry(other))
     project.agent("a", tools=f"Read, Bash, Grep, {READ}, mcp__other__read")
@@ -199,7 +199,7 @@ def test_a_remembered_start_sees_every_file_that_can_take_away(project, tmp_path
 
     def start():
         ran = finish(spawn("exec", "--role", "a", "--", "claude"))
-        arguments, variables = hosts.echoed(ran)
+        arguments, variables = hosted_workspace.echoed(ran)
         soul = next(each for each in arguments if "prompt-file" in each).partition("=")[2]
         assert Path(soul).read_text() == "Do the task."
         return set(variables["YOGCFG_TOOLS"].split(",")), ran.err

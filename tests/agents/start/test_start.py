@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import yogcfg
-from tests import hosts
+from tests import hosted_workspace
 from tests.commands import finish, spawn
 from tests.mcp_client import Client
 from tests.scripted_server import tool
@@ -16,8 +16,8 @@ POLICY = ".yogcfg/policy.yaml"
 
 @pytest.fixture
 def hosted(tmp_path, monkeypatch):
-    hosts.echoing_claude(tmp_path, monkeypatch)
-    return hosts.hosted(tmp_path, monkeypatch)
+    hosted_workspace.echoing_claude(tmp_path, monkeypatch)
+    return hosted_workspace.hosted(tmp_path, monkeypatch)
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def plan(cli, repo):
 
 def test_claude_gets_exactly_the_role_and_no_server_is_started(repo, hosted):
     ran = finish(spawn("exec", "--role", "reviewer", "--", "claude", "-p", "hi"))
-    arguments, env = hosts.echoed(ran)
+    arguments, env = hosted_workspace.echoed(ran)
     soul = arguments.pop(3).removeprefix("--append-system-prompt-file=")
     assert Path(soul).read_text() == "Only read."
     assert arguments == [
@@ -50,7 +50,9 @@ def test_claude_gets_exactly_the_role_and_no_server_is_started(repo, hosted):
 
 
 def test_the_config_works_from_any_folder_with_no_variables(repo, cli, tmp_path, monkeypatch):
-    Path("p.yaml").write_text(hosts.POLICY + "deny: [{tools: ['*_read'], workspaces: [kid]}]")
+    Path("p.yaml").write_text(
+        hosted_workspace.POLICY + "deny: [{tools: ['*_read'], workspaces: [kid]}]"
+    )
     cli("grant", "reviewer", "mcp__notes__write")
     cli("fork", "default", "kid")
     words = ["--role", "reviewer", "-w", "kid", "-C", "store", "--policy", "p.yaml"]
@@ -111,18 +113,25 @@ def test_an_alias_is_passed_as_its_target_and_no_tools_as_none(repo, plan):
 @pytest.mark.parametrize("name", ["default", "Read,Bash", "Read Bash"])
 def test_a_declared_name_that_claude_would_read_as_others_is_refused(repo, plan, name):
     roles = json.dumps({"roles": {"a": {"tools": [name]}}})
-    repo.commit({POLICY: f"{hosts.POLICY}tools: {json.dumps({name: {}})}", "providers.yaml": roles})
+    repo.commit(
+        {
+            POLICY: f"{hosted_workspace.POLICY}tools: {json.dumps({name: {}})}",
+            "providers.yaml": roles,
+        }
+    )
     assert plan("--role", "a", "--", "claude").error == "invalid-tool-name"
 
 
 def test_a_denial_stops_every_later_start_until_it_is_converged(repo, plan):
-    tip = repo.commit({POLICY: hosts.POLICY + "deny: [{tools: [Bash]}]\n"})
+    tip = repo.commit({POLICY: hosted_workspace.POLICY + "deny: [{tools: [Bash]}]\n"})
     stopped = plan("--role", "main", "--", "claude")
     assert (stopped.code, stopped.json["command"]) == (1, None)
     assert plan("--converge", "--role", "main", "claude").json["command"][1] == "--tools=Read"
     assert finish(spawn("exec", "--converge", "--role", "mian", "claude")).code == 2
     assert repo.tip() == tip
-    arguments, env = hosts.echoed(finish(spawn("exec", "--converge", "--role", "main", "claude")))
+    arguments, env = hosted_workspace.echoed(
+        finish(spawn("exec", "--converge", "--role", "main", "claude"))
+    )
     assert (arguments[0], env["YOGCFG_COMMIT"]) == ("--tools=Read", repo.tip())
     assert repo.tip() != tip
 
@@ -187,5 +196,5 @@ def test_a_retired_name_is_pruned_and_a_new_one_can_be_declared(repo, cli):
     repo.commit({"providers.yaml": "roles: {a: {tools: [MultiEdit, Task, Grepp, Teleport]}}"})
     assert "did you mean Grep?" in cli("converge").out
     assert b"[Task, Grepp, Teleport]" in repo.show("providers.yaml")
-    repo.commit({POLICY: hosts.POLICY + "tools: {Grepp: {}, Teleport: {}}\n"})
+    repo.commit({POLICY: hosted_workspace.POLICY + "tools: {Grepp: {}, Teleport: {}}\n"})
     assert cli("drift", "--strict").code == 0

@@ -12,7 +12,7 @@ from yogcfg.base.disk import Disk
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import ConflictError, YogcfgError
 from yogcfg.grants.providers import grants_of, read_providers
-from yogcfg.hosts.interface import Engine
+from yogcfg.hosts.interface import Host
 from yogcfg.hosts.project import ProjectConfig
 from yogcfg.lineage.grant_history import revocations_in
 from yogcfg.policy.policy import Policy
@@ -35,12 +35,12 @@ from yogcfg.workspace.fleet import Progress
 class Adoption:
     """One project, read once. Until `ask` has run, new servers have entries and no pins."""
 
-    def __init__(self, engine: Engine, folder: str, store: Store, tip: Snapshot) -> None:
-        self._engine, self._folder, self._tip = engine, folder, tip
-        self._files = engine.read_project(Disk(), [folder])
+    def __init__(self, host: Host, folder: str, store: Store, tip: Snapshot) -> None:
+        self._host, self._folder, self._tip = host, folder, tip
+        self._files = host.read_project(Disk(), [folder])
         self._place, self._then = None, ProjectConfig()
         self._moved_from = None
-        if last := last_adopted(store, tip):
+        if last := last_adopted(store, tip, host):
             asked = {n: each for n, each in last.config.servers.items() if n not in last.failed}
             self._then = replace(last.config, servers=asked)
             if last.place and last.place.around(store, folder)[:1] != [folder]:
@@ -64,14 +64,14 @@ class Adoption:
             lines.append(f"follow this folder in place of the project {self._moved_from}")
         for role, agent in self._files.config.roles.items():
             old = self._then.roles.get(role)
-            known = {*self._engine.commands_of(old.settings if old else {})}
-            new = (each for each in self._engine.commands_of(agent.settings) if each not in known)
+            known = {*self._host.commands_of(old.settings if old else {})}
+            new = (each for each in self._host.commands_of(agent.settings) if each not in known)
             lines += [f"let {role} run a hook, {hook}" for hook in new]
         return lines
 
     def ask(self, progress: Progress | None) -> None:
         """Start the servers that are new or have changed, as the host would start them."""
-        environ = {**os.environ, **self._credentials, **self._engine.server_variables(self._folder)}
+        environ = {**os.environ, **self._credentials, **self._host.server_variables(self._folder)}
         for name, server in self._entries.items():
             try:
                 self._entries[name] = locked(server, self._folder, warn=self._warnings.append)
@@ -96,7 +96,7 @@ class Adoption:
         then, now = self._then, self._files.config
         after, failed = self._with_servers(merge.merged_policy(start, then, now))
         tools = Toolbox(policy_of(after), after)
-        past = tip.commit and revocations_in(store, layout.DEFAULT, tip.commit, self._engine)
+        past = tip.commit and revocations_in(store, layout.DEFAULT, tip.commit, self._host)
 
         def is_revoked(role: str, tool: str) -> bool:
             # What an earlier merge took away, the project may give back.
@@ -109,7 +109,7 @@ class Adoption:
         after = roles.snapshot
         providers = read_providers(after)
         assert providers
-        if any(providers.settings(r).keys() & self._engine.guard_keys for r in providers.roles):
+        if any(self._host.guarding_keys(providers.settings(r)) for r in providers.roles):
             after = merge.with_guard_version(after)
         # A changed server that could not be asked stays as it was, so the record says that too.
         stale = {name: then.servers[name] for name in failed if name in then.servers}
@@ -144,7 +144,7 @@ class Adoption:
             written = self._files.written[name]
             if old and name not in ours:
                 self._passed_over.append(f"the server {name}: it was removed from the workspace")
-            elif why := self._engine.forbids(written, self._folder):
+            elif why := self._host.forbids(written, self._folder):
                 self._failed[name] = YogcfgError("disabled", why)
             else:
                 # Servers share one environment, so a credential takes no other server's variable.

@@ -6,6 +6,7 @@ from yogcfg import formats
 from yogcfg.agents.adoption.adopted import Place, read_adopted
 from yogcfg.grants.globs import Globs
 from yogcfg.grants.providers import read_providers
+from yogcfg.hosts.interface import Host
 from yogcfg.hosts.project import Agent, ProjectConfig
 from yogcfg.lineage.ancestry import too_shallow
 from yogcfg.servers.entries import read_servers
@@ -14,8 +15,6 @@ from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import history
 from yogcfg.store.repository import Store
 
-ADOPTS = "adopt a Claude Code project"
-
 
 class LastAdoption(NamedTuple):
     config: ProjectConfig
@@ -23,7 +22,12 @@ class LastAdoption(NamedTuple):
     place: Place | None = None
 
 
-def last_adopted(store: Store, tip: Snapshot) -> LastAdoption | None:
+def adoption_summary(host: Host) -> str:
+    """Releases before 0.3 left no other trace of an adoption, so this wording has to stay."""
+    return f"adopt a {host.title} project"
+
+
+def last_adopted(store: Store, tip: Snapshot, host: Host) -> LastAdoption | None:
     """The tip's record, else the last one that was removed, else the commit that adopted."""
     if adopted := read_adopted(tip):
         return LastAdoption(adopted.config, adopted.failed, adopted.place)
@@ -33,7 +37,7 @@ def last_adopted(store: Store, tip: Snapshot) -> LastAdoption | None:
         if adopted := read_adopted(store.snapshot(commit), unless_damaged=True):
             return LastAdoption(adopted.config, adopted.failed)
     for commit in history.made_by(store, "init", [tip.commit]):
-        if store.commit(commit).subject.endswith(ADOPTS):
+        if store.commit(commit).subject.endswith(adoption_summary(host)):
             return LastAdoption(_as_project(store.snapshot(commit)))
     if store.is_shallow:
         raise too_shallow("see what was adopted before")

@@ -122,7 +122,7 @@ class RoleMerge:
             self._remove(role, old)
 
     def _is_lost(self, role: str, tool: str) -> bool:
-        then, now, tool = self._then, self._now, self._tools.engine.canonical(tool)
+        then, now, tool = self._then, self._now, self._tools.host.canonical(tool)
         old, new = then.roles.get(role, _NOBODY), now.roles.get(role, _NOBODY)
         return (
             (then.gives(role, tool) and not now.gives(role, tool))
@@ -131,15 +131,15 @@ class RoleMerge:
         )
 
     def _gained(self, role: str, agent: Agent) -> Iterator[str]:
-        tools, engine = self._tools, self._tools.engine
-        held = set(map(engine.canonical, grants_of(self.snapshot).get(role, ())))
+        tools, host = self._tools, self._tools.host
+        held = set(map(host.canonical, grants_of(self.snapshot).get(role, ())))
         for tool in self._names:
             was_given = tool in self._known and self._then.gives(role, tool)
             if was_given or tool in held or not self._now.gives(role, tool):
                 continue
             ban = tools.banned(role, tool)
             server = self._now.servers.get(server_of(tool) or "")
-            why = (ban and ban.why) or tools.fault(tool) or engine.why_dropped(tool, server)
+            why = (ban and ban.why) or tools.fault(tool) or host.why_dropped(tool, server)
             if not why and self._is_revoked(role, tool):
                 why = f"it was revoked here; to give it back: {suggest('grant', role, tool)}"
             if why:
@@ -155,7 +155,7 @@ class RoleMerge:
         """Why a name in an agent's list gives nothing."""
         tools, server = self._tools, server_of(name)
         if server and server not in self._now.servers:
-            return f"the project has no server {server} that Claude Code would load"
+            return f"the project has no server {server} that {tools.host.title} would load"
         if is_glob(name) or (server and not tools.is_of_server(name)):
             return None  # its server was not asked, which is told once
         if name in agent.without:
@@ -164,7 +164,7 @@ class RoleMerge:
             return None if name in self._names and self._now.gives(role, name) else ban.why
         if name not in self._names:
             guess = tools.guess(name)
-            return f"{tools.engine.name} does not know it{f'; {guess}' if guess else ''}"
+            return f"{tools.host.name} does not know it{f'; {guess}' if guess else ''}"
         return None
 
     def _merge_settings(self, role: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> None:

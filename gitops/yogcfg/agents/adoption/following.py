@@ -11,7 +11,7 @@ from yogcfg.base.disk import Disk
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import NotFoundError
 from yogcfg.grants.findings import Finding, note, problem
-from yogcfg.hosts.interface import Engine
+from yogcfg.hosts.interface import Host
 from yogcfg.hosts.project import Agent, ProjectConfig, ProjectFiles
 from yogcfg.servers.entries import Command, Server
 from yogcfg.servers.names import server_of, shown_tool
@@ -41,17 +41,17 @@ def taken_from(
     servers: Mapping[str, Server],
     adopted: Adopted,
     files: ProjectFiles,
-    engine: Engine,
+    host: Host,
 ) -> Taken:
     then, now = adopted.config, files.config
     old, new = then.roles.get(role), now.roles.get(role)
     # An agent that the project has gained since also holds back a role of its name.
     before, after = (agent.settings if agent else {} for agent in (old, new))
-    known = {guard.id for each in (before, settings) for guard in engine.guards(each)}
+    known = {guard.id for each in (before, settings) for guard in host.guards(each)}
     changed = {key: value for key, value in after.items() if value != before.get(key)}
-    stricter = engine.tightened(settings, changed)
-    known |= {guard.id for guard in engine.guards(stricter)}
-    guards = [guard for guard in engine.guards(after) if guard.id not in known]
+    stricter = host.tightened(settings, changed)
+    known |= {guard.id for guard in host.guards(stricter)}
+    guards = [guard for guard in host.guards(after) if guard.id not in known]
     file = new.file if new else old.file if old else ""
 
     def held(name: str) -> Server | None:
@@ -78,8 +78,8 @@ def taken_from(
 
     notes = [f"{file} now has {key}: {value}, which holds" for key, value in stricter.items()]
     withheld = {tool: reason for tool in tools if (reason := why(tool))}
-    agreed = {*engine.commands_of(before), *engine.commands_of(settings)}
-    if not withheld and not agreed.issuperset(engine.commands_of(after)):
+    agreed = {*host.commands_of(before), *host.commands_of(settings)}
+    if not withheld and not agreed.issuperset(host.commands_of(after)):
         notes.append(f"{file} has a hook that was not adopted, and does not run")
     for name in adopted.failed:
         if new and name in now.servers and name not in servers and _uses(new, name):
@@ -111,13 +111,13 @@ def differences(then: ProjectConfig, files: ProjectFiles) -> Iterator[tuple[str,
 
 
 def project_findings(
-    engine: Engine, snapshot: Snapshot, disk: Disk, workspace: str, project: StrPath
+    host: Host, snapshot: Snapshot, disk: Disk, workspace: str, project: StrPath
 ) -> Iterator[Finding]:
     """What `drift` says of a project."""
     adopted, how = read_adopted(snapshot), how_to_follow(workspace, os.fspath(project))
     if adopted is None:
         raise NotFoundError("not-adopted", "it follows no project", f"to start: {how}")
-    files = engine.read_project(disk, [existing_folder(project, disk)])
+    files = host.read_project(disk, [existing_folder(project, disk)])
     for path, what in differences(adopted.config, files):
         yield problem("project-changed", f"{what} in the project; to follow: {how}", path)
     for name in adopted.failed:

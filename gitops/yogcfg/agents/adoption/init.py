@@ -8,7 +8,7 @@ from pathlib import Path
 
 from yogcfg import formats
 from yogcfg.agents.adoption._adoption import Adoption
-from yogcfg.agents.adoption._last_adoption import ADOPTS
+from yogcfg.agents.adoption._last_adoption import adoption_summary
 from yogcfg.agents.adoption.following import existing_folder
 from yogcfg.base.arguments import StrPath
 from yogcfg.base.disk import Disk
@@ -18,8 +18,7 @@ from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError
 from yogcfg.grants.changes import GrantChange, grant_changes
 from yogcfg.grants.providers import read_document
-from yogcfg.hosts.claude_code.host import ClaudeCode
-from yogcfg.hosts.interface import Engine
+from yogcfg.hosts.registry import host_of_project
 from yogcfg.policy.convergence import plan_convergence
 from yogcfg.policy.policy import Policy
 from yogcfg.policy.policy_file import BUILT_IN, VERSION, built_in_text, policy_text
@@ -37,7 +36,6 @@ from yogcfg.workspace.policies import policy_in_force
 from yogcfg.write.control import wider_refusal
 from yogcfg.write.guards import allowed
 from yogcfg.write.writer import Writer
-from yogcfg_templates import ROOT
 
 Confirm = Callable[[Sequence[str]], bool | None]
 
@@ -74,12 +72,12 @@ def init(
     Where `path` is no repository, `path/repo.git` is made. `policy` is a built-in's name or a file
     to commit, and `control` adds the rules that route tool calls through that command.
 
-    `from_project` adopts a Claude Code project in place of the starter, or merges what it has
+    `from_project` adopts a project in place of the starter, or merges what it has
     changed since. Its servers, its hooks and whatever widens need `control` allowed, or a yes from
     `confirm`, which is shown them first.
     """
     if from_project is not None and control:
-        raise InvalidInputError("usage", "--control is for litany, and --from for Claude Code")
+        raise InvalidInputError("usage", "--control is for litany, and cannot go with --from")
     wanted = _Wanted(policy, control, from_project, confirm, allow)
     try:
         context = Context.open(Options(repo=path))
@@ -115,7 +113,8 @@ class _Wanted:
         self._choice, self._control, self._allow = choice, control, allowed(allow)
         self._confirm = confirm or (lambda lines: None)
         self._folder = None if project is None else existing_folder(project, Disk())
-        self._policy = _chosen(choice or (ClaudeCode.name if self._folder else BUILT_IN[0]))
+        usual = host_of_project(self._folder).name if self._folder else BUILT_IN[0]
+        self._policy = _chosen(choice or usual)
         self._adoption: Adoption | None = None
         self._agreed: Collection[Widening] | None = None  # None while anything may be shown
 
@@ -166,17 +165,16 @@ class _Wanted:
         policy = committed or self._policy
         data = _with_control(policy, self._control) if self._control else policy.data
         after = snapshot.changed({layout.POLICY: Blob(data)})
-        engine, left_out = policy_of(after).engine, list[str]()
+        host, left_out = policy_of(after).host, list[str]()
         if self._folder:
-            summary = "follow the project" if snapshot.commit else ADOPTS
-            self._adoption = self._adoption or Adoption(
-                engine, self._folder, context.store, snapshot
-            )
+            summary = "follow the project" if snapshot.commit else adoption_summary(host)
+            self._adoption = self._adoption or Adoption(host, self._folder, context.store, snapshot)
             after, left_out = self._adoption.plan(context.store, snapshot, after, policy_of)
         elif snapshot.commit:
             summary = "add the tool-control rules" if committed else "add the policy"
         else:
-            summary, after = "start from the starter", after.changed(_starter(engine))
+            starter = {path: Blob(data) for path, data in host.starter_files().items()}
+            summary, after = "start from the starter", after.changed(starter)
         if not snapshot.commit:
             after = after.changed(plan_convergence(after, policy_of(after)).files)
         reasons = commit_reasons(server_changes(snapshot, after))
@@ -204,15 +202,6 @@ def _wider(before: Snapshot, after: Snapshot) -> tuple[Widening, ...]:
     """The record itself gives nothing: it only says what the other files now hold."""
     found = widenings(before, after) if before.commit else ()
     return tuple(each for each in found if each.path != layout.ADOPTED)
-
-
-def _starter(engine: Engine) -> dict[str, Change]:
-    files: dict[str, Change] = {}
-    for name in (engine.starter, engine.name or engine.starter):  # its own files win
-        folder = ROOT / "starters" / name
-        for path in filter(Path.is_file, sorted(folder.rglob("*"))):
-            files[path.relative_to(folder).as_posix()] = Blob(path.read_bytes())
-    return files
 
 
 def _chosen(choice: StrPath) -> formats.Document:

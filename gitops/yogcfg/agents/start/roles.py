@@ -5,7 +5,7 @@ No server is started here, and no `${VAR}` is expanded: each proxy does that for
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -49,15 +49,15 @@ class StartedRole:
             raise missing_role(snapshot, role)
         self._context, self._workspace, self._role = context, workspace, role
         granted = role_tools(context, workspace, snapshot, role)
-        self._engine, self._entries = granted.policy.engine, read_servers(snapshot)
+        self._host, self._entries = granted.policy.host, read_servers(snapshot)
         self._usable, self._withheld = granted.usable, dict(granted.withheld)
         self._settings, self._notes = providers.settings(role), list[str]()
         is_agent = self._follow_project(snapshot)
         setup = RoleSetup(snapshot, role, self._settings, env_only, is_agent)
-        self._host = self._engine.start(setup, command, context.store.disk)
+        self._start = self._host.start(setup, command, context.store.disk)
         self._obey_host()
         for server in self._servers():  # a host would start without the server, and say little
-            require_variables(server, self._host.is_set)
+            require_variables(server, self._start.is_set)
             if lacks_login(server):
                 context.store.disk.forget()
                 how = suggest("server login", server.name)
@@ -68,9 +68,7 @@ class StartedRole:
         return [tool for tool in self._usable if tool not in self._withheld]
 
     def command_line(self) -> list[str]:
-        built_in = [tool for tool in self.tools if server_of(tool) not in self._entries]
-        disk = self._context.store.disk
-        return self._host.command_line(built_in, self._proxies(), lambda files: keep(files, disk))
+        return self._start.command_line(self._built_in(), self._proxies(), self._keep)
 
     def variables(self, commit: str) -> dict[str, str]:
         tools = self.tools
@@ -82,6 +80,7 @@ class StartedRole:
             raise InvalidInputError("too-large", cause, f"give {self._role} fewer tools")
         policy = lasting_policy(self._context)
         return {
+            **self._start.variables(self._built_in(), self._proxies(), self._keep),
             "YOGCFG_REPO": self._context.store.root,
             "YOGCFG_WORKSPACE": as_argument(self._workspace),
             "YOGCFG_ROLE": self._role,
@@ -107,12 +106,12 @@ class StartedRole:
         if not (adopted and folders):
             return False
         try:
-            files = self._engine.read_project(store.disk, folders)
+            files = self._host.read_project(store.disk, folders)
         except InvalidInputError as error:
             error.hint = error.hint or f"fix it, or stop following the project: {stop_following()}"
             raise
         taken = following.taken_from(
-            self._role, self._usable, self._settings, self._entries, adopted, files, self._engine
+            self._role, self._usable, self._settings, self._entries, adopted, files, self._host
         )
         self._withheld |= taken.tools
         self._settings |= taken.settings
@@ -122,22 +121,28 @@ class StartedRole:
         return self._role != MAIN and self._role in {**adopted.config.roles, **files.config.roles}
 
     def _obey_host(self) -> None:
-        host, commands = self._host, self._commands()
+        start, commands = self._start, self._commands()
         refused = {
-            server.name: host.refuses_server(server)
-            or host.blocks_proxy(server, [commands[server.name]["command"], *arguments])
+            server.name: start.refuses_server(server)
+            or start.blocks_proxy(server, [commands[server.name]["command"], *arguments])
             for server in self._servers()
             for arguments in [commands[server.name]["args"]]
         }
-        guards = self._engine.guards(self._settings)
-        lost = [(guard, why) for guard in guards if (why := host.drops(guard.id))]
+        guards = self._host.guards(self._settings)
+        lost = [(guard, why) for guard in guards if (why := start.drops(guard.id))]
         for tool in self.tools:
             server = self._entries.get(server_of(tool) or "")
             shown = shown_tool(tool, server.host_name if server else None)
             unguarded = (f"{g.what} guards it, and {why}" for g, why in lost if g.covers(shown))
-            why = refused[server.name] if server else host.refuses_tool(tool)
+            why = refused[server.name] if server else start.refuses_tool(tool)
             if why := why or next(unguarded, None):
                 self._withheld[tool] = why
+
+    def _built_in(self) -> list[str]:
+        return [tool for tool in self.tools if server_of(tool) not in self._entries]
+
+    def _keep(self, files: Mapping[str, bytes]) -> str:
+        return keep(files, self._context.store.disk)
 
     def _servers(self) -> list[Server]:
         used = set(map(server_of, self.tools))
@@ -149,12 +154,12 @@ class StartedRole:
 
     def _proxies(self) -> dict[str, dict[str, Any]]:
         """By the names that the host's own rules use. Each is told what the tip cannot say."""
-        guards = [guard.id for guard in self._engine.guards(self._settings)]
+        guards = [guard.id for guard in self._host.guards(self._settings)]
         entries = {}
         for name, command in self._commands().items():
             withheld = [t for t in self._usable if t in self._withheld and server_of(t) == name]
             if guards or withheld:
-                in_force = (guard for guard in guards if not self._host.drops(guard))
+                in_force = (guard for guard in guards if not self._start.drops(guard))
                 command["env"] = {
                     GUARDS_IN_FORCE: ",".join(in_force),
                     WITHHELD_AT_START: ",".join(withheld),

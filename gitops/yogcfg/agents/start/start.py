@@ -10,7 +10,7 @@ from yogcfg.base.arguments import one_or_many
 from yogcfg.base.options import WritesWorkspace
 from yogcfg.base.suggestions import addressing, as_argument
 from yogcfg.errors import InvalidInputError, YogcfgError
-from yogcfg.hosts.registry import ENGINES
+from yogcfg.hosts.registry import host_of_program
 from yogcfg.policy.commands.checker import Checker
 from yogcfg.policy.commands.drift import drift
 from yogcfg.policy.results import ConvergeReport, DriftReport, DriftStatus
@@ -49,7 +49,7 @@ def prepare_exec(
     """Check a workspace, and give the command line and variables that start `role` from it.
 
     `converge` removes the drift first, `strict` does not start on notes, and `live` also compares
-    the servers with their pins. With `env_only`, the command gets none of the engine's flags.
+    the servers with their pins. With `env_only`, the command gets none of the host's flags.
     """
     words = one_or_many(command)
     if not words or (env_only and role is None):
@@ -101,15 +101,14 @@ def _started(
     if row.changes:
         snapshot = snapshot.changed(Checker(context).plan(name, snapshot).files)
     policy, program = policy_in_force(context, name, snapshot), os.path.basename(words[0])
-    engine, warnings = policy.engine, []
+    runs, warnings = host_of_program(program), []
     if role is None:
-        if program == engine.program:
+        if program == policy.host.program:
             warnings.append(f"without --role, {program} starts with its own tools and servers")
         return Start(check, None, tuple(words), {}, tuple(warnings))
-    for kind in ENGINES.values():
-        if program == kind.program != engine.program and not env_only:
-            why = f"the policy does not say `engine: {kind.name}`"
-            warnings.append(f"{program} is not held to the role's tools, since {why}")
+    if runs and program != policy.host.program and not env_only:
+        why = f"the policy does not say `engine: {runs.name}`"
+        warnings.append(f"{program} is not held to the role's tools, since {why}")
     started = StartedRole(context, name, snapshot, role, words, env_only=env_only)
     line, variables = tuple(started.command_line()), started.variables(commit)
     return Start(check, None, line, variables, (*warnings, *started.warnings()))

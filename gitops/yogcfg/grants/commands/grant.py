@@ -64,7 +64,7 @@ def grant(
     message: str | None = None,
     **_shared: Unpack[WritesWorkspace],
 ) -> GrantEdit:
-    """Let a role call tools, given by name or glob. A new role is made, if the engine allows.
+    """Let a role call tools, given by name or glob. A new role is made, if the host allows.
 
     `schema`, a file or a mapping, describes the input of a single tool. `read_only` takes only
     the tools that are annotated so.
@@ -96,7 +96,7 @@ def grant(
         described = tuple(
             tool
             for tool in wanted
-            if layout.description_path(tool) in files or toolbox.engine.text_path(tool) in files
+            if layout.description_path(tool) in files or toolbox.host.text_path(tool) in files
         )
         summary = f"{' '.join(added)} to {role}" if added else f"describe {' '.join(described)}"
         reasons = [message] if message else []

@@ -118,13 +118,11 @@ class _Revoking:
 
     def plan(self, name: str, snapshot: Snapshot) -> tuple[Plan, Outcome]:
         checker, grants = Checker(self.context), grants_of(snapshot)
-        engine = policy_in_force(self.context, name, snapshot).engine
+        host = policy_in_force(self.context, name, snapshot).host
         self._roles.update(grants)
         removed: dict[str, list[str]] = {}
         for role in self._chosen(grants) if self.batch or is_glob(self.role) else [self.role]:
-            held = {
-                each: granting.held_tools(snapshot, engine, role, each) for each in self.patterns
-            }
+            held = {each: granting.held_tools(snapshot, host, role, each) for each in self.patterns}
             removed[role] = list(dict.fromkeys(tool for each in held.values() for tool in each))
             self._tools.update(grants[role])
             self._matched.update(each for each in held if held[each])
@@ -134,7 +132,7 @@ class _Revoking:
         after = snapshot.changed(files)
         planned = checker.plan(name, after)
         for role, tools in removed.items():
-            unwanted = [*map(engine.canonical, tools), *self.patterns]
+            unwanted = [*map(host.canonical, tools), *self.patterns]
             granting.refuse_undone(after, planned, role, unwanted, granted=False)
         reasons = [self.message] if self.message else []
         reasons += [f"revoke {tool} from {role}" for role in losers for tool in removed[role]]

@@ -17,7 +17,7 @@ from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
 from yogcfg.hooks import ci_files, files, setups
 from yogcfg.hooks.setups import HookKind, Invocation
-from yogcfg.hosts.claude_code import hooks as claude_settings
+from yogcfg.hosts.registry import start_hooks
 from yogcfg.policy.policy_file import BUILT_IN, disk_policy
 from yogcfg.snapshot import layout
 from yogcfg.store import worktrees
@@ -26,18 +26,17 @@ from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.context import Context
 
 _GIT_HOOKS = (HookKind.PRE_COMMIT, HookKind.PRE_RECEIVE)
-_CI_FILES = {HookKind.GITHUB: ".github/workflows/yogcfg.yml", HookKind.GITLAB: ".gitlab-ci.yml"}
-_CLAUDE_FILE = ".claude/settings.local.json"  # the one that is not shared, as our paths are not
-_EDITORS = {
-    HookKind.CLAUDE_CODE: claude_settings.with_hooks,
-    HookKind.GITHUB: ci_files.with_workflow,
-    HookKind.GITLAB: ci_files.with_job,
+_CI_FILES: dict[str, str] = {
+    HookKind.GITHUB: ".github/workflows/yogcfg.yml",
+    HookKind.GITLAB: ".gitlab-ci.yml",
 }
+_OF_HOSTS = start_hooks()
+KINDS = (*_OF_HOSTS, *map(str, HookKind))
 
 
 @dataclass(frozen=True)
 class HookText:
-    kind: HookKind
+    kind: str
     text: str
 
 
@@ -45,7 +44,7 @@ class HookText:
 class HookChange:
     """`changed` says whether there was anything to write, in a dry run too."""
 
-    kind: HookKind
+    kind: str
     path: str
     changed: bool
     kept: str | None  # where the user's own Git hook lies while ours is installed
@@ -64,18 +63,18 @@ def hook_print(
 ) -> HookText:
     """The text of a set-up.
 
-    `workspace` is for systemd and claude-code, `converge` for systemd, `requirement` (what pip
+    `workspace` is for systemd and hosts, `converge` for systemd, `requirement` (what pip
     installs) for CI, and `program` (the yogcfg to run) for the rest.
     """
     kind = _kind(kind)
     call = _invocation(context, kind, workspace, policy, converge, requirement, program)
     if kind in _GIT_HOOKS:
         return HookText(kind, setups.git_hook(kind, call))
-    if kind is HookKind.SYSTEMD:
+    if kind == HookKind.SYSTEMD:
         return HookText(kind, setups.systemd(call))
-    if kind is HookKind.CLAUDE_CODE:
-        return HookText(kind, claude_settings.settings(call))
-    return HookText(kind, setups.github(call) if kind is HookKind.GITHUB else setups.gitlab(call))
+    if kind in _OF_HOSTS:
+        return HookText(kind, _OF_HOSTS[kind].text(call))
+    return HookText(kind, setups.github(call) if kind == HookKind.GITHUB else setups.gitlab(call))
 
 
 def hook_install(
@@ -98,7 +97,7 @@ def hook_install(
         warnings.append(
             "the job fails until the CI variable YOGCFG_REQUIREMENT says what to install"
         )
-    if kind is HookKind.GITHUB and not (context and _is_on_default_branch(context.store)):
+    if kind == HookKind.GITHUB and not (context and _is_on_default_branch(context.store)):
         warnings.append(
             "GitHub starts the daily run only from the repository's default branch: "
             "commit this file there too"
@@ -132,35 +131,35 @@ def _is_on_default_branch(store: Store) -> bool:
     return worktrees.current_branch(store) == f"refs/heads/{default}"
 
 
-def _edit(kind: HookKind, path: Path, call: Invocation | None, dry_run: bool) -> bool:
+def _edit(kind: str, path: Path, call: Invocation | None, dry_run: bool) -> bool:
     before = files.read(path)
-    after = _EDITORS[kind](before, str(path), call)
+    in_ci = ci_files.with_workflow if kind == HookKind.GITHUB else ci_files.with_job
+    after = (_OF_HOSTS[kind].edited if kind in _OF_HOSTS else in_ci)(before, str(path), call)
     if after != before and not dry_run:
         files.write(path, after)
     return after != before
 
 
-def _kind(name: str) -> HookKind:
-    try:
-        return HookKind(name)
-    except ValueError:
-        hint = near_matches(name, HookKind) or f"use one of {', '.join(HookKind)}"
-        raise InvalidInputError("usage", f"there is no set-up {name}", hint) from None
+def _kind(name: str) -> str:
+    if name not in KINDS:
+        hint = near_matches(name, KINDS) or f"use one of {', '.join(KINDS)}"
+        raise InvalidInputError("usage", f"there is no set-up {name}", hint)
+    return name
 
 
-def _place(context: Context | None, kind: HookKind, file: StrPath | None) -> Path:
-    if kind is HookKind.SYSTEMD:
+def _place(context: Context | None, kind: str, file: StrPath | None) -> Path:
+    if kind == HookKind.SYSTEMD:
         hint = f"paste `{suggest('hook print', 'systemd')}` into `systemctl edit NAME.service`"
         raise InvalidInputError("print-only", "the systemd set-up can only be printed", hint)
     if file is not None:
         if kind in _GIT_HOOKS and Path(file).name != kind:
             raise InvalidInputError("usage", f"git runs this hook only from a file named {kind}")
         return Path(file).absolute()
-    if kind is HookKind.CLAUDE_CODE:
-        return Path(_CLAUDE_FILE).absolute()
+    if kind in _OF_HOSTS:
+        return Path(_OF_HOSTS[kind].file).absolute()
     store = _required(context, kind).store
     if kind in _GIT_HOOKS:
-        folder = worktrees.hooks_folder(store, on_push=kind is HookKind.PRE_RECEIVE)
+        folder = worktrees.hooks_folder(store, on_push=kind == HookKind.PRE_RECEIVE)
         if os.path.exists(folder) and not os.path.isdir(folder):
             cause = f"git runs no hooks here, because {folder} is not a folder"
             raise InvalidInputError(
@@ -179,7 +178,7 @@ def _place(context: Context | None, kind: HookKind, file: StrPath | None) -> Pat
 
 def _invocation(
     context: Context | None,
-    kind: HookKind,
+    kind: str,
     workspace: str,
     policy: StrPath | None,
     converge: bool,
@@ -188,7 +187,7 @@ def _invocation(
 ) -> Invocation:
     in_ci = kind in _CI_FILES
     misplaced = {
-        "--converge": converge and kind is not HookKind.SYSTEMD,
+        "--converge": converge and kind != HookKind.SYSTEMD,
         "--requirement": requirement is not None and not in_ci,
         "--program": program is not None and in_ci,
     }
@@ -237,7 +236,7 @@ def _program(given: StrPath | None) -> str:
     raise NotFoundError("no-program", "the yogcfg program is not on PATH", "pass --program PATH")
 
 
-def _required(context: Context | None, kind: HookKind) -> Context:
+def _required(context: Context | None, kind: str) -> Context:
     if context is None:
         cause = f"the {kind} set-up needs a repository, and there is none here"
         raise NotFoundError("not-a-repository", cause, "name one with -C PATH")

@@ -14,6 +14,7 @@ from yogcfg.errors import InvalidInputError
 from yogcfg.hooks.setups import Invocation
 from yogcfg.snapshot import layout
 
+FILE = ".claude/settings.local.json"  # the one that is not shared, as our paths are not
 _EVENT = ("hooks", "SessionStart")
 _CREATED = ("file", "hooks", "event", "group")  # each implies those after it
 _MARK = re.compile(rf" # yogcfg hook: ({'|'.join(_CREATED)})$")

@@ -1,6 +1,6 @@
 """What Claude Code needs of a workspace. Its start and its projects load only when asked for."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from yogcfg import formats
@@ -9,7 +9,15 @@ from yogcfg.base.text import decode
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.findings import Finding, problem
 from yogcfg.hosts.claude_code import guards
-from yogcfg.hosts.interface import Config, Engine, Guard, HostStart, RoleSetup
+from yogcfg.hosts.interface import (
+    Availability,
+    Config,
+    Guard,
+    Host,
+    HostStart,
+    RoleSetup,
+    StartHooks,
+)
 from yogcfg.servers.entries import Server, read_servers
 from yogcfg.servers.names import server_of, shown_tool
 from yogcfg.snapshot import layout
@@ -25,15 +33,23 @@ RESERVED_SERVERS = (
 )
 
 
-class ClaudeCode(Engine):
+class ClaudeCode(Host):
     name = "claude-code"
+    title = "Claude Code"
     table = "claude-code"
     starter = "claude-code"
     program = "claude"
-    drops_unknown = True
-    guard_keys = guards.KEYS
+    project_paths = (".claude", ".mcp.json")
 
-    def needs_description(self, tool: str) -> bool:
+    def availability(
+        self, is_vouched: Callable[[], bool], is_described: Callable[[], bool]
+    ) -> Availability:
+        return Availability.UNKNOWN
+
+    def why_ignored(self, is_known: Callable[[], bool]) -> str | None:
+        return None if is_known() else f"{self.name} does not know it, and would drop it silently"
+
+    def needs_description(self, tool: str, *, is_pinned: bool) -> bool:
         # It brings its own. Any other name is reported as unknown, and no schema would help.
         return False
 
@@ -64,6 +80,9 @@ class ClaudeCode(Engine):
     def why_dropped(self, tool: str, server: Server | None) -> str | None:
         return (dropped := _why_dropped(tool, server)) and dropped[1]
 
+    def guarding_keys(self, settings: Mapping[str, Any]) -> list[str]:
+        return [key for key in guards.KEYS if settings.get(key)]
+
     def guards(self, settings: Mapping[str, Any]) -> Iterator[Guard]:
         return guards.guards(settings, self.aliases)
 
@@ -77,6 +96,11 @@ class ClaudeCode(Engine):
         from yogcfg.hosts.claude_code.start import ClaudeStart
 
         return ClaudeStart(setup, command, disk, _soul(setup.snapshot, setup.role))
+
+    def hooks(self) -> StartHooks:
+        from yogcfg.hosts.claude_code import hooks
+
+        return StartHooks(hooks.FILE, hooks.settings, hooks.with_hooks)
 
     def read_project(self, disk: Disk, folders: Sequence[str]) -> "ProjectFiles":
         from yogcfg.hosts.claude_code.project import read_project

@@ -19,7 +19,7 @@ from yogcfg.grants.providers import shaped
 from yogcfg.hosts.claude_code import guards
 from yogcfg.hosts.claude_code.host import RESERVED_SERVERS
 from yogcfg.hosts.claude_code.settings import SHARED, Settings, read_document, read_object
-from yogcfg.hosts.interface import Engine
+from yogcfg.hosts.interface import Host
 from yogcfg.hosts.project import MAIN, Agent, ProjectConfig, ProjectFiles
 from yogcfg.servers.credentials import with_variables
 from yogcfg.servers.entries import EXPOSABLE, Server, parse_server
@@ -34,14 +34,14 @@ _WITH_BASH = ("Monitor", "PowerShell")  # these take a shell command too
 _DEEPEST = 10
 
 
-def read_project(engine: Engine, disk: Disk, folders: Sequence[str]) -> ProjectFiles:
+def read_project(host: Host, disk: Disk, folders: Sequence[str]) -> ProjectFiles:
     """`folders` run from the project's root down to where the agent starts. The last one wins."""
-    return _Reader(engine, disk, folders).read()
+    return _Reader(host, disk, folders).read()
 
 
 class _Reader:
-    def __init__(self, engine: Engine, disk: Disk, folders: Sequence[str]) -> None:
-        self._engine, self._disk, self._folders = engine, disk, folders
+    def __init__(self, host: Host, disk: Disk, folders: Sequence[str]) -> None:
+        self._host, self._disk, self._folders = host, disk, folders
         self._settings = Settings.shared(disk, folders[0])
         self._denied = [
             str(rule).strip() for rule, _ in self._settings.items("permissions", "deny")
@@ -194,7 +194,7 @@ class _Reader:
             if _is_scoped(entry):
                 why = "it allows only some calls, and a grant allows all"
             elif name == "*" or re.fullmatch(r"[\w-]+|mcp__[\w-]+__\*", name, re.ASCII):
-                yield from self._ours(self._engine.canonical(name))
+                yield from self._ours(self._host.canonical(name))
                 continue
             else:
                 why = "Claude Code takes no such name or glob here, so it gives nothing"
@@ -202,8 +202,8 @@ class _Reader:
 
     def _taken(self, rules: Iterable[str]) -> Globs:
         names = [spelt_glob(rule.partition("(")[0].strip()) for rule in rules]
-        ours = self._engine.globs(each for name in names for each in self._ours(name))
-        patterns = {self._engine.canonical(each) for each in ours.patterns} - self._engine.retired
+        ours = self._host.globs(each for name in names for each in self._ours(name))
+        patterns = {self._host.canonical(each) for each in ours.patterns} - self._host.retired
         return Globs.of([*patterns, *(_WITH_BASH if "Bash" in ours else ())])
 
     def _ours(self, pattern: str) -> Iterator[str]:

@@ -1,25 +1,45 @@
 """litany, which starts each agent straight from a config commit."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
 
 from yogcfg import formats
 from yogcfg.grants.findings import Finding
-from yogcfg.hosts.interface import Config, Engine
+from yogcfg.grants.providers import missing_role
+from yogcfg.hosts.interface import Availability, Config, Host
 from yogcfg.hosts.litany import start as litany_start
+from yogcfg.hosts.litany.homes import install_folders
 from yogcfg.snapshot.tree import Snapshot
 
 
-class Litany(Engine):
-    name = "litany"
+class Litany(Host):
+    name = title = "litany"
     table = "litany"
     paths = (litany_start.VERSION, litany_start.WORKFLOW_FILE, litany_start.MANIFEST_FILE)
-    role_keys = litany_start.ROLE_KEYS
-    reads_pins = False
-    holds_agents = True
 
-    @property
-    def trusts_descriptions(self) -> bool:
-        return self.release is None
+    def availability(
+        self, is_vouched: Callable[[], bool], is_described: Callable[[], bool]
+    ) -> Availability:
+        if is_vouched():
+            return Availability.CALLABLE
+        may_be_new = self.release is None and is_described()
+        return Availability.DESCRIBED if may_be_new else Availability.UNKNOWN
+
+    def kept_while_running(self, revoked: Iterable[str]) -> list[str]:
+        return []  # its agents follow the tip
+
+    def may_hold_agents(self, git_dir: str) -> bool:
+        import shutil  # only a fork asks
+
+        homes = map(os.path.realpath, install_folders())
+        is_installed = os.path.dirname(os.path.dirname(git_dir)) in homes
+        return bool(is_installed or shutil.which("litany") or shutil.which("yog"))
+
+    def check_new_role(self, snapshot: Snapshot, role: str) -> None:
+        raise missing_role(snapshot, role)  # it would lack a provider and a model
+
+    def needs_description(self, tool: str, *, is_pinned: bool) -> bool:
+        return True
 
     def text_path(self, tool: str) -> str:
         return litany_start.text_path(tool)

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from yogcfg.grants.descriptions import Schema, parse_schema
 from yogcfg.grants.findings import Finding, note
@@ -18,14 +18,26 @@ _GRANT = re.compile(rb"    tools: \[[^\]\"'*&!]*\]\r?")
 class Yog(Litany):
     """Its release is that of the litany inside it."""
 
-    name = "yog"
-    pruned_roles = ("worker",)
-    one_line_roles = ("worker",)
+    name = title = "yog"
 
     @functools.cached_property
     def schemas(self) -> Mapping[str, Schema]:
         data = (ROOT / "tools" / "clients.json").read_bytes()
         return {"clients": parse_schema(data, "clients.json")}
+
+    def why_removed(self, role: str, tool: str, is_vouched: Callable[[], bool]) -> str | None:
+        if role != "worker" or tool in self.tools or tool in self.injected or is_vouched():
+            return None
+        return (
+            f"{self.name} removes {tool} from {role} at each start; to keep it, add the row "
+            f"`{tool}: opaque`, or a narrower class, under `rules:` in default's "
+            f"{layout.CAPABILITY}"
+        )
+
+    def laid_out(
+        self, data: bytes, role: str, tools: Sequence[str], before: Providers | None
+    ) -> bytes:
+        return data if role == "worker" else super().laid_out(data, role, tools, before)
 
     def findings(self, committed: Config, converged: Config) -> Iterator[Finding]:
         yield from super().findings(committed, converged)

@@ -59,7 +59,7 @@ class Lasting:
     def _grant(
         self, role: str, merged: tuple[str, ...], withheld: dict[tuple[str, str], str]
     ) -> Iterator[str]:
-        canonical = self.tools.engine.canonical
+        canonical = self.tools.host.canonical
         mine, other = (self._held(side, role) for side in (self.ours, self.theirs))
         has = {*map(canonical, merged)}
         for tool in merged:
@@ -133,10 +133,10 @@ class Lasting:
             return False
 
     def _names(self, tool: str) -> list[str]:
-        return self.tools.pinned.names(self.tools.engine.canonical(tool))
+        return self.tools.pinned.names(self.tools.host.canonical(tool))
 
     def _held(self, side: Snapshot, role: str) -> dict[str, str]:
         """A role's tools by their targets, each as it is written."""
         grants = readable_grants(side)
         tools = () if isinstance(grants, InvalidInputError) else grants.get(role, ())
-        return {self.tools.engine.canonical(tool): tool for tool in tools}
+        return {self.tools.host.canonical(tool): tool for tool in tools}

@@ -11,7 +11,7 @@ from yogcfg.errors import ConflictError, InvalidInputError, RefusedError
 from yogcfg.grants.changes import grant_changes
 from yogcfg.grants.findings import FindingKind
 from yogcfg.grants.providers import grants_of
-from yogcfg.hosts.interface import Engine
+from yogcfg.hosts.interface import Host
 from yogcfg.lineage.ancestry import Lineages, too_shallow, unrelated
 from yogcfg.lineage.commands._lasting import Lasting, Source
 from yogcfg.lineage.file_merge import Choices, merge_files, virtual_base
@@ -34,7 +34,7 @@ from yogcfg.store.graph import Graph
 from yogcfg.store.repository import Store
 from yogcfg.store.text_merge import merge_text
 from yogcfg.workspace.context import Context
-from yogcfg.workspace.policies import engine_in_force, policy_in_force
+from yogcfg.workspace.policies import host_in_force, policy_in_force
 
 Paths = str | Sequence[str]
 
@@ -129,11 +129,11 @@ def merge(
         tips = (ours.commit, theirs.commit)
         if Graph(store, tips).ahead_behind(*tips) is None:
             raise too_shallow(f"merge {source} safely")
-    engine = engine_in_force(context, workspace, ours)
-    base = _one_base(store, bases, engine)
+    host = host_in_force(context, workspace, ours)
+    base = _one_base(store, bases, host)
     for undo in kin.redone if kin else ():
         done, undone = map(store.snapshot, (store.commit(undo).parents[0], undo))
-        base = virtual_base(done, base, undone, merge_text, engine)
+        base = virtual_base(done, base, undone, merge_text, host)
     excepted: list[tuple[str, str]] = []
     # What cannot be read now is reported by converging the result, unless the merge mends it.
     with contextlib.suppress(InvalidInputError, RefusedError):
@@ -141,7 +141,7 @@ def merge(
             base, excepted = _excepting(
                 policy_in_force(context, workspace, ours), source, base, theirs
             )
-    files = merge_files(base, ours, theirs, merge_text, choices, engine)
+    files = merge_files(base, ours, theirs, merge_text, choices, host)
     if files.conflicts:
         rows = "".join(f"\n{path}: {why}" for path, why in sorted(files.conflicts.items()))
         first = shlex.quote(min(files.conflicts))
@@ -155,7 +155,7 @@ def merge(
             changes.pop(path, None)
     merged = ours.changed(changes)
     policy = policy_in_force(context, workspace, merged)
-    revocations = _revocations(store, workspace, source, engine, ours, theirs, bases, kin)
+    revocations = _revocations(store, workspace, source, host, ours, theirs, bases, kin)
     relation, tools = kin.source if kin else Source.COPY, Toolbox(policy, merged)
     lasting = Lasting(store, workspace, relation, revocations, ours, theirs, tools).corrections()
     if lasting.changes:
@@ -198,7 +198,7 @@ def _revocations(
     store: Store,
     workspace: str,
     source: str,
-    engine: Engine,
+    host: Host,
     ours: Snapshot,
     theirs: Snapshot,
     bases: Sequence[str],
@@ -207,12 +207,12 @@ def _revocations(
     tip = ours.commit or ""
     if kin is None:
         log = GrantHistory(store)
-        return Revocations(log, workspace, engine, tip, [theirs.commit or ""], since=bases)
+        return Revocations(log, workspace, host, tip, [theirs.commit or ""], since=bases)
     is_child = kin.source is Source.CHILD
     return Revocations(
         kin.log,
         workspace,
-        engine,
+        host,
         tip,
         kin.commits,
         since=[kin.fork_commit],
@@ -271,12 +271,12 @@ def _unreviewed(
     ]
 
 
-def _one_base(store: Store, bases: Sequence[str], engine: Engine) -> Snapshot:
+def _one_base(store: Store, bases: Sequence[str], host: Host) -> Snapshot:
     """Merges that crossed leave several bases. Picking one could undo what another holds."""
     if not bases:
         return Snapshot(store)
     base = store.snapshot(bases[0])
     for count, other in enumerate(bases[1:], 1):
-        older = _one_base(store, history.merge_bases(store, other, *bases[:count]), engine)
-        base = virtual_base(older, base, store.snapshot(other), merge_text, engine)
+        older = _one_base(store, history.merge_bases(store, other, *bases[:count]), host)
+        base = virtual_base(older, base, store.snapshot(other), merge_text, host)
     return base

@@ -1,7 +1,5 @@
 """Give a workspace its parent: by forking it, or by adopting a branch that git made."""
 
-import os
-import shutil
 from dataclasses import dataclass, replace
 from typing import Unpack
 
@@ -10,6 +8,7 @@ from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import ConflictError, InvalidInputError, NotFoundError, RefusedError, YogcfgError
 from yogcfg.grants.providers import grants_of
+from yogcfg.hosts.registry import HOSTS
 from yogcfg.lineage.ancestry import ADOPT, Lineages, too_shallow, unrelated
 from yogcfg.lineage.grant_merge import with_grants
 from yogcfg.lineage.names import checked_name, rival
@@ -25,7 +24,6 @@ from yogcfg.store.names import workspace_name
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.context import Context, operation
-from yogcfg.workspace.fleet import install_folders
 from yogcfg.workspace.policies import policy_in_force
 from yogcfg.write.writer import Writer
 
@@ -161,14 +159,11 @@ def _is_run_by_litany(context: Context, name: str, snapshot: Snapshot) -> bool:
         return False
     if store.refs.scan(layout.AGENTS):
         return True
-    homes = map(os.path.realpath, install_folders())
-    is_installed = os.path.dirname(os.path.dirname(store.git_dir)) in homes
-    if not (is_installed or shutil.which("litany") or shutil.which("yog")):
-        return False
     try:
-        return policy_in_force(context, name, snapshot).engine.holds_agents
-    except YogcfgError:
-        return True  # litany does not read the policy
+        hosts = [policy_in_force(context, name, snapshot).host]
+    except YogcfgError:  # no host reads the policy, so any of them may run it
+        hosts = [kind() for kind in HOSTS.values()]
+    return any(each.may_hold_agents(store.git_dir) for each in hosts)
 
 
 def _is_key(text: str) -> bool:

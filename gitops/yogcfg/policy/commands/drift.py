@@ -18,7 +18,7 @@ from yogcfg.store import history, worktrees
 from yogcfg.store.names import exact_name
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Fleet, Progress
-from yogcfg.workspace.policies import engine_in_force, require_policy
+from yogcfg.workspace.policies import host_in_force, require_policy
 from yogcfg.workspace.selection import Names, listed, select
 
 if TYPE_CHECKING:
@@ -174,8 +174,8 @@ def _with_project(
     if row.error or row.name is None:
         return row
     try:
-        engine = engine_in_force(checker.context, row.name, snapshot)
-        found = project_findings(engine, snapshot, checker.store.disk, row.name, project)
+        host = host_in_force(checker.context, row.name, snapshot)
+        found = project_findings(host, snapshot, checker.store.disk, row.name, project)
         return _with_findings(row, found)
     except YogcfgError as error:
         return WorkspaceDrift.failed(row.name, row.repository, row.tip, error)

@@ -16,7 +16,7 @@ def describe_grants(
         for tool in dict.fromkeys(granted):
             holders.setdefault(tool, []).append(role)
     for tool, roles in holders.items():
-        if tools.is_dropped(tool) or (tools.is_of_server(tool) and tools.defined(tool) is None):
+        if tools.why_dropped(tool) or (tools.is_of_server(tool) and tools.defined(tool) is None):
             continue  # its role has a problem for it already
         subject = f"{tool} is granted to {', '.join(roles)}"
         if obstacle := _obstacle(tools, tool):

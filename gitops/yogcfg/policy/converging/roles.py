@@ -6,8 +6,9 @@ from yogcfg import formats
 from yogcfg.errors import NotFoundError
 from yogcfg.grants.globs import EVERYWHERE, is_glob, nearly_matches
 from yogcfg.grants.providers import Providers, grant_keys, read_providers
+from yogcfg.hosts.interface import Availability
 from yogcfg.policy.converging.draft import Draft, Verb
-from yogcfg.policy.toolbox import Availability, Ban, Toolbox
+from yogcfg.policy.toolbox import Ban, Toolbox
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob
 
@@ -38,7 +39,7 @@ class _Role:
 
     def changes(self, granted: tuple[str, ...] | None) -> tuple[list[str], list[str]]:
         """The tools to add, and those to remove."""
-        name, wanted, canonical = self._name, self._wanted, self._tools.engine.canonical
+        name, wanted, canonical = self._name, self._wanted, self._tools.host.canonical
         if granted is None:
             if wanted.key == name or wanted.require or wanted.require_all:
                 self._note("no-grant", f"{name} has no tools list, so it is left alone", "")
@@ -47,9 +48,8 @@ class _Role:
         kept = [tool for tool in stays if stays[tool]]
         held = set(map(canonical, kept))
         add = [tool for tool in self._required() if tool not in held and self._may_join(tool)]
-        if name in self._tools.engine.pruned_roles:
-            for tool in (*kept, *add):
-                self._check_vouched(tool)
+        for tool in (*kept, *add):
+            self._check_vouched(tool)
         return add, [tool for tool in stays if not stays[tool]]
 
     def _may_stay(self, tool: str) -> bool:
@@ -65,9 +65,8 @@ class _Role:
                 self._problem(code, f"{tool} is granted to {name} though {ban.why}; {advice}", tool)
                 return True
             return False
-        if tools.is_dropped(tool):
-            message = f"{tool} is granted to {name}, but {tools.why_dropped(tool)}"
-            self._problem("unknown-tool", message, tool)
+        if why := tools.why_dropped(tool):
+            self._problem("unknown-tool", f"{tool} is granted to {name}, but {why}", tool)
         elif not prune:
             self._check_provided(tool)
         elif (availability := tools.availability(tool)) is Availability.UNKNOWN:
@@ -90,24 +89,22 @@ class _Role:
         self._note("not-provided", f"{tool} is granted to {self._name}, but {why}", tool)
 
     def _check_vouched(self, tool: str) -> None:
-        tools, engine = self._tools, self._tools.engine
-        if tool in engine.tools or tool in engine.injected or tools.banned(self._name, tool):
-            return
-        with contextlib.suppress(NotFoundError):
-            if any(tools.policy.rows_on(tool)):
-                return
-        message = (
-            f"{engine.name} removes {tool} from {self._name} at each start; to keep it, add the "
-            f"row `{tool}: opaque`, or a narrower class, under `rules:` in default's "
-            f"{layout.CAPABILITY}"
-        )
-        self._note("not-vouched", message, tool)
+        tools = self._tools
+
+        def is_vouched() -> bool:
+            with contextlib.suppress(NotFoundError):
+                return any(tools.policy.rows_on(tool))
+            return False
+
+        why = tools.host.why_removed(self._name, tool, is_vouched)
+        if why and not tools.banned(self._name, tool):
+            self._note("not-vouched", why, tool)
 
     def _required(self) -> list[str]:
         tools = self._tools
         if not self._wanted.require_all:
             return list(self._wanted.require)
-        offered = sorted(tools.policy.catalog - tools.engine.injected)
+        offered = sorted(tools.policy.catalog - tools.host.injected)
         return [t for t in offered if not (tools.is_of_server(t) or tools.banned(self._name, t))]
 
     def _may_join(self, tool: str) -> bool:
@@ -130,8 +127,8 @@ class _Role:
             return ban.ban.value, ban.why
         if fault := tools.fault(tool):
             return "unusable-tool", fault
-        if tools.is_dropped(tool):
-            return "unknown-tool", tools.why_dropped(tool)
+        if why := tools.why_dropped(tool):
+            return "unknown-tool", why
         if not tools.can_describe(tool):
             return "no-schema", "there is no schema for it; add one to the policy's tools"
         if self._wanted.prune and tools.availability(tool) is Availability.UNKNOWN:
@@ -165,7 +162,7 @@ def _check_near_misses(draft: Draft, tools: Toolbox, providers: Providers) -> No
     for does, globs, covers in (*entries, ("retires", policy.retired, bool)):
         granted = (names for role, names in providers.grants.items() if covers(role))
         held = {tool for names in granted for tool in names if tool not in globs}
-        for name in sorted(globs.patterns - tools.names - {*tools.engine.retired}):
+        for name in sorted(globs.patterns - tools.names - {*tools.host.retired}):
             if near := min((tool for tool in held if nearly_matches(name, tool)), default=None):
                 message = f"the policy {does} {name}, which does not match {near}; is it misspelt?"
                 draft.note("no-effect", message, _FILE)

@@ -5,14 +5,14 @@ import re
 from collections.abc import Collection, Iterable
 
 from yogcfg.grants.globs import Globs, Scope, is_glob
-from yogcfg.hosts.interface import Engine
+from yogcfg.hosts.interface import Host
 from yogcfg.policy.policy import Denial
 
 
-def uncovered_grants(old: Collection[str], new: Iterable[str], engine: Engine) -> list[str]:
+def uncovered_grants(old: Collection[str], new: Iterable[str], host: Host) -> list[str]:
     """The grants of `new` that allow a call which `old` does not."""
-    held = set(map(engine.canonical, old))
-    return [tool for tool in dict.fromkeys(new) if engine.canonical(tool) not in held]
+    held = set(map(host.canonical, old))
+    return [tool for tool in dict.fromkeys(new) if host.canonical(tool) not in held]
 
 
 def still_denied(denials: Iterable[Denial], old: Denial, tool: str, role: str) -> bool:

@@ -12,7 +12,7 @@ from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.grants.descriptions import described_tool
 from yogcfg.grants.providers import grants_of, read_document
-from yogcfg.hosts.interface import Engine
+from yogcfg.hosts.interface import Host
 from yogcfg.policy.policy import Policy
 from yogcfg.policy.policy_file import EMPTY_POLICY, committed_policy
 from yogcfg.policy.wider.control_files import REVIEW_FILES, changed_control_files
@@ -35,11 +35,11 @@ def widenings(
 ) -> tuple[Widening, ...]:
     """Each way in which `after` is wider than `before`. None means the same or narrower.
 
-    `policies` are those in force for the two trees. They name the engine and more control files,
+    `policies` are those in force for the two trees. They name the host and more control files,
     as do the policies that the trees hold themselves.
     """
     known = [*policies, *_own_policies(before, after)] or [EMPTY_POLICY]
-    engine = known[0].engine
+    host = known[0].host
     found: list[Widening] = []
     has_servers = False
     for file in changed_control_files(before, after, known):
@@ -47,7 +47,7 @@ def widenings(
         if is_plain and (file.path == layout.SERVERS or is_pin(file.path)):
             has_servers = True
         else:
-            found += _or_unreadable(file.path, _file(before, after, file, engine))
+            found += _or_unreadable(file.path, _file(before, after, file, host))
     if has_servers:
         found += _or_unreadable(layout.SERVERS, _servers(before, after))
     kinds = list(WideningKind)
@@ -68,12 +68,10 @@ def _or_unreadable(path: str, found: Iterable[Widening]) -> Iterator[Widening]:
         yield Widening(WideningKind.UNKNOWN, path, f"it cannot be judged: {error.message}")
 
 
-def _file(
-    before: Snapshot, after: Snapshot, file: Difference, engine: Engine
-) -> Iterator[Widening]:
+def _file(before: Snapshot, after: Snapshot, file: Difference, host: Host) -> Iterator[Widening]:
     path, change = file.path, ChangeKind.of(file)
     if path == layout.PROVIDERS:
-        yield from role_widenings(before, after, engine)
+        yield from role_widenings(before, after, host)
     elif path == layout.POLICY:
         yield from policy_widenings(before, after)
     elif layout.is_under(path, *REVIEW_FILES):
@@ -91,7 +89,7 @@ def _file(
         folder, _, name = path.removesuffix(".md").partition("/")
         role = name if folder == layout.SOULS and path.endswith(".md") else None
         stem = name.rpartition("/")[2]
-        tool = described_tool(path) or (stem if engine.text_path(stem) == path else None)
+        tool = described_tool(path) or (stem if host.text_path(stem) == path else None)
         if change is ChangeKind.REMOVED and _is_unused(before, after, role, tool):
             return
         if not (described_tool(path) and _same_schema(before, after, file)):

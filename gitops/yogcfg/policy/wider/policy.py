@@ -45,11 +45,11 @@ def _unjudged(old: Any, new: Any, *keys: str) -> Iterator[Widening]:
 
 
 def _denials(old: _Side, new: _Side) -> Iterator[Widening]:
-    engine = old.policy.engine
+    host = old.policy.host
     for denial, entry in zip(old.policy.denials, old.written.get("deny", ()), strict=True):
         for tool in map(str, entry["tools"]):
             # The name as it is written, and the tools that it stands for by another spelling.
-            forms = engine.globs([tool]).patterns - engine.aliases.keys()
+            forms = host.globs([tool]).patterns - host.aliases.keys()
             for role in patterns(denial.roles):
                 if all(still_denied(new.policy.denials, denial, form, role) for form in forms):
                     continue
@@ -79,7 +79,7 @@ def _roles(old: _Side, new: _Side) -> Iterator[Widening]:
         was, now = old.policy.role(key), new.policy.role(key)
         if now.require_all and not was.require_all:
             yield Widening(WideningKind.GRANT, _FILE, f"{key} is required to hold all tools", key)
-        for tool in uncovered_grants(was.require, now.require, new.policy.engine):
+        for tool in uncovered_grants(was.require, now.require, new.policy.host):
             message = f"{key} is required to hold {tool}"
             yield Widening(WideningKind.GRANT, _FILE, message, key, tool)
         if was.prune and not now.prune:

@@ -6,7 +6,7 @@ from typing import Any
 from yogcfg import formats
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.providers import Providers, Role, read_providers
-from yogcfg.hosts.interface import Engine
+from yogcfg.hosts.interface import Host
 from yogcfg.policy.wider.coverage import uncovered_grants
 from yogcfg.policy.wider.results import Widening, WideningKind
 from yogcfg.servers.fields import field_differences
@@ -18,7 +18,7 @@ _FILE = layout.PROVIDERS
 _GUARDS = ("hooks", "permissionMode", "maxTurns", "isolation")
 
 
-def role_widenings(before: Snapshot, after: Snapshot, engine: Engine) -> Iterator[Widening]:
+def role_widenings(before: Snapshot, after: Snapshot, host: Host) -> Iterator[Widening]:
     """Where `before` cannot be read, all that `after` has counts as new."""
     try:
         old = read_providers(before)
@@ -30,7 +30,7 @@ def role_widenings(before: Snapshot, after: Snapshot, engine: Engine) -> Iterato
         yield Widening(WideningKind.UNKNOWN, _FILE, "it is removed")
         return
     for name, role in new.roles.items():
-        yield from _role(old.roles.get(name) if old else None, role, engine)
+        yield from _role(old.roles.get(name) if old else None, role, host)
     for field in field_differences(_beside_roles(old), _beside_roles(new)):
         yield Widening(WideningKind.UNKNOWN, _FILE, field_line(field))
     was, now = ({*side.document.foreign_tags()} if side else set() for side in (old, new))
@@ -38,20 +38,20 @@ def role_widenings(before: Snapshot, after: Snapshot, engine: Engine) -> Iterato
         yield Widening(WideningKind.UNKNOWN, _FILE, f"the tag of {place} changes")
 
 
-def _role(old: Role | None, new: Role, engine: Engine) -> Iterator[Widening]:
+def _role(old: Role | None, new: Role, host: Host) -> Iterator[Widening]:
     name = new.name
     if old is None:
         yield Widening(WideningKind.GRANT, _FILE, f"{name} is a new role", name)
     elif old.tools is not None and new.tools is None:
         yield Widening(WideningKind.UNKNOWN, _FILE, f"{name} no longer has a tools list", name)
-    for tool in uncovered_grants((old and old.tools) or (), new.tools or (), engine):
+    for tool in uncovered_grants((old and old.tools) or (), new.tools or (), host):
         yield Widening(WideningKind.GRANT, _FILE, f"{name} gains {tool}", name, tool)
     had = old.settings if old else {}
     for key in {**had, **new.settings}:
         was, now = had.get(key, formats.MISSING), new.settings.get(key, formats.MISSING)
         if key == "tools" or (key == "maxTurns" and _is_lower(was, now)):
             continue
-        if key != "maxTurns" and engine.tightened({key: was} if key in had else {}, {key: now}):
+        if key != "maxTurns" and host.tightened({key: was} if key in had else {}, {key: now}):
             continue
         kind = WideningKind.GUARD if key in _GUARDS else WideningKind.UNKNOWN
         for field in field_differences(was, now, key):

@@ -12,7 +12,7 @@ from yogcfg.base.suggestions import suggest
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.grants.globs import Globs
-from yogcfg.hosts.interface import Engine
+from yogcfg.hosts.interface import Host
 from yogcfg.policy.policy import Denial, Policy
 from yogcfg.review.report.sharing import Shared, union
 from yogcfg.review.status.shared_claims import Among
@@ -84,7 +84,7 @@ class Rules(NamedTuple):
     """What the page says of a policy besides its denials."""
 
     name: str
-    engine: str
+    host: str
 
 
 @dataclass
@@ -140,28 +140,28 @@ class Access:
                         versions[key] = _pinned(snapshot, server.name)
                     servers.add((server, versions[key]), bits[name])
         policy = pinned_policy(statuses.context).whole
-        self._add_grants(grants, policy.engine)
-        self._add_servers(servers, policy.engine)
+        self._add_grants(grants, policy.host)
+        self._add_servers(servers, policy.host)
         self._add_policy(policy, bits)
 
-    def _add_grants(self, grants: Shared[Grant], engine: Engine) -> None:
+    def _add_grants(self, grants: Shared[Grant], host: Host) -> None:
         for grant, among in grants.items():
             self.grants.add(grant, among)
             for name in grant.tools:
-                self._tool(name, engine).holders.add((grant.role, name), among)
+                self._tool(name, host).holders.add((grant.role, name), among)
 
-    def _add_servers(self, servers: Shared[tuple[Server, PinnedServer]], engine: Engine) -> None:
+    def _add_servers(self, servers: Shared[tuple[Server, PinnedServer]], host: Host) -> None:
         versions = Shared[PinnedServer]()
         for (server, pinned), among in servers.items():
             self.servers[pinned].add(_launch(server), among)
             versions.add(pinned, among)
         for pinned, among in versions.items():
             for name, pin in pinned.tools:
-                self._tool(name, engine).pins.add(pin, among)
+                self._tool(name, host).pins.add(pin, among)
 
     def _add_policy(self, policy: Policy, bits: dict[str, Among]) -> None:
-        engine = " ".join(filter(None, (policy.engine.name, policy.engine.asked)))
-        self.policies.add(Rules(policy.name, engine), union(bits.values()))
+        host = " ".join(filter(None, (policy.host.name, policy.host.asked)))
+        self.policies.add(Rules(policy.name, host), union(bits.values()))
         for denial in policy.denials:
             refusal = _refusal(denial)
             bound = union(bit for name, bit in bits.items() if name in denial.scope)
@@ -171,10 +171,10 @@ class Access:
                     held = (each for (role, _), each in tool.holders.items() if denial.covers(role))
                     tool.refusals.add(refusal, bound & union(held))
 
-    def _tool(self, name: str, engine: Engine) -> Tool:
-        target = engine.canonical(name)
+    def _tool(self, name: str, host: Host) -> Tool:
+        target = host.canonical(name)
         if target not in self.tools:
-            aliases = {alias for alias, to in engine.aliases.items() if to == target}
+            aliases = {alias for alias, to in host.aliases.items() if to == target}
             self.tools[target] = Tool(target, aliases)
         return self.tools[target]
 

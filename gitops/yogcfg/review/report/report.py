@@ -73,7 +73,7 @@ def report_fleet(
 
 
 def _write(output: StrPath, contents: Contents, arguments: Asked) -> ReportWritten:
-    # Imported here because the template engine is slow to load.
+    # Imported here because the template host is slow to load.
     from yogcfg.review.report.page import report_page
 
     overview = overview_of(contents.rows, arguments)

@@ -16,7 +16,7 @@ from yogcfg.servers.pins import Definition, Pins, pin_changes
 from yogcfg.snapshot.tree import Changes, Snapshot
 from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Progress
-from yogcfg.workspace.policies import engine_in_force
+from yogcfg.workspace.policies import host_in_force
 
 _AT_ONCE = 16
 
@@ -30,8 +30,8 @@ def site_of(
     folder = project_folder(context.store, snapshot)
     if folder is None:
         return None, os.environ
-    engine = engine_in_force(context, workspace, snapshot)
-    return folder, {**os.environ, **engine.server_variables(folder)}
+    host = host_in_force(context, workspace, snapshot)
+    return folder, {**os.environ, **host.server_variables(folder)}
 
 
 def ask_servers(

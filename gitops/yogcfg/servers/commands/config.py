@@ -13,10 +13,10 @@ from typing import Unpack
 from yogcfg.base.options import InWorkspace
 from yogcfg.base.suggestions import as_argument
 from yogcfg.errors import InvalidInputError, YogcfgError
+from yogcfg.hosts.server_formats import StdioServer, host_format
 from yogcfg.policy.policy_file import BUILT_IN
 from yogcfg.policy.usable import usable_tools
 from yogcfg.servers.entries import Server, read_servers
-from yogcfg.servers.host_formats import StdioServer, host_format
 from yogcfg.servers.names import server_of
 from yogcfg.servers.variables import references
 from yogcfg.workspace.context import Context, operation

@@ -49,7 +49,7 @@ from yogcfg.store.repository import Commit, Store
 from yogcfg.store.text_merge import merge_text
 from yogcfg.workspace.commands.file_writes import FileWrite, file_fields
 from yogcfg.workspace.context import Context, operation
-from yogcfg.workspace.policies import engine_in_force, policy_in_force
+from yogcfg.workspace.policies import host_in_force, policy_in_force
 from yogcfg.workspace.selection import select
 from yogcfg.write.control import wider_refusal
 from yogcfg.write.writer import Writer
@@ -168,10 +168,10 @@ def _without_barred(
         if not gains:
             return changes, []
         policy, pinned = policy_in_force(context, name, after), PinnedTools(after)
-        engine = policy.engine
-        later = revocations_in(context.store, name, tip.commit or "", engine, since=[target.id])
+        host = policy.host
+        later = revocations_in(context.store, name, tip.commit or "", host, since=[target.id])
         for role, tool in gains:
-            standing = later.standing(role, pinned.names(engine.canonical(tool)))
+            standing = later.standing(role, pinned.names(host.canonical(tool)))
             if target.trailers.get(OPERATION_TRAILER) == "revoke":
                 standing = [*filter(later.is_own, standing)]  # as a grant, it overrules a parent
             if denial_of(policy, pinned, role, tool):
@@ -221,8 +221,8 @@ def _undo(context: Context, target: Commit, tip: Snapshot, name: str) -> tuple[C
 
     # A leftover description is harmless, so one that was edited since does not stop the undo.
     described = [path for path, old, _ in parent.diff(done, layout.DESCRIPTIONS) if old is None]
-    engine = engine_in_force(context, name, tip)
-    merge = merge_files(done, tip, parent, merge_text, Choices(ours=described), engine)
+    host = host_in_force(context, name, tip)
+    merge = merge_files(done, tip, parent, merge_text, Choices(ours=described), host)
     if merge.conflicts:
         lines = [f"later commits stand in the way of undoing {short}"]
         lines += [f"{one_line(path)}: {why}" for path, why in merge.conflicts.items()]
