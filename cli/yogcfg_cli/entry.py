@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-from yogcfg_cli import drift_cache
+from yogcfg_cli import verdict_cache
 
 # These run before every start of an agent, and are over in a moment.
 _BRIEF = ("drift", "exec", "resume")
@@ -39,8 +39,8 @@ def main() -> None:
 def _unless_remembered(arguments: list[str]) -> str | None:
     """Repeat a remembered run, and never return. Or else give the key to remember this one by."""
     try:
-        key = drift_cache.key_of(arguments)
-        verdict = drift_cache.recall(key)
+        key = verdict_cache.key_of(arguments)
+        verdict = verdict_cache.recall(key)
         if isinstance(verdict, str):
             _replay(verdict)
         elif verdict:

@@ -200,7 +200,7 @@ __all__ = [
 class Repository(Context):
     """An open repository. Each call sees it as it is then. Use one from one thread at a time."""
 
-    # Check and mend
+    # Check and fix
     drift = drift
     converge = converge
     check_start = check_start

@@ -10,7 +10,7 @@ from typing import Self
 
 
 class YogcfgError(Exception):
-    """A failure with a stable code, a cause, where it lies, and what mends it."""
+    """A failure with a stable code, a cause, where it lies, and what fixes it."""
 
     def __init__(
         self,

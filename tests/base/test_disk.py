@@ -35,14 +35,14 @@ def test_only_what_exists_can_be_another_users(tmp_path, monkeypatch):
 @pytest.mark.parametrize("reader", ["get", "under", "replay"])
 def test_packing_the_refs_between_any_two_reads_hides_no_commit(repo, monkeypatch, reader):
     repo.branch("config/kid")
-    look, waiting = disks._look, []
+    look, waiting = disks._observe, []
 
     def look_beside_packing(probe):
         if waiting and waiting.pop():
             repo.git("pack-refs", "--all")
         return look(probe)
 
-    monkeypatch.setattr(disks, "_look", look_beside_packing)
+    monkeypatch.setattr(disks, "_observe", look_beside_packing)
     for earlier_reads in range(4):
         repo.git("pack-refs", "--all")
         disk = Disk(remember=True)

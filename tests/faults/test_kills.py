@@ -133,7 +133,7 @@ def test_a_signal_while_the_ref_is_locked_waits_for_the_swap(tmp_path, number, c
 
 
 @pytest.mark.parametrize("arguments", [*WRITES.values(), ("join", "child", "--retire")], ids=str)
-def test_a_kill_while_the_ref_is_locked_is_named_and_mended(tmp_path, arguments):
+def test_a_kill_while_the_ref_is_locked_is_named_and_fixed(tmp_path, arguments):
     repo = busy_repo(tmp_path / "store")
     before = tips(repo)
     on_ref_update(repo, "prepared", "kill -9 $(cat pid) $PPID")

@@ -60,7 +60,7 @@ def grant(folder, tools):
     (folder / "providers.yaml").write_text(PROVIDERS.format(worker=tools))
 
 
-def test_a_drifting_push_is_rejected_and_its_mend_is_accepted(repo, clone, cli):
+def test_a_drifting_push_is_rejected_and_its_fix_is_accepted(repo, clone, cli):
     cli("hook", "install", "pre-receive")
     before = repo.state()
     clone.commit(DRIFTING)
@@ -69,9 +69,9 @@ def test_a_drifting_push_is_rejected_and_its_mend_is_accepted(repo, clone, cli):
 
     assert refused.returncode and "prune multi_tool from worker" in refused.stderr
     assert repo.state() == before
-    mended = clone.commit(config("bash, clients"))
+    fixed = clone.commit(config("bash, clients"))
     assert push(clone, "config/default").returncode == 0
-    assert repo.tip() == mended
+    assert repo.tip() == fixed
 
 
 def test_other_refs_and_deletions_are_not_judged(repo, clone, cli):
@@ -158,7 +158,7 @@ def test_a_commit_is_judged_by_what_is_staged(guarded):
     guarded.git("commit", "--no-verify", "-m", "widen")
     guarded.git("add", "providers.yaml")
     grant(guarded.path, "multi_tool")
-    assert attempt(guarded.path, "commit", "-m", "mend").returncode == 0
+    assert attempt(guarded.path, "commit", "-m", "fix").returncode == 0
 
 
 @pytest.mark.parametrize("how", ["-a", "providers.yaml"])
@@ -347,9 +347,9 @@ def test_a_default_that_git_then_rejects_lets_no_branch_in(repo, clone, cli, tmp
 
     assert obstacle in refused.stderr and "prune multi_tool" in refused.stderr
     assert server.state() == before
-    mended = clone.commit(config(), "config/new")
+    fixed = clone.commit(config(), "config/new")
     push(clone, "-f", "config/default", "config/new")
-    assert server.tip("new") == mended
+    assert server.tip("new") == fixed
 
 
 def test_a_good_push_is_quiet_where_sigpipe_is_ignored(repo, cli):

@@ -63,8 +63,8 @@ def test_a_job_checks_every_workspace_that_the_remote_has_now(repo, cli, tmp_pat
 @pytest.mark.parametrize("kind", FILES)
 def test_a_request_is_judged_by_what_it_proposes(repo, cli, tmp_path, kind):
     repo.commit(DRIFTING, "widen", parent=repo.tip())
-    repo.commit(config(), "mend", parent=repo.commit(DRIFTING, "config/old", parent=repo.tip()))
-    for branch, target, code in [("widen", "config/default", 1), ("mend", "config/old", 0)]:
+    repo.commit(config(), "fix", parent=repo.commit(DRIFTING, "config/old", parent=repo.tip()))
+    for branch, target, code in [("widen", "config/default", 1), ("fix", "config/old", 0)]:
         job = checkout(repo, tmp_path / branch, branch)
         assert run(steps(cli, kind)[1:], job, **{TARGETS[kind]: target}).returncode == code
 

@@ -125,7 +125,7 @@ def test_a_branch_made_with_git_is_a_root_until_it_is_adopted(kid, ok, refused):
     assert ok("join", "plain")["workspace"] == "kid"
 
 
-def test_adopting_mends_an_edited_record(kid, ok):
+def test_adopting_fixes_an_edited_record(kid, ok):
     write(kid, "kid", record(**kid.record(lineage("kid"), "kid"), note="edited"))
     ok("lineage", "adopt", "kid", "--parent", "default")
     assert ok("join", "kid")["changed"]

@@ -44,13 +44,13 @@ def test_no_grant_slips_in_behind_an_unreadable_file(repo, cli):
     repo.commit({"facts.md": "still broken"})
     repo.commit(providers("bash, read_file, clients, python"))
 
-    mended, still, broken, _ = cli("log", "--json").json["entries"]
+    fixed, still, broken, _ = cli("log", "--json").json["entries"]
 
     for entry in (still, broken):
         assert entry["grants"] is None
         assert entry["unreadable"].startswith("providers.yaml:1")
-    assert changes(mended) == [("worker", ["python"], [])]
-    assert first[:7] in mended["unreadable"]
+    assert changes(fixed) == [("worker", ["python"], [])]
+    assert first[:7] in fixed["unreadable"]
     assert cli("log", "--tool", "python").out.count("unreadable:") == 3
 
 

@@ -68,15 +68,15 @@ def test_a_tool_that_was_granted_again_dates_from_then(repo, cli, by):
     assert holders(cli, "bash")["default", "worker", "bash"]["granted"]["commit"] == again
 
 
-def test_mending_an_unreadable_file_is_not_taken_for_the_grant(repo, cli):
+def test_fixing_an_unreadable_file_is_not_taken_for_the_grant(repo, cli):
     root = repo.tip()
     repo.commit({"providers.yaml": "roles: ["})
-    mended = repo.commit({"providers.yaml": PROVIDERS.format(worker="bash, python")})
+    fixed = repo.commit({"providers.yaml": PROVIDERS.format(worker="bash, python")})
 
     found = holders(cli, "bash", "python")
 
     assert found["default", "worker", "bash"]["granted"]["commit"] == root
-    assert found["default", "worker", "python"]["granted"]["commit"] == mended
+    assert found["default", "worker", "python"]["granted"]["commit"] == fixed
 
 
 def test_a_grant_that_came_by_sync_arrived_with_its_own_commit(repo, cli, by, tmp_path):
@@ -189,7 +189,7 @@ def test_at_answers_for_an_earlier_time(repo, cli, on):
     assert held_on(cli, "2040-01-02 12:00Z") == ["default"]
     assert held_on(cli, "2040-01-02T12:00+01:00") == held_on(cli, "1999-01-01") == []
     asked = ("who", "bash", "--role", "reviewer", "--at")
-    assert "may have held it then: gone" in cli(*asked, "2040-01-05").err
+    assert "may have had it then: gone" in cli(*asked, "2040-01-05").err
     assert cli(*asked, "2040-01-03").err == ""
     assert cli(*asked, "last week", "--json").error == "usage"
 

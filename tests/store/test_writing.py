@@ -155,7 +155,7 @@ def at_commit(monkeypatch, before=lambda: None, after=lambda: None):
     )
 
 
-def test_a_kill_under_pygit2s_lock_is_named_and_mended(repo, cli, monkeypatch):
+def test_a_kill_under_pygit2s_lock_is_named_and_fixed(repo, cli, monkeypatch):
     with monkeypatch.context() as patch:
         at_commit(patch, before=lambda: os.kill(os.getpid(), signal.SIGKILL))
         assert Forked(lambda: cli(*GRANT)).result() is None

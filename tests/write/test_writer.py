@@ -233,7 +233,7 @@ def test_a_race_that_runs_out_of_time_writes_nothing(repo, session, monkeypatch)
     assert "ours" not in repo.files()
 
 
-def test_a_server_file_that_cannot_be_read_can_be_mended(repo, session):
+def test_a_server_file_that_cannot_be_read_can_be_fixed(repo, session):
     repo.commit({"providers.yaml": "roles: {worker: {tools: [mcp__a__b]}}"})
     repo.commit({"mcp-servers.yaml": "servers: ["})
     assert put(session, {"mcp-servers.yaml": "servers: {}"}, allow=["control"]).commit == repo.tip()

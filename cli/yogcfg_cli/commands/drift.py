@@ -17,7 +17,7 @@ from yogcfg.policy.commands.drift import drift, drift_fleet
 from yogcfg.policy.results import DriftReport, WorkspaceDrift
 from yogcfg.workspace.context import Context
 from yogcfg.workspace.fleet import Fleet, asked
-from yogcfg_cli import drift_cache, options, terminal
+from yogcfg_cli import options, terminal, verdict_cache
 from yogcfg_cli.render import drift_formats
 from yogcfg_cli.render.drift import advice, drift_lines, exit_code, show_errors
 from yogcfg_cli.sharing import runs
@@ -117,7 +117,7 @@ def command(
         if is_of_tips and form is Format.TEXT and not as_json:
             terminal.show(advice(report, converge))
         if key is not None and not code:
-            drift_cache.remember(key, disk, output)
+            verdict_cache.remember(key, disk, output)
     if form is not Format.CLAUDE_HOOK:
         raise typer.Exit(code)
 

@@ -14,7 +14,7 @@ from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.base.text import one_line, printable
 from yogcfg.errors import InvalidInputError
 from yogcfg.workspace.context import Context
-from yogcfg_cli import drift_cache, options, terminal
+from yogcfg_cli import options, terminal, verdict_cache
 from yogcfg_cli.handover import become
 from yogcfg_cli.render.drift import advice, drift_lines, exit_code, show_errors
 from yogcfg_cli.sharing import runs
@@ -77,7 +77,7 @@ def command(
         # The user's own words are never stored, so they must all be there, behind ours.
         if key and not start.converged and [*start.command] == [words[0], *flags, *words[1:]]:
             said = "".join(f"warning: {one_line(warning)}\n" for warning in start.warnings)
-            drift_cache.remember(key, disk, (len(words), flags, start.env, said))
+            verdict_cache.remember(key, disk, (len(words), flags, start.env, said))
         why = become(start.command, start.env, is_host=[*start.command] != words)
         raise InvalidInputError("cannot-start", f"cannot start {words[0]!r}: {why}")
     if not as_json:

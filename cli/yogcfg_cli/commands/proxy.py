@@ -11,12 +11,12 @@ import sys
 from contextlib import ExitStack
 from typing import Annotated
 
-from yogcfg.agents.proxy.starting import Start
+from yogcfg.agents.proxy.starting import ServerStart
 from yogcfg.base.disk import Disk
 from yogcfg.base.options import Option, Options
 from yogcfg.base.suggestions import addressing
 from yogcfg.base.text import one_line
-from yogcfg_cli import drift_cache, notices
+from yogcfg_cli import notices, verdict_cache
 from yogcfg_cli.plain_call import plain_options
 from yogcfg_cli.sharing import takes
 
@@ -27,7 +27,7 @@ def command(
     server: Annotated[str, Option((), "A server of the workspace.", "SERVER")],
     role: Annotated[str, Option(("--role",), "The role whose tools are served.", "NAME")],
 ) -> None:
-    """Stand before an MCP server, and offer only a role's tools, as they were reviewed.
+    """Run between an agent and an MCP server, and offer only a role's tools, as they were reviewed.
 
     An agent's host starts it as a stdio server. A revoked tool is refused from the next call.
 
@@ -35,13 +35,15 @@ def command(
     """
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, frame: sys.exit(128 + number))
-    key = drift_cache.key_of(["proxy", server, role, repr(shared)])
+    key = verdict_cache.key_of(["proxy", server, role, repr(shared)])
     may_cache = not os.environ.get("YOGCFG_NO_CACHE")
-    kept = drift_cache.recall(key) if may_cache else None
+    kept = verdict_cache.recall(key) if may_cache else None
     with addressing(**shared._asdict()), ExitStack() as running:
-        process = running.enter_context(Start.loads(kept).run()) if type(kept) is str else None
+        process = (
+            running.enter_context(ServerStart.loads(kept).run()) if type(kept) is str else None
+        )
 
-        from yogcfg.agents.proxy.proxy import read_start, stand_before
+        from yogcfg.agents.proxy.proxy import read_start, serve
         from yogcfg.workspace.context import Context
 
         context = Context.open(shared, Disk(remember=may_cache))
@@ -49,10 +51,10 @@ def command(
             start = read_start(context, server, role, shared.workspace)
             process = running.enter_context(start.run())
             if may_cache:
-                drift_cache.remember(key, context.store.disk, start.dumps())
+                verdict_cache.remember(key, context.store.disk, start.dumps())
         gc.freeze()  # what was imported stays, so no collection need look at it
         gc.enable()  # it runs for as long as the agent does
-        stand_before(process, context, role, shared.workspace, tell=notices.tell)
+        serve(process, context, role, shared.workspace, tell=notices.tell)
 
 
 def run_plain(arguments: list[str]) -> int | None:

@@ -7,7 +7,7 @@ import typer
 
 from yogcfg.base.options import Options
 from yogcfg.base.text import counted
-from yogcfg.lineage.commands._sync_plan import Took
+from yogcfg.lineage.commands._sync_plan import SyncAction
 from yogcfg.lineage.commands.sync import Synced, sync
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
@@ -18,10 +18,10 @@ from yogcfg_cli.terminal import Line, Styled
 
 OUTPUTS = {"sync": Synced}
 _DID = {
-    Took.BRANCH: "new",
-    Took.FAST_FORWARD: "fast-forwarded",
-    Took.MERGE: "merged",
-    Took.RETIREMENT: "retired",
+    SyncAction.BRANCH: "new",
+    SyncAction.FAST_FORWARD: "fast-forwarded",
+    SyncAction.MERGE: "merged",
+    SyncAction.RETIREMENT: "retired",
 }
 
 
@@ -68,7 +68,7 @@ def _lines(result: Synced, dry_run: bool) -> Iterator[Line]:
             yield from server_change_lines(row.servers, brief=True)
             yield from change_lines(row.grants, row.settled)
     totals = {
-        "taken": sum(row.took is not Took.NOTHING for row in rows),
+        "taken": sum(row.took is not SyncAction.NOTHING for row in rows),
         "pushed": sum(row.pushed for row in rows),
         "skipped": sum(row.error is not None for row in rows),
     }

@@ -163,7 +163,7 @@ class Scope:
 
 
 @dataclass(frozen=True)
-class Tool:
+class ServedTool:
     operation: Callable[..., object]
     arguments: type[_Arguments]
 
@@ -234,17 +234,17 @@ class Tool:
 
 
 TOOLS = (
-    Tool(Repository.status, Status),
-    Tool(Repository.drift, Drift),
-    Tool(Repository.resume, Resume),
-    Tool(Repository.ask, Ask),
-    Tool(Repository.explain, Explain),
-    Tool(Repository.timeline, Timeline),
-    Tool(Repository.blast, Blast),
-    Tool(Repository.search, Search),
-    Tool(Repository.fetch, Fetch),
-    Tool(Repository.handoff_create, HandoffCreate),
-    Tool(Repository.claim_add, ClaimAdd),
-    Tool(Repository.claim_revise, ClaimRevise),
-    Tool(Repository.claim_withdraw, ClaimWithdraw),
+    ServedTool(Repository.status, Status),
+    ServedTool(Repository.drift, Drift),
+    ServedTool(Repository.resume, Resume),
+    ServedTool(Repository.ask, Ask),
+    ServedTool(Repository.explain, Explain),
+    ServedTool(Repository.timeline, Timeline),
+    ServedTool(Repository.blast, Blast),
+    ServedTool(Repository.search, Search),
+    ServedTool(Repository.fetch, Fetch),
+    ServedTool(Repository.handoff_create, HandoffCreate),
+    ServedTool(Repository.claim_add, ClaimAdd),
+    ServedTool(Repository.claim_revise, ClaimRevise),
+    ServedTool(Repository.claim_withdraw, ClaimWithdraw),
 )

@@ -9,7 +9,7 @@ import os
 from _blake2 import blake2b  # `hashlib` loads OpenSSL, which takes milliseconds
 
 Probe = tuple[str, str]  # the kind of look, and the path
-Sight = bytes | str | int | tuple[str, ...] | None
+Observed = bytes | str | int | tuple[str, ...] | None
 
 
 def _read(path: str, flags: int = 0, limit: int = -1) -> bytes | None:
@@ -94,13 +94,13 @@ _LOOKS = {
 }
 
 
-def _look(probe: Probe) -> Sight:
+def _observe(probe: Probe) -> Observed:
     """What a probe shows now."""
     kind, path = probe
     return _LOOKS[kind](path)  # type: ignore[operator, no-any-return]
 
 
-def is_unchanged(seen: dict[Probe, Sight] | None) -> bool:
+def is_unchanged(seen: dict[Probe, Observed] | None) -> bool:
     """Whether every probe still shows the same.
 
     `git pack-refs` writes `packed-refs`, and then removes the loose files. So that file is read
@@ -110,7 +110,7 @@ def is_unchanged(seen: dict[Probe, Sight] | None) -> bool:
         return False
     probes = sorted(seen, key=lambda probe: probe[1].endswith("/packed-refs"))
     try:
-        return all(_look(probe) == seen[probe] for probe in probes)
+        return all(_observe(probe) == seen[probe] for probe in probes)
     except OSError:
         return False
 
@@ -119,11 +119,11 @@ class Disk:
     """The file system. With `remember`, also a record of everything that was seen in it."""
 
     def __init__(self, *, remember: bool = False) -> None:
-        self.seen: dict[Probe, Sight] | None = {} if remember else None
+        self.seen: dict[Probe, Observed] | None = {} if remember else None
 
     def read(self, path: str) -> bytes | None:
         """A file's content, or None if no file is there."""
-        return self._look(("read", path))  # type: ignore[return-value]
+        return self._observe(("read", path))  # type: ignore[return-value]
 
     def read_private(self, path: str, limit: int = -1) -> bytes | None:
         """`read`, up to `limit` bytes, of a file that may hold a secret. Only a digest is kept."""
@@ -138,49 +138,49 @@ class Disk:
 
     def variable(self, name: str) -> str | None:
         """A variable's value. Only a digest is kept."""
-        self._look(("variable", name))
+        self._observe(("variable", name))
         return os.environ.get(name)
 
     def texts_in_json(self, path: str, keys: tuple[str, ...]) -> tuple[str, ...]:
         """One list in a JSON file whose other content changes all the time."""
-        return self._look(("texts", "\0".join((path, *keys))))  # type: ignore[return-value]
+        return self._observe(("texts", "\0".join((path, *keys))))  # type: ignore[return-value]
 
     def read_ref(self, path: str) -> bytes | None:
         """`read`, but a symlink to `refs/...` gives `ref: refs/...`, as it does for git."""
-        return self._look(("ref", path))  # type: ignore[return-value]
+        return self._observe(("ref", path))  # type: ignore[return-value]
 
     def is_foreign(self, path: str) -> bool:
         """Whether another user owns it."""
-        return self._look(("owner", path)) not in (None, os.geteuid())
+        return self._observe(("owner", path)) not in (None, os.geteuid())
 
     def list(self, path: str) -> tuple[str, ...] | None:
         """A folder's sorted names, those of folders ending in `/`, or None if none is there."""
-        return self._look(("list", path))  # type: ignore[return-value]
+        return self._observe(("list", path))  # type: ignore[return-value]
 
     def exists(self, path: str) -> bool:
-        return bool(self._look(("exists", path)))
+        return bool(self._observe(("exists", path)))
 
     def is_set(self, variable: str) -> bool:
         """Whether the environment has a variable. Its value is not kept, as it may be a secret."""
-        return bool(self._look(("set", variable)))
+        return bool(self._observe(("set", variable)))
 
     def real(self, path: str) -> str:
         """The absolute path, with symlinks resolved."""
-        return str(self._look(("real", path)))
+        return str(self._observe(("real", path)))
 
     def forget(self) -> None:
         """Give up the record, because the result rests on something that it cannot hold."""
         self.seen = None
 
-    def _look(self, probe: Probe) -> Sight:
+    def _observe(self, probe: Probe) -> Observed:
         try:
-            sight = _look(probe)
+            observed = _observe(probe)
         except OSError:
             self.forget()
             raise
-        self._keep(probe, sight)
-        return sight
+        self._keep(probe, observed)
+        return observed
 
-    def _keep(self, probe: Probe, sight: Sight) -> None:
-        if self.seen is not None and self.seen.setdefault(probe, sight) != sight:
+    def _keep(self, probe: Probe, observed: Observed) -> None:
+        if self.seen is not None and self.seen.setdefault(probe, observed) != observed:
             self.forget()

@@ -102,7 +102,7 @@ class Source:
 
     def invalid(self, at: int, language: str, problem: str) -> InvalidInputError:
         """A syntax error. Conflict markers are named first, wherever the parser gave up."""
-        hint = "mend the syntax at or just before that line"
+        hint = "fix the syntax at or just before that line"
         before = self.line_start(max(self.line_start(at) - 2, 0))
         if (odd := self.text.find("\xa0", before, self.line_end(at))) >= 0:
             hint = f"line {self.line(odd)} has a no-break space (U+00A0): type a plain one there"

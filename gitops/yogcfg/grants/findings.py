@@ -7,7 +7,7 @@ from yogcfg.errors import located
 
 
 class FindingKind(enum.StrEnum):
-    CHANGE = "change"  # converge mends it
+    CHANGE = "change"  # converge fixes it
     PROBLEM = "problem"  # it needs a person
     NOTE = "note"  # worth knowing, and drift only with --strict
     ERROR = "error"  # the workspace could not be checked

@@ -16,8 +16,8 @@ def in_style(data: bytes, role: str, tools: Sequence[str], before: Providers | N
     """`data`, in which `role` has just got `tools` as its first ones, on one line."""
     lists = [
         trail(before.document.root, grant_keys(name))[-1]
-        for name, held in (before.grants.items() if before else ())
-        if before and held
+        for name, in_grant in (before.grants.items() if before else ())
+        if before and in_grant
     ]
     if before and {row.node.resolved.style for row in lists} != {Style.BLOCK}:
         return data

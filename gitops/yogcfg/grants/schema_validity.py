@@ -42,10 +42,10 @@ def is_plainly_valid(value: Any) -> bool:
 def judged_fault(text: str) -> str | None:
     from jsonschema import Draft202012Validator, exceptions, validators
 
-    unspeakable: list[str] = []
-    value = json.loads(text, parse_constant=unspeakable.append)
-    if unspeakable:
-        return f"JSON has no {unspeakable[0]}"
+    not_finite: list[str] = []
+    value = json.loads(text, parse_constant=not_finite.append)
+    if not_finite:
+        return f"JSON has no {not_finite[0]}"
     dialect: Any = Draft202012Validator
     if isinstance(value, dict) and isinstance(value.get("$schema"), str):
         # Each dialect is registered under one of the two, and people write either.

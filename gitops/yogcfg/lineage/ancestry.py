@@ -40,7 +40,7 @@ class Registration(enum.StrEnum):
     BELIEVED = "believed"
     OVERWRITTEN = "overwritten"  # a Git merge put another's record at the shared path
     UNREGISTERED = "unregistered"  # made with plain git
-    DISBELIEVED = "disbelieved"
+    INVALID = "disbelieved"
     UNPROVEN = "unproven"  # a shallow clone cannot tell
 
 
@@ -77,14 +77,14 @@ class Lineages:
         try:
             record = read_record(snapshot, name)
         except InvalidInputError as error:
-            return Verdict(Registration.DISBELIEVED, reason=f"{error.path}: {error.cause}")
+            return Verdict(Registration.INVALID, reason=f"{error.path}: {error.cause}")
         if record is None:
             kind = Registration.ROOT if name == layout.DEFAULT else Registration.UNREGISTERED
             return Verdict(kind, reason="it has no lineage record")
         if record.workspace != name:
             return self._with_foreign_record(name, snapshot, record.workspace)
         if record.parent == name:
-            return Verdict(Registration.DISBELIEVED, reason="its lineage record points to itself")
+            return Verdict(Registration.INVALID, reason="its lineage record points to itself")
         return self._borne_out(record, snapshot)
 
     def recorded(self, name: str, snapshot: Snapshot) -> Snapshot:
@@ -100,8 +100,8 @@ class Lineages:
             if self._shared_writes is None:
                 self._shared_writes = _shared_writes(store, self._tips.values())
             writes = self._shared_writes
-        held = (commit for commit in writes.get(name, ()) if contains(store, tip, commit))
-        return next(map(store.snapshot, held), snapshot)
+        reached = (commit for commit in writes.get(name, ()) if contains(store, tip, commit))
+        return next(map(store.snapshot, reached), snapshot)
 
     def parentage(self, name: str, snapshot: Snapshot | None = None) -> Parentage | None:
         """What is believed of a workspace, living or retired."""
@@ -186,7 +186,7 @@ class Lineages:
             reason = f"it does not share its fork point {fork[:7]} with {record.parent}"
             sure = False in answers
         if sure:
-            return Verdict(Registration.DISBELIEVED, reason=reason)
+            return Verdict(Registration.INVALID, reason=reason)
         return Verdict(Registration.UNPROVEN, reason="this shallow clone cannot prove its ancestry")
 
 

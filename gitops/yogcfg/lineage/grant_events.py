@@ -14,7 +14,7 @@ from yogcfg.grants.providers import Grants
 from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot.tree import Snapshot
 
-Held = frozenset[tuple[str, str]]  # each role, with each of its tools
+Granted = frozenset[tuple[str, str]]  # each role, with each of its tools
 
 # The operations that remove a grant only because the policy or another commit says so.
 _FOLLOWING = ("converge", "fork", "inherit", "sync")
@@ -34,16 +34,21 @@ class Event(NamedTuple):
     is_carried: bool  # whether a merge took it over from its second parent
 
 
-def held_in(grants: Grants) -> Held:
+def granted_in(grants: Grants) -> Granted:
     return frozenset((role, tool) for role, tools in grants.items() for tool in tools)
 
 
-def merged_by_sets(base: Held, ours: Held, theirs: Held) -> Held:
+def merged_by_sets(base: Granted, ours: Granted, theirs: Granted) -> Granted:
     return (ours & theirs) | ((ours | theirs) - base)
 
 
 def events_of(
-    operation: str | None, before: Snapshot, after: Snapshot, had: Held, has: Held, expected: Held
+    operation: str | None,
+    before: Snapshot,
+    after: Snapshot,
+    had: Granted,
+    has: Granted,
+    expected: Granted,
 ) -> Iterator[Event]:
     """`had` is the first parent's. `expected` is that too, or what a merge alone would give."""
     commit, follows = after.commit or "", operation in _FOLLOWING

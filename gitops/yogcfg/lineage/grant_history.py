@@ -15,7 +15,7 @@ from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.hosts.interface import Host
 from yogcfg.lineage.ancestry import Lineages, too_shallow
-from yogcfg.lineage.grant_events import Did, Event, Held, events_of, held_in, merged_by_sets
+from yogcfg.lineage.grant_events import Did, Event, Granted, events_of, granted_in, merged_by_sets
 from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import OPERATION_TRAILER, is_subject_of
@@ -47,25 +47,25 @@ class GrantHistory:
         if isinstance(readable_grants(after), InvalidInputError):
             return ()  # the commit that fixes the file answers for this one too
         operation = self.operation(commit)
-        had = expected = self._held(parents[0])
-        has = self._held(commit)
+        had = expected = self._granted(parents[0])
+        has = self._granted(commit)
         if operation == "join":
             expected = has  # all that it changed is carried, or is the policy's doing
         elif operation is None:
             for other in parents[1:]:
                 bases = history.merge_bases(store, parents[0], other)
-                base = self._held(bases[0]) if bases else frozenset()
-                expected = merged_by_sets(base, expected, self._held(other))
+                base = self._granted(bases[0]) if bases else frozenset()
+                expected = merged_by_sets(base, expected, self._granted(other))
         return [*events_of(operation, sides[0], after, had, has, expected)]
 
-    def _held(self, commit: str) -> Held:
+    def _granted(self, commit: str) -> Granted:
         """The grants of a commit, or of the last one before it that can be read."""
         while isinstance(grants := readable_grants(self.store.snapshot(commit)), InvalidInputError):
             parents = self.commit(commit).parents
             if not (parents and self.store.has(parents[0])):
                 return frozenset()
             commit = parents[0]
-        return held_in(grants)
+        return granted_in(grants)
 
 
 def stays_revoked(workspace: str, role: str, tool: str, revocation: Event) -> str:

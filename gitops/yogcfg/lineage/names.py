@@ -42,7 +42,7 @@ def rival(name: str, taken: Iterable[str]) -> str | None:
     """A name in `taken` whose ref cannot lie beside that of `name` on every file system."""
     wanted = folded(name) + "/"
     for other in taken:
-        held = folded(other) + "/"
-        if held.startswith(wanted) or wanted.startswith(held):
+        existing = folded(other) + "/"
+        if existing.startswith(wanted) or wanted.startswith(existing):
             return other
     return None

@@ -56,7 +56,7 @@ def plan_convergence(snapshot: Snapshot, policy: Policy) -> Convergence:
 
 
 def paths_read(policy: Policy) -> tuple[str, ...]:
-    """Under one policy, trees with the same footprints here have the same convergence."""
+    """Under one policy, trees with the same entries or links here have the same convergence."""
     files = (rule.file for rule in policy.rules)
     return tuple(dict.fromkeys((*_ALWAYS_READ, *policy.host.paths, *files)))
 

@@ -1,6 +1,6 @@
 """What must hold of files that an operator writes directly.
 
-Only what a change touches is judged, so a broken workspace can be mended one file at a time.
+Only what a change touches is judged, so a broken workspace can be fixed one file at a time.
 """
 
 from collections.abc import Sequence

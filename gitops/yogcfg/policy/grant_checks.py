@@ -17,7 +17,7 @@ PATHS = (layout.PROVIDERS, layout.SERVERS, layout.DESCRIPTIONS, layout.PINS, lay
 def check_grants(before: Snapshot, after: Snapshot, policy: Policy) -> list[str]:
     """Refuse a new grant that is denied or undescribed, and the loss of a description in use.
 
-    Returns the warnings. Whoever mends an unreadable file answers for all of its grants.
+    Returns the warnings. Whoever fixes an unreadable file answers for all of its grants.
     """
     old = readable_grants(before)
     had: Grants = {} if isinstance(old, InvalidInputError) else old

@@ -67,7 +67,7 @@ def chosen_tools(
     return list(chosen), warnings
 
 
-def held_tools(snapshot: Snapshot, host: Host, role: str, pattern: str) -> list[str]:
+def granted_matching(snapshot: Snapshot, host: Host, role: str, pattern: str) -> list[str]:
     """The names in a role's grant that a name, an alias or a glob stands for."""
     grants = grants_of(snapshot)
     if role not in grants:
@@ -95,9 +95,9 @@ def plan_grant(
     if known is None or known.tools is None:
         data = formats.set_value(document, grant_keys(role), list(wanted))
     else:
-        held = set(map(host.canonical, known.tools))
+        in_grant = set(map(host.canonical, known.tools))
         data = formats.edit_list(
-            document, grant_keys(role), add=[t for t in wanted if t not in held]
+            document, grant_keys(role), add=[t for t in wanted if t not in in_grant]
         )
     if not (known and known.tools):
         data = host.laid_out(data, role, wanted, providers)
@@ -132,9 +132,9 @@ def refuse_undone(
     after: Snapshot, planned: Convergence, role: str, tools: Sequence[str], *, granted: bool
 ) -> None:
     """Refuse unless `tools` are still granted, or still not, once `after` has been converged."""
-    held = grants_of(after.changed(planned.files)).get(role, ())
+    in_grant = grants_of(after.changed(planned.files)).get(role, ())
     for tool in tools:
-        if (role, tool) in planned.regranted and (tool in held) != granted:
+        if (role, tool) in planned.regranted and (tool in in_grant) != granted:
             raise _undone(planned.regranted[role, tool], planned.policy)
 
 

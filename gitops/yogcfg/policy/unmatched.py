@@ -22,17 +22,17 @@ _SOURCES = (layout.PROVIDERS, layout.SERVERS, layout.PINS, layout.DESCRIPTIONS)
 def unmatched_notes(policy: Policy, trees: Iterable[Snapshot]) -> Iterator[Finding]:
     policy = policy.whole
     host, roles, tools = policy.host, _role_entries(policy), _tool_entries(policy)
-    known_roles, held, read = set[str](), set[str](), set[object]()
+    known_roles, in_grant, read = set[str](), set[str](), set[object]()
     known = {*host.tools, *host.injected, *host.aliases, *host.retired, *policy.tools}
     try:
         for tree in trees if roles or tools else ():
-            if (key := tuple(map(tree.footprint, _SOURCES))) in read:
+            if (key := tuple(map(tree.entry_or_link, _SOURCES))) in read:
                 continue
             read.add(key)
             grants = grants_of(tree)
             known_roles.update(grants)
-            held.update(*grants.values())
-            known.update(held, Toolbox(policy, tree).names)
+            in_grant.update(*grants.values())
+            known.update(in_grant, Toolbox(policy, tree).names)
             roles = [each for each in roles if not _matches(Globs.of([each[1]]), known_roles)]
             tools = [each for each in tools if not _matches(host.globs([each[1]]), known)]
             if not (roles or tools):
@@ -41,7 +41,7 @@ def unmatched_notes(policy: Policy, trees: Iterable[Snapshot]) -> Iterator[Findi
     except YogcfgError:  # that workspace's own row says so, and it may hold anything
         return
     # One that nearly matches a granted tool is noted in the workspace that holds it.
-    tools = [each for each in tools if not any(nearly_matches(each[1], tool) for tool in held)]
+    tools = [each for each in tools if not any(nearly_matches(each[1], tool) for tool in in_grant)]
     for kind, entries, names in (("role", roles, known_roles), ("tool", tools, known)):
         for does, name in entries:
             message = f"the policy {does} {name}, and no workspace has such a {kind}"

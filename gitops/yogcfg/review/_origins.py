@@ -60,7 +60,7 @@ class Origins:
         passed, commit = [], self._stretch(tip).first
         while (key := (commit.id, grant)) not in self._granted:
             passed.append(key)
-            if earlier := self._held_before(commit, grant, own_only=False):
+            if earlier := self._granted_before(commit, grant, own_only=False):
                 commit = earlier
             else:
                 self._granted[key] = None if self._is_cut(commit) else commit
@@ -68,19 +68,19 @@ class Origins:
         return self._granted[key]
 
     def arrived(self, tip: str, grant: Grant, workspace: str) -> Commit | None:
-        """The commit of the workspace's own since which it has held the grant."""
+        """The commit of the workspace's own since which it has had the grant."""
         commit = self._stretch(tip).first
         while not self._forks(commit, workspace):
-            earlier = self._held_before(commit, grant, own_only=True)
+            earlier = self._granted_before(commit, grant, own_only=True)
             if earlier is None:
                 return None if self._is_cut(commit) else commit
             commit = earlier
         return commit
 
-    def _held_before(self, commit: Commit, grant: Grant, *, own_only: bool) -> Commit | None:
+    def _granted_before(self, commit: Commit, grant: Grant, *, own_only: bool) -> Commit | None:
         """The start of a stretch just before `commit` that holds the grant.
 
-        One whose grants cannot be read is looked through, so that the mending of a typo is not
+        One whose grants cannot be read is looked through, so that the fixing of a typo is not
         taken for the grant.
         """
         pending, seen = [commit], set()

@@ -147,17 +147,17 @@ def _roles(wider: Widening, outcome: _Outcome) -> Iterator[str]:
         return
     if wider.kind is WideningKind.RULE and _rules(outcome.old) == _rules(outcome.new):
         return
-    for role, held in grants.items():
+    for role, in_grant in grants.items():
         if wider.role is not None and role not in Globs.of([wider.role]):
             continue
         if tool is None:
-            gains = wider.server is None or wider.server in map(server_of, held)
+            gains = wider.server is None or wider.server in map(server_of, in_grant)
         elif _is_barred(outcome.new, role, tool):
             gains = False
         elif wider.kind is WideningKind.DENIAL:
             gains = _is_barred(outcome.old, role, tool)
-        else:  # a tool that the policy requires is a gain only where it is not held yet
-            gains = (tool in held) != (wider.path == layout.POLICY)
+        else:  # a tool that the policy requires is a gain only where it is not granted yet
+            gains = (tool in in_grant) != (wider.path == layout.POLICY)
         if gains:
             yield role
 

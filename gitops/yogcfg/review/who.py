@@ -166,7 +166,7 @@ class _Search:
                     continue
             names.append(name)
         if names:
-            self._warnings.append(f"retired workspaces may have held it then: {', '.join(names)}")
+            self._warnings.append(f"retired workspaces may have had it then: {', '.join(names)}")
 
     def result(self) -> Holders:
         asked = (("tool", self._tools, self._seen_tools), ("role", self._roles, self._seen_roles))
@@ -200,7 +200,7 @@ def _unmatched(patterns: Sequence[str], names: set[str]) -> Iterator[str]:
 
 def _pinned(store: Store, tips: Iterable[str]) -> Iterator[str]:
     trees = map(store.snapshot, tips)
-    for tree in {tree.footprint(layout.PINS): tree for tree in trees}.values():
+    for tree in {tree.entry_or_link(layout.PINS): tree for tree in trees}.values():
         with contextlib.suppress(YogcfgError):  # they serve only to spare a warning
             yield from PinnedTools(tree).grantable()
 

@@ -1,6 +1,6 @@
 """How two trees differ in their servers and pins, by meaning.
 
-Nothing here fails on a broken file, since a review must show the commit that broke or mended it.
+Nothing here fails on a broken file, since a review must show the commit that broke or fixed it.
 The cost follows the number of pins that differ.
 """
 

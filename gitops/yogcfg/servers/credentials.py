@@ -105,7 +105,7 @@ def refuse_literal_secrets(before: Snapshot, after: Snapshot) -> None:
     if before.entry(layout.SERVERS) == after.entry(layout.SERVERS):
         return
     known: set[str] = set()
-    with contextlib.suppress(InvalidInputError):  # whoever mends the file answers for all of it
+    with contextlib.suppress(InvalidInputError):  # whoever fixes the file answers for all of it
         known = {t for old in read_servers(before).values() for t in literal_secrets(old).values()}
     for server in read_servers(after).values():
         for place, text in literal_secrets(server).items():

@@ -192,7 +192,7 @@ def _by_name(server: str, tools: Iterable[Definition]) -> dict[str, Definition]:
             fault = f"is a second, different definition of {tool['name'][:100]!r}"
         if fault:
             cause = f"cannot pin tool {number} of the server {server}: it {fault}"
-            raise InvalidInputError("invalid-tool", cause, "the server has to be mended")
+            raise InvalidInputError("invalid-tool", cause, "the server has to be fixed")
     return listed
 
 

@@ -121,13 +121,13 @@ class Snapshot:
         self._folders: dict[str, Mapping[str, Entry]] = {}  # those seen, by path with its slash
 
     def entry(self, path: str) -> Entry | None:
-        found = self.footprint(path)
+        found = self.entry_or_link(path)
         return found[1] if found and found[0] == path else None
 
-    def footprint(self, path: str) -> tuple[str, Entry] | None:
+    def entry_or_link(self, path: str) -> tuple[str, Entry] | None:
         """What is at `path`, or else the symlink or submodule that stands in the way to it.
 
-        Trees with equal footprints give the same answer to every read at or below the path.
+        Trees that agree on this give the same answer to every read at or below the path.
         """
         cut = path.rfind("/") + 1
         if path and (listed := self._folders.get(path[:cut])) is not None:
@@ -144,7 +144,7 @@ class Snapshot:
 
     def reach(self, path: str) -> Entry | None:
         """`entry`, but a symlink or submodule on the way is an error: it may hide the path."""
-        found = self.footprint(path)
+        found = self.entry_or_link(path)
         if found and found[0] != path:
             raise _not_a_folder(*found)
         return found[1] if found else None

@@ -71,7 +71,9 @@ def _chosen(context: Context) -> Policy | None:
 
 def _committed(context: Context, default: Snapshot) -> Policy:
     for policy, source in context.parsed if default.entry(layout.POLICY) else ():
-        if source and all(source.footprint(p) == default.footprint(p) for p in policy.inputs):
+        if source and all(
+            source.entry_or_link(p) == default.entry_or_link(p) for p in policy.inputs
+        ):
             return policy
     try:
         policy = committed_policy(default) or built_in_policy("yog")

@@ -105,12 +105,12 @@ class Guards:
         return check_hidden_text(step.before, step.plan.changes, is_allowed=is_allowed)
 
     def _check_grants(self, step: Step) -> list[str]:
-        old, new = ([*map(s.footprint, grant_checks.PATHS)] for s in (step.before, step.after))
+        old, new = ([*map(s.entry_or_link, grant_checks.PATHS)] for s in (step.before, step.after))
         if old == new:
             return []
         try:
             policy = policy_in_force(self._context, step.workspace, step.after)
-        except YogcfgError:  # a broken policy must not keep anyone from mending other files
+        except YogcfgError:  # a broken policy must not keep anyone from fixing other files
             policy = EMPTY_POLICY.under(lambda: step.after)
         change = (policy, *old, *new)  # a fleet makes the same few changes many times
         if change not in self._checked:

@@ -71,7 +71,7 @@ def test_a_blobless_clone_without_its_origin_is_not_clean(origin, cli, tmp_path)
 
 @pytest.mark.parametrize("remote", [[], ["--remote", "origin"]])
 @pytest.mark.parametrize("options", ["--single-branch", "--depth=1", "--single-branch -b main"])
-def test_a_single_branch_clone_names_the_command_that_mends_it(
+def test_a_single_branch_clone_names_the_command_that_fixes_it(
     origin, cli, tmp_path, options, remote
 ):
     origin.commit({"README.md": "code\n"}, "main")
@@ -85,7 +85,7 @@ def test_a_single_branch_clone_names_the_command_that_mends_it(
     assert statuses(cli(*drift)) == {"default": "clean", "review": "drift"}
 
 
-def test_staged_sees_the_mend_that_the_tip_lacks(clone, cli):
+def test_staged_sees_the_fix_that_the_tip_lacks(clone, cli):
     clone.git("switch", "config/review")
     (clone.path / "providers.yaml").write_text(PROVIDERS.format(worker="clients"))
     assert statuses(cli("drift", "--staged", "--json")) == {"review": "drift"}

@@ -1,4 +1,4 @@
-"""Each finding of `doctor`, and that its remedy, run as printed, mends it."""
+"""Each finding of `doctor`, and that its remedy, run as printed, fixes it."""
 
 import fnmatch
 import json
@@ -51,11 +51,11 @@ def findings(cli, code, *arguments):
     return ran.json["findings"]
 
 
-def mend_by_hand(repo, workspace, hint):
-    folder = repo.path.parent / "mend"
+def fix_by_hand(repo, workspace, hint):
+    folder = repo.path.parent / "fix"
     repo.git("worktree", "add", "-q", folder, f"config/{workspace}")
     follow(hint, folder)
-    git(folder, "commit", "-qm", "Mend a record")
+    git(folder, "commit", "-qm", "Fix a record")
     repo.git("worktree", "remove", folder)
 
 
@@ -76,7 +76,7 @@ def test_an_edited_record_is_found_and_the_hint_restores_it(full, cli, kind):
     (found,) = findings(cli, 1)
     assert (found["code"], found["path"]) == ("damaged-record", path)
     assert found["workspaces"] == ["review"]
-    mend_by_hand(full, "review", found["hint"])
+    fix_by_hand(full, "review", found["hint"])
     assert (findings(cli, 0), full.show(path, "review")) == ([], original)
 
 
@@ -84,7 +84,7 @@ def test_an_edited_record_is_found_and_the_hint_restores_it(full, cli, kind):
 def test_a_removed_file_is_brought_back_by_the_hint(full, cli, kind):
     path = path_of(full, kind)
     full.commit({path: None}, "config/review")
-    mend_by_hand(full, "review", findings(cli, 1)[0]["hint"])
+    fix_by_hand(full, "review", findings(cli, 1)[0]["hint"])
     assert findings(cli, 0) == [] and path in full.files("review")
 
 
@@ -97,7 +97,7 @@ def test_a_record_that_was_added_in_the_wrong_place_is_removed_by_the_hint(full,
     full.commit({stray: full.show(path)}, "config/review")
     (found,) = findings(cli, 1)
     assert found["path"] == stray
-    mend_by_hand(full, "review", found["hint"])
+    fix_by_hand(full, "review", found["hint"])
     assert findings(cli, 0) == []
 
 
@@ -112,7 +112,7 @@ def test_a_claim_added_in_a_fork_needs_its_lookup_files_and_what_it_supersedes(f
         full.branch("config/review", tip)
         full.commit(dict.fromkeys(lost), "config/review")
         (found,) = findings(cli, 1)
-        mend_by_hand(full, "review", found["hint"])
+        fix_by_hand(full, "review", found["hint"])
         assert findings(cli, 0) == []
 
 
@@ -171,7 +171,7 @@ def test_a_missing_object_comes_back_from_a_clone(full, cli, tmp_path, revision)
 
 
 @pytest.mark.parametrize("edit", [{"request_id": "x"}, {"fork_commit": "1" * 40}])
-def test_an_edited_lineage_record_is_mended_by_adopting(full, cli, edit):
+def test_an_edited_lineage_record_is_fixed_by_adopting(full, cli, edit):
     record = full.record(lineage("review"), "review") | edit
     full.commit({lineage("review"): json.dumps(record)}, "config/review")
     (found,) = findings(cli, 1)

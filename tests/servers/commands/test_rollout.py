@@ -63,13 +63,13 @@ def test_a_diff_tells_of_servers_once(kid, ok):
     assert [file["path"] for file in found["files"]] == [lineage("kid")]
 
 
-def test_a_broken_file_is_shown_as_broken_and_its_mending_in_full(repo, notes, ok):
+def test_a_broken_file_is_shown_as_broken_and_its_fixing_in_full(repo, notes, ok):
     good = repo.show("mcp-servers.yaml")
     repo.commit({"mcp-servers.yaml": "servers: ["})
     repo.commit({"mcp-servers.yaml": good})
-    mended, broken = ok("log -n 2")["entries"]
+    fixed, broken = ok("log -n 2")["entries"]
     assert [(each["server"], len(each["unreadable"])) for each in broken["servers"]] == [(None, 1)]
-    assert [field["field"] for field in mended["servers"][1]["fields"]] == ["command", "args"]
+    assert [field["field"] for field in fixed["servers"][1]["fields"]] == ["command", "args"]
 
 
 def test_the_log_of_a_tool_has_the_changes_to_its_pin(notes, ok):

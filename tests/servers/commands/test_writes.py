@@ -155,7 +155,7 @@ def test_reworded_text_is_a_diff_in_which_nothing_hides(repo, ok, cli, server):
     ]
 
 
-def test_an_update_mends_a_damaged_pin(repo, notes, ok):
+def test_an_update_fixes_a_damaged_pin(repo, notes, ok):
     repo.commit({"descriptions/servers/notes/read.json": "{"})
     ok("server update --allow control")
     assert (repo.record("descriptions/servers/notes/read.json"), held(repo)) == (READ, "read wipe")

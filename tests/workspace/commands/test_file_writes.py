@@ -108,12 +108,12 @@ def test_a_change_to_a_source_may_not_break_the_policy(repo, cli, put):
     assert cli("file", "rm", "-r", "catalog", POLICY).code == 0
 
 
-def test_a_broken_policy_and_providers_are_mended_in_either_order(repo, cli, put):
+def test_a_broken_policy_and_providers_are_fixed_in_either_order(repo, cli, put):
     broken = {POLICY: "version: [", "providers.yaml": "roles: ["}
-    mended = {POLICY: "version: 1", "providers.yaml": config("bash")["providers.yaml"]}
-    for order in (list(mended), list(mended)[::-1]):
+    fixed = {POLICY: "version: 1", "providers.yaml": config("bash")["providers.yaml"]}
+    for order in (list(fixed), list(fixed)[::-1]):
         repo.commit(broken)
-        ran = {path: put(path, mended[path]).json for path in order}
+        ran = {path: put(path, fixed[path]).json for path in order}
         assert ran["providers.yaml"]["grants"][0]["added"] == ["bash"]
         assert cli("drift").code == 0
 

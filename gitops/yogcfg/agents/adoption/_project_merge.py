@@ -132,10 +132,10 @@ class RoleMerge:
 
     def _gained(self, role: str, agent: Agent) -> Iterator[str]:
         tools, host = self._tools, self._tools.host
-        held = set(map(host.canonical, grants_of(self.snapshot).get(role, ())))
+        in_grant = set(map(host.canonical, grants_of(self.snapshot).get(role, ())))
         for tool in self._names:
             was_given = tool in self._known and self._then.gives(role, tool)
-            if was_given or tool in held or not self._now.gives(role, tool):
+            if was_given or tool in in_grant or not self._now.gives(role, tool):
                 continue
             ban = tools.banned(role, tool)
             server = self._now.servers.get(server_of(tool) or "")

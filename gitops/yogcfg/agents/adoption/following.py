@@ -54,7 +54,7 @@ def taken_from(
     guards = [guard for guard in host.guards(after) if guard.id not in known]
     file = new.file if new else old.file if old else ""
 
-    def held(name: str) -> Server | None:
+    def stored(name: str) -> Server | None:
         ours = servers.get(name)
         if ours and isinstance(ours.launch, Command):
             return replace(ours, launch=replace(ours.launch, lock=None))
@@ -64,7 +64,7 @@ def taken_from(
         name = server_of(tool) or ""
         if name in then.servers and name not in now.servers:
             return f"{files.servers_file} no longer has its server, or it is disabled"
-        if name in then.servers and now.servers[name] not in (then.servers[name], held(name)):
+        if name in then.servers and now.servers[name] not in (then.servers[name], stored(name)):
             return f"{files.servers_file} has changed its server"
         if tool in now.denied and tool not in then.denied:
             return f"{files.settings_file} now denies it"

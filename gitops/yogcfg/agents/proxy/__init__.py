@@ -1,1 +1,1 @@
-"""Stand between an agent and an MCP server, and let through what the tip grants to a role."""
+"""Run between an agent and an MCP server, and let through what the tip grants to a role."""

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from yogcfg.agents.withheld import RoleTools, as_started, role_tools
-from yogcfg.base.disk import Disk, Probe, Sight, is_unchanged
+from yogcfg.base.disk import Disk, Observed, Probe, is_unchanged
 from yogcfg.errors import YogcfgError
 from yogcfg.policy.toolbox import banned
 from yogcfg.servers.entries import server_named
@@ -19,7 +19,7 @@ from yogcfg.workspace.context import Context
 
 
 @dataclass(frozen=True)
-class Allowance:
+class AllowedTools:
     """While the workspace cannot be read, `trouble` says why, and nothing is allowed."""
 
     tools: Mapping[str, Definition] = field(default_factory=dict)
@@ -29,26 +29,26 @@ class Allowance:
     trouble: str | None = None
 
 
-class Follower:
+class Watcher:
     def __init__(self, context: Context, workspace: str, server: str, role: str) -> None:
         """It fails if the first reading does, since a mistake is best met at the start."""
         self._options = context.options._replace(repo=context.options.repo or context.store.root)
         self._workspace, self._server, self._role = workspace, server, role
         self._context = context
-        self._opened: dict[Probe, Sight] | None = None
-        self._seen: dict[Probe, Sight] | None = None
-        self._allowance = self._read()
+        self._opened: dict[Probe, Observed] | None = None
+        self._seen: dict[Probe, Observed] | None = None
+        self._allowed = self._read()
 
-    def now(self) -> Allowance:
+    def now(self) -> AllowedTools:
         """The same object for as long as nothing has changed."""
         if not is_unchanged(self._seen):
             try:
-                self._allowance = self._read()
+                self._allowed = self._read()
             except (YogcfgError, OSError) as error:
-                self._allowance = Allowance(trouble=str(error))
-        return self._allowance
+                self._allowed = AllowedTools(trouble=str(error))
+        return self._allowed
 
-    def _read(self) -> Allowance:
+    def _read(self) -> AllowedTools:
         self._seen = None  # and stays so after a failure, which may lie in an object
         if not is_unchanged(self._opened):
             self._opened = None
@@ -59,28 +59,28 @@ class Follower:
         disk.seen = None if self._opened is None else dict(self._opened)
         name, snapshot = self._context.read(self._workspace)
         try:
-            held = role_tools(self._context, name, snapshot, self._role)
+            granted = role_tools(self._context, name, snapshot, self._role)
             server = server_named(snapshot, self._server)
-            held = as_started(held, snapshot, server)
-            usable = set(held.usable)
+            granted = as_started(granted, snapshot, server)
+            usable = set(granted.usable)
             pins = Pins(snapshot, self._server)
             tools = {
                 t: pins.definition(t) for grant, t in pins.grantable.items() if grant in usable
             }
-            why_not = _explainer(pins, PinnedTools(snapshot), held)
-            allowance = Allowance(tools, pins.instructions, server.expose, why_not)
+            why_not = _explainer(pins, PinnedTools(snapshot), granted)
+            allowed = AllowedTools(tools, pins.instructions, server.expose, why_not)
         except YogcfgError as error:
             raise error.within(name) from None
         self._seen = disk.seen
-        return allowance
+        return allowed
 
 
-def _explainer(pins: Pins, pinned: PinnedTools, held: RoleTools) -> Callable[[str], str]:
+def _explainer(pins: Pins, pinned: PinnedTools, granted: RoleTools) -> Callable[[str], str]:
     def explain(tool: str) -> str:
         name, reason = grant_name(pins.server, tool), None
         if tool in pins.paths:  # a ban says more than that the tool is not granted
-            ban = banned(held.policy, pinned, held.role, name)
-            reason = ban.why if ban else held.why_not(name)
+            ban = banned(granted.policy, pinned, granted.role, name)
+            reason = ban.why if ban else granted.why_not(name)
         return reason or "the workspace has no pin for it"
 
     return explain

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from yogcfg.agents.proxy import _methods as methods
-from yogcfg.agents.proxy._allowed_tools import Allowance, Follower
+from yogcfg.agents.proxy._allowed_tools import AllowedTools, Watcher
 from yogcfg.agents.proxy._live_tools import LiveTools, envelope_of
 from yogcfg.agents.proxy._subscriptions import Subscriptions
 from yogcfg.base.suggestions import suggest
@@ -27,7 +27,7 @@ def _rewritten_part(request: Message) -> object:
     return request if request["method"] == methods.LISTEN else envelope_of(request)
 
 
-class _Held(NamedTuple):
+class _Queued(NamedTuple):
     """A list or a call that waits for the live list."""
 
     request: Message
@@ -37,25 +37,25 @@ class _Held(NamedTuple):
 class Filter:
     def __init__(
         self,
-        follower: Follower,
+        watcher: Watcher,
         server: ServerProcess,
         to_client: Callable[[bytes], None],
         warn: Callable[[str], None],
         alert: Callable[[str], None],
     ) -> None:
-        self._follower, self._server = follower, server
+        self._watcher, self._server = watcher, server
         self._to_client, self._warn, self._alert = to_client, warn, alert
         self._live = LiveTools(self._tell_server, server.expanded, self._release)
         self._subscriptions = Subscriptions(self._tell_client)
         self._open: dict[Id, str] = {}  # the method of each request that the server has
-        self._held: dict[Id, _Held] = {}
-        self._allowance = follower.now()
+        self._queued: dict[Id, _Queued] = {}
+        self._allowed = watcher.now()
         self._withheld: dict[str, str] = {}
-        self._shown = dict(self._allowance.tools)  # the pins, as they are stored
+        self._shown = dict(self._allowed.tools)  # the pins, as they are stored
 
     @property
     def owes_replies(self) -> bool:
-        return bool(self._held) or any(method != methods.LISTEN for method in self._open.values())
+        return bool(self._queued) or any(method != methods.LISTEN for method in self._open.values())
 
     def from_client(self, line: bytes) -> None:
         try:
@@ -67,7 +67,7 @@ class Filter:
             self._server.input.write(line)
         elif "id" not in message:
             self._client_notification(message, line)
-        elif message["id"] in self._open or message["id"] in self._held:
+        elif message["id"] in self._open or message["id"] in self._queued:
             # With no id, or the client would take it for the answer to the first request.
             self._refuse(None, messages.INVALID_REQUEST, "that id belongs to an open request")
         elif not messages.is_rewritable(_rewritten_part(message)):
@@ -106,9 +106,9 @@ class Filter:
         for id, method in self._open.items():
             if method == methods.LISTEN:
                 self._tell_server(messages.notification(methods.CANCELLED, {"requestId": id}))
-        for id in (*self._open, *self._held):
+        for id in (*self._open, *self._queued):
             self._refuse(id, messages.INTERNAL_ERROR, why)
-        self._open, self._held = {}, {}
+        self._open, self._queued = {}, {}
 
     # From the client
 
@@ -116,7 +116,7 @@ class Filter:
         self._warn(f"refused a line from the client: {error}")
         id = error.fields.get("id")
         is_request = "method" in error.fields and messages.is_id(id)
-        is_free = is_request and id not in self._open and id not in self._held
+        is_free = is_request and id not in self._open and id not in self._queued
         self._refuse(id if is_free else None, error.code, str(error))
 
     def _client_notification(self, message: Message, line: bytes) -> None:
@@ -130,21 +130,21 @@ class Filter:
         elif method == methods.CANCELLED:
             id: Id = messages.member(message, "params").get("requestId", 0.5)
             if messages.is_id(id):
-                if self._held.pop(id, None):
+                if self._queued.pop(id, None):
                     return
                 self._open.pop(id, None)
                 self._subscriptions.close(id)
         self._server.input.write(line)
 
     def _other_request(self, request: Message, line: bytes) -> None:
-        allowance = self._consult()
-        if not methods.client_may_ask(request, allowance):
+        allowed = self._consult()
+        if not methods.client_may_ask(request, allowed):
             why = f"yogcfg does not pass {request['method']:.100} on to {self._server.name}"
             self._refuse(request["id"], messages.METHOD_NOT_FOUND, why)
             return
         if request["method"] == methods.LISTEN:
             self._subscriptions.open(request)
-            line = messages.encode(methods.narrowed_listen(request, allowance))
+            line = messages.encode(methods.narrowed_listen(request, allowed))
         self._forward(request, line)
 
     def _call(self, request: Message, line: bytes, *, is_listed: bool) -> None:
@@ -153,15 +153,15 @@ class Filter:
         if not isinstance(name, str) or messages.respelt(params, _NAME):
             self._refuse(request["id"], messages.INVALID_PARAMS, "a call must name one tool, once")
             return
-        allowance = self._consult()
-        if allowance.trouble:
-            why = f"the workspace cannot be read: {allowance.trouble}"
-        elif name not in allowance.tools:
-            why = allowance.why_not(name)
+        allowed = self._consult()
+        if allowed.trouble:
+            why = f"the workspace cannot be read: {allowed.trouble}"
+        elif name not in allowed.tools:
+            why = allowed.why_not(name)
         elif not is_listed:
             self._hold(request, line)
             return
-        elif not (why := self._live.objection(allowance.tools[name]) or ""):
+        elif not (why := self._live.objection(allowed.tools[name]) or ""):
             self._forward(request, line)
             return
         refusal = f"refused a call to {name!r:.200} of {self._server.name}: {why}"
@@ -169,8 +169,8 @@ class Filter:
         self._refuse(request["id"], messages.INVALID_PARAMS, f"yogcfg {refusal}")
 
     def _list(self, request: Message) -> None:
-        if self._allowance.trouble:
-            why = f"yogcfg cannot read the workspace: {self._allowance.trouble}"
+        if self._allowed.trouble:
+            why = f"yogcfg cannot read the workspace: {self._allowed.trouble}"
             self._refuse(request["id"], messages.INTERNAL_ERROR, why)
         elif messages.member(request, "params").get("cursor"):
             self._refuse(request["id"], messages.INVALID_PARAMS, "the list has only one page")
@@ -181,28 +181,28 @@ class Filter:
             self._tell_client(messages.success(request["id"], result))
 
     def _hold(self, request: Message, line: bytes) -> None:
-        self._held[request["id"]] = _Held(request, line)
+        self._queued[request["id"]] = _Queued(request, line)
         self._live.refresh(envelope_of(request))
 
     def _release(self, error: Message | None) -> None:
         """A listing has ended. Requests that came with another envelope wait for the next."""
-        served = [h for h in self._held.values() if envelope_of(h.request) == self._live.envelope]
+        served = [h for h in self._queued.values() if envelope_of(h.request) == self._live.envelope]
         if error:
             error = self._masked_error(error)
             why = messages.complaint({"error": error})
             self._alert(f"cannot list the tools of {self._server.name}: {why}")
-        self._allowance = self._follower.now() if served else self._allowance
+        self._allowed = self._watcher.now() if served else self._allowed
         is_asked = not error and any(h.request["method"] == "tools/list" for h in served)
         self._review(announce=not is_asked)
         for request, line in served:
-            del self._held[request["id"]]
+            del self._queued[request["id"]]
             if error:
                 self._tell_client({"jsonrpc": "2.0", "id": request["id"], "error": error})
             elif request["method"] == "tools/list":
                 self._list(request)
             else:
                 self._call(request, line, is_listed=True)
-        for request, _ in self._held.values():
+        for request, _ in self._queued.values():
             self._live.refresh(envelope_of(request))
 
     def _forward(self, request: Message, line: bytes) -> None:
@@ -284,23 +284,23 @@ class Filter:
 
     # What the client is shown
 
-    def _consult(self) -> Allowance:
-        allowance = self._follower.now()
-        if allowance is not self._allowance:
-            if allowance.trouble and allowance.trouble != self._allowance.trouble:
-                self._alert(f"refusing every call until this is mended: {allowance.trouble}")
-            self._allowance = allowance
+    def _consult(self) -> AllowedTools:
+        allowed = self._watcher.now()
+        if allowed is not self._allowed:
+            if allowed.trouble and allowed.trouble != self._allowed.trouble:
+                self._alert(f"refusing every call until this is fixed: {allowed.trouble}")
+            self._allowed = allowed
             self._review(announce=True)
-        return allowance
+        return allowed
 
     def _review(self, *, announce: bool) -> None:
-        withheld = self._live.objections(self._allowance.tools)
+        withheld = self._live.objections(self._allowed.tools)
         for name, why in withheld.items():
             if self._withheld.get(name) != why:
                 review = suggest("server update", self._server.name, "--dry-run")
                 self._alert(f"withholding {name!r} of {self._server.name}: {why}; see {review}")
         shown: dict[str, Definition] = {
-            name: pin for name, pin in self._allowance.tools.items() if name not in withheld
+            name: pin for name, pin in self._allowed.tools.items() if name not in withheld
         }
         if announce and shown != self._shown:
             self._subscriptions.announce()

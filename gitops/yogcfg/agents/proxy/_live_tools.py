@@ -25,7 +25,7 @@ _ATTEMPTS = 3
 
 
 def envelope_of(request: Message) -> Message | None:
-    """What a request of the newer era says of its client, on which the list may depend."""
+    """What a request of protocol 2026-07-28 says of its client, on which the list may depend."""
     meta = messages.member(request, "params", "_meta")
     return (
         {key: meta[key] for key in _ENVELOPE if key in meta} if messages.VERSION in meta else None
@@ -140,7 +140,7 @@ class LiveTools:
         return self._expanded.echoes.comparable(value)
 
     def _subscribe(self) -> None:
-        """The newer era tells only those who listen, and the client may not."""
+        """Protocol 2026-07-28 tells only those who listen, and the client may not."""
         if self.envelope is not None:
             id = f"{self._prefix}listen-{self.envelope[messages.VERSION]}"
             if id not in self._subscribed:

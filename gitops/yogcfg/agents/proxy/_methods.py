@@ -4,7 +4,7 @@ Methods pass by name, never by default: an extension's method could run a tool, 
 text that nobody reviewed. Fields that we do not know pass untouched.
 """
 
-from yogcfg.agents.proxy._allowed_tools import Allowance
+from yogcfg.agents.proxy._allowed_tools import AllowedTools
 from yogcfg.servers.connection import messages
 from yogcfg.servers.connection.messages import Message
 from yogcfg.servers.entries import EXPOSABLE
@@ -42,12 +42,12 @@ _LISTENED = {
 _SERVER_INFO = "io.modelcontextprotocol/serverInfo"
 
 
-def client_may_ask(request: Message, allowance: Allowance) -> bool:
+def client_may_ask(request: Message, allowed: AllowedTools) -> bool:
     """For any request but a tool's list or call."""
     if request["method"] == "completion/complete":
         kind = messages.member(request, "params", "ref").get("type")
-        return _COMPLETED.get(str(kind)) in allowance.expose
-    return _CLIENT_REQUESTS.get(request["method"], "") in (None, *allowance.expose)
+        return _COMPLETED.get(str(kind)) in allowed.expose
+    return _CLIENT_REQUESTS.get(request["method"], "") in (None, *allowed.expose)
 
 
 def notification_needs(method: str) -> str | None:
@@ -55,21 +55,21 @@ def notification_needs(method: str) -> str | None:
     return _SERVER_NOTIFICATIONS.get(method, "")
 
 
-def narrowed_listen(request: Message, allowance: Allowance) -> Message:
+def narrowed_listen(request: Message, allowed: AllowedTools) -> Message:
     asked = messages.member(request, "params", "notifications")
-    kept = {k: v for k, v in asked.items() if _LISTENED.get(k) in (None, *allowance.expose)}
+    kept = {k: v for k, v in asked.items() if _LISTENED.get(k) in (None, *allowed.expose)}
     return {**request, "params": {**messages.member(request, "params"), "notifications": kept}}
 
 
-def reviewed_greeting(result: Message, allowance: Allowance) -> Message:
+def reviewed_greeting(result: Message, allowed: AllowedTools) -> Message:
     """With the pinned instructions, and the capabilities that the client will really meet."""
     greeting = _without(result, "instructions")
-    if allowance.instructions:
-        greeting["instructions"] = allowance.instructions
-    hidden = [kind for kind in EXPOSABLE if kind not in allowance.expose]
+    if allowed.instructions:
+        greeting["instructions"] = allowed.instructions
+    hidden = [kind for kind in EXPOSABLE if kind not in allowed.expose]
     offered = messages.member(result, "capabilities")
     greeting["capabilities"] = {
-        **_without(offered, *hidden, *([] if allowance.expose else ["completions"])),
+        **_without(offered, *hidden, *([] if allowed.expose else ["completions"])),
         "tools": {**messages.member(offered, "tools"), "listChanged": True},
     }
     if "serverInfo" in result:

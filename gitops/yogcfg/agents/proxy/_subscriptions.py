@@ -1,8 +1,8 @@
-"""Tell the client that its list of tools has changed, in the way that its era asks for.
+"""Tell the client that its list of tools has changed, in the way that its protocol asks for.
 
-The older era is told once its handshake is over, and the newer one on each `subscriptions/listen`
-that asked. A commit can change the list of any server, so we honour such a subscription even if
-the server does not.
+A client with a handshake is told once that is over, and one of protocol 2026-07-28 on each
+`subscriptions/listen` that asked. A commit can change the list of any server, so we honour such a
+subscription even if the server does not.
 """
 
 from collections.abc import Callable

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Unpack
 
-from yogcfg.agents.proxy.starting import Start, to_stderr
+from yogcfg.agents.proxy.starting import ServerStart, to_stderr
 from yogcfg.base.options import InWorkspace
 from yogcfg.base.text import one_line
 from yogcfg.errors import InvalidInputError, YogcfgError
@@ -43,10 +43,10 @@ def proxy(
     `log` gets each line of the server's stderr, and the reason for each refusal.
     """
     with read_start(context, server, role, context.options.workspace).run(log) as process:
-        stand_before(process, context, role, context.options.workspace, input, output, log)
+        serve(process, context, role, context.options.workspace, input, output, log)
 
 
-def read_start(context: Context, server: str, role: str, workspace: str) -> Start:
+def read_start(context: Context, server: str, role: str, workspace: str) -> ServerStart:
     if context.options.policy == "-":
         raise InvalidInputError("usage", "the proxy cannot read its policy from standard input")
     name, snapshot = context.read(workspace)
@@ -60,10 +60,10 @@ def read_start(context: Context, server: str, role: str, workspace: str) -> Star
     ours = {"YOGCFG_REPO": context.store.root, "YOGCFG_WORKSPACE": name, "YOGCFG_ROLE": role}
     if context.options.policy:
         ours["YOGCFG_POLICY"] = os.fspath(context.options.policy)
-    return Start(name, entry, ours)
+    return ServerStart(name, entry, ours)
 
 
-def stand_before(
+def serve(
     process: ServerProcess,
     context: Context,
     role: str,
@@ -74,7 +74,7 @@ def stand_before(
     tell: Callable[[str], None] = lambda text: None,
 ) -> None:
     """`tell` also gets what a person must hear of: granted tools that cannot be served."""
-    from yogcfg.agents.proxy._allowed_tools import Follower
+    from yogcfg.agents.proxy._allowed_tools import Watcher
     from yogcfg.agents.proxy._filter import Filter
 
     def warn(text: str) -> None:
@@ -84,17 +84,19 @@ def stand_before(
         warn(text)
         tell(one_line(text))
 
-    follower = Follower(context, workspace, process.name, role)
+    watcher = Watcher(context, workspace, process.name, role)
     was_blocking = os.get_blocking(output)
     try:
-        writer = pipes.Writer(output)
-        gate = Filter(follower, process, writer.write, warn, alert)
-        _relay(gate, process, pipes.Reader(input), writer)
+        writer = pipes.LineWriter(output)
+        gate = Filter(watcher, process, writer.write, warn, alert)
+        _relay(gate, process, pipes.LineReader(input), writer)
     finally:
         os.set_blocking(output, was_blocking)
 
 
-def _relay(gate: "Filter", server: ServerProcess, reader: pipes.Reader, out: pipes.Writer) -> None:
+def _relay(
+    gate: "Filter", server: ServerProcess, reader: pipes.LineReader, out: pipes.LineWriter
+) -> None:
     from yogcfg.servers.connection.handshake import RelayedHandshake
 
     next_tick, leave_at = time.monotonic() + _TICK, float("inf")
@@ -137,7 +139,7 @@ def _relay(gate: "Filter", server: ServerProcess, reader: pipes.Reader, out: pip
         raise YogcfgError("server-failed", why)
 
 
-def _flush(*writers: pipes.Writer) -> None:
+def _flush(*writers: pipes.LineWriter) -> None:
     deadline = time.monotonic() + GRACE
     while any(writer.unsent for writer in writers) and time.monotonic() < deadline:
         pipes.wait((), writers, deadline - time.monotonic())

@@ -18,7 +18,7 @@ def to_stderr(line: str) -> None:
         os.write(2, f"{one_line(line)}\n".encode())
 
 
-class Start(NamedTuple):
+class ServerStart(NamedTuple):
     """The entry as it is committed, so no variable's value is in it, and what we add to it."""
 
     workspace: str

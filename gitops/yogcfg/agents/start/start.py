@@ -72,18 +72,18 @@ def prepare_exec(
         started(check)  # a command that is refused must leave no commit behind
         converged = converging.converge(context, branch)
         check = converged if converged.status is DriftStatus.ERROR else drift(context, branch)
-    is_mended = context.options.dry_run and converged is not None
-    if live and _passes(check, is_mended=is_mended):
+    is_fixed = context.options.dry_run and converged is not None
+    if live and _passes(check, is_fixed=is_fixed):
         check = drift(context, branch, live=True, progress=progress)
-    is_ready = _passes(check, is_mended=is_mended) and not (strict and check.workspaces[0].notes)
+    is_ready = _passes(check, is_fixed=is_fixed) and not (strict and check.workspaces[0].notes)
     start = started(check) if is_ready else Start(check)
     warnings = (*(converged.warnings if converged else ()), *start.warnings)
     return replace(start, converged=converged, warnings=warnings)
 
 
-def _passes(check: DriftReport, *, is_mended: bool) -> bool:
+def _passes(check: DriftReport, *, is_fixed: bool) -> bool:
     (row,) = check.workspaces
-    return not (row.error or row.problems) and (is_mended or not row.changes)
+    return not (row.error or row.problems) and (is_fixed or not row.changes)
 
 
 def _started(
@@ -108,7 +108,7 @@ def _started(
         return Start(check, None, tuple(words), {}, tuple(warnings))
     if runs and program != policy.host.program and not env_only:
         why = f"the policy does not say `engine: {runs.name}`"
-        warnings.append(f"{program} is not held to the role's tools, since {why}")
+        warnings.append(f"{program} is not limited to the role's tools, since {why}")
     started = StartedRole(context, name, snapshot, role, words, env_only=env_only)
     line, variables = tuple(started.command_line()), started.variables(commit)
     return Start(check, None, line, variables, (*warnings, *started.warnings()))

@@ -1,7 +1,7 @@
-"""ruamel.yaml's pure parser, held to YAML 1.2 and made to tell where its tokens lie.
+"""ruamel.yaml's pure parser, limited to YAML 1.2 and made to tell where its tokens lie.
 
 As shipped, its scanner rejects valid tabs, misreads `[a:]` and `[?a]`, breaks lines at U+2028,
-and changes its grammar after a `%YAML` directive. The overrides here mend that, and replace the
+and changes its grammar after a `%YAML` directive. The overrides here fix that, and replace the
 loops that are slow on a large file. They lean on its internals, so its minor version is pinned.
 """
 

@@ -122,10 +122,13 @@ class _Revoking:
         self._roles.update(grants)
         removed: dict[str, list[str]] = {}
         for role in self._chosen(grants) if self.batch or is_glob(self.role) else [self.role]:
-            held = {each: granting.held_tools(snapshot, host, role, each) for each in self.patterns}
-            removed[role] = list(dict.fromkeys(tool for each in held.values() for tool in each))
+            matches = {
+                each: granting.granted_matching(snapshot, host, role, each)
+                for each in self.patterns
+            }
+            removed[role] = list(dict.fromkeys(tool for each in matches.values() for tool in each))
             self._tools.update(grants[role])
-            self._matched.update(each for each in held if held[each])
+            self._matched.update(each for each in matches if matches[each])
         losers = [role for role in removed if removed[role]]
         kept = {role: [t for t in grants[role] if t not in removed[role]] for role in losers}
         files = regrant(snapshot, kept) if kept else {}

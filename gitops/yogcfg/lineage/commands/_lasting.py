@@ -1,7 +1,7 @@
 """Correct a merge's grants by what the history knows, and three versions of a file cannot.
 
 A revocation lasts, even if the base has forgotten it or the tool has a new name. What was only
-lost, to an upgrade or a denial, comes back once it can be held again.
+lost, to an upgrade or a denial, comes back once it can be granted again.
 """
 
 import enum
@@ -60,14 +60,16 @@ class Lasting:
         self, role: str, merged: tuple[str, ...], withheld: dict[tuple[str, str], str]
     ) -> Iterator[str]:
         canonical = self.tools.host.canonical
-        mine, other = (self._held(side, role) for side in (self.ours, self.theirs))
+        mine, other = (self._granted(side, role) for side in (self.ours, self.theirs))
         has = {*map(canonical, merged)}
         for tool in merged:
-            is_held = canonical(tool) in mine
-            revocation = self._slipped_past(role, tool) if is_held else self._barred_by(role, tool)
+            is_granted = canonical(tool) in mine
+            revocation = (
+                self._slipped_past(role, tool) if is_granted else self._barred_by(role, tool)
+            )
             if revocation:
                 withheld[role, tool] = stays_revoked(self.workspace, role, tool, revocation)
-            elif not (is_held and self._is_taken(role, tool, other)):
+            elif not (is_granted and self._is_taken(role, tool, other)):
                 yield tool
         for tool in self._only_lost(role, mine, other, has):
             if canonical(tool) not in has and not why_unfit(self.tools, role, tool):
@@ -135,7 +137,7 @@ class Lasting:
     def _names(self, tool: str) -> list[str]:
         return self.tools.pinned.names(self.tools.host.canonical(tool))
 
-    def _held(self, side: Snapshot, role: str) -> dict[str, str]:
+    def _granted(self, side: Snapshot, role: str) -> dict[str, str]:
         """A role's tools by their targets, each as it is written."""
         grants = readable_grants(side)
         tools = () if isinstance(grants, InvalidInputError) else grants.get(role, ())

@@ -135,7 +135,7 @@ def merge(
         done, undone = map(store.snapshot, (store.commit(undo).parents[0], undo))
         base = virtual_base(done, base, undone, merge_text, host)
     excepted: list[tuple[str, str]] = []
-    # What cannot be read now is reported by converging the result, unless the merge mends it.
+    # What cannot be read now is reported by converging the result, unless the merge fixes it.
     with contextlib.suppress(InvalidInputError, RefusedError):
         if kin:
             base, excepted = _excepting(
@@ -255,7 +255,7 @@ def _unreviewed(
     theirs: Snapshot,
     after: Snapshot,
 ) -> list[str]:
-    """Where nobody held a tool, `server update` took its new pin without asking."""
+    """Where nobody had a tool, `server update` took its new pin without asking."""
     changed = {
         grant_name(server.server or "", each.tool) for server in servers for each in server.tools
     }
@@ -266,7 +266,7 @@ def _unreviewed(
     )
     review = suggest("diff", (ours.commit or "")[:12], as_argument(workspace))
     return [
-        f"the pin of {tool} changed where no role held it, so review it: {review}"
+        f"the pin of {tool} changed where no role had it, so review it: {review}"
         for tool in sorted(changed & here - there)
     ]
 

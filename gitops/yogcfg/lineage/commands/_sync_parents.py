@@ -60,5 +60,5 @@ class Parents:
 
 
 def _waiting(done: str, record: LineageRecord) -> YogcfgError:
-    cause = f"not {done}, because its parent {record.parent} was held back"
+    cause = f"not {done}, because its parent {record.parent} was left out"
     return ConflictError(PARENT_REFUSED, cause, f"settle {record.parent}, and sync again")

@@ -20,7 +20,7 @@ from yogcfg.workspace.context import Context
 from yogcfg.workspace.policies import pinned_policy
 
 
-class Took(enum.StrEnum):
+class SyncAction(enum.StrEnum):
     NOTHING = "nothing"
     BRANCH = "branch"  # the workspace is new here
     FAST_FORWARD = "fast-forward"
@@ -30,7 +30,7 @@ class Took(enum.StrEnum):
 
 @dataclass(frozen=True)
 class Taking:
-    took: Took
+    took: SyncAction
     merged: _merging.Merged | None = None
 
 
@@ -44,13 +44,13 @@ def plan_take(
     merging_in: Callable[[], Context],
 ) -> tuple[Plan, Taking]:
     """`merging_in` is asked only for a true merge, and may refuse it."""
-    store, nothing = context.store, (Plan("sync", ""), Taking(Took.NOTHING))
+    store, nothing = context.store, (Plan("sync", ""), Taking(SyncAction.NOTHING))
     if commit is None:
         return nothing
     if store.refs.get(layout.BRANCHES + name) is None:
         if store.refs.get(layout.RETIRED + name):
             raise ConflictError("tip-moved", "it was retired during the sync", "sync again")
-        return Plan("sync", "", forward=commit), Taking(Took.BRANCH)
+        return Plan("sync", "", forward=commit), Taking(SyncAction.BRANCH)
     if ours.commit == commit:
         return nothing
     theirs = store.snapshot(commit)
@@ -66,7 +66,7 @@ def plan_take(
     if bases == [commit]:
         return nothing
     if bases == [ours.commit]:
-        return Plan("sync", "", forward=commit), Taking(Took.FAST_FORWARD)
+        return Plan("sync", "", forward=commit), Taking(SyncAction.FAST_FORWARD)
     records = synced_records(name, ours, theirs, snapshots)
     for path in (layout.SHARED_LINEAGE, layout.lineage_path(name)):
         is_untouched = all(base.entry(path) == ours.entry(path) for base in snapshots)
@@ -82,7 +82,7 @@ def plan_take(
         records=records,
         choices=choices,
     )
-    return merged.plan("sync", f"merge {remote}"), Taking(Took.MERGE, merged)
+    return merged.plan("sync", f"merge {remote}"), Taking(SyncAction.MERGE, merged)
 
 
 def refuse_other_standard(context: Context, ours: Snapshot, theirs: Snapshot, remote: str) -> None:
@@ -112,7 +112,7 @@ def _side_with_the_record(
 ) -> Snapshot | None:
     """None if the two are not one workspace.
 
-    Records may differ only where one side was adopted or mended, and the other has not heard yet.
+    Records may differ only where one side was adopted or fixed, and the other has not heard yet.
     """
 
     def entry(side: Snapshot) -> Entry | None:

@@ -197,10 +197,10 @@ def _refuse_taken(store: Store, name: str) -> None:
 
 def _refuse_foreign_point(store: Store, wanted: LineageRecord, start: Snapshot) -> None:
     point, parent = wanted.fork_commit, wanted.parent
-    held = contains(store, Branches(store).tip(parent).commit, point)
-    if held is None:
+    is_reached = contains(store, Branches(store).tip(parent).commit, point)
+    if is_reached is None:
         raise too_shallow(f"find {point[:7]} in the history of {parent}")
-    if not held:
+    if not is_reached:
         cause = f"{point[:7]} is not in the history of {parent}"
         raise InvalidInputError(
             "invalid-fork-point",

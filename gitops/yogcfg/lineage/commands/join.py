@@ -209,7 +209,7 @@ def _refuse_control(
 ) -> None:
     """Refuse what is wider than the parent would be, once converged under its present policy."""
     policies, expected = [merged.policy], before
-    # If the parent cannot be converged as it is, the child's mending of it is the child's change.
+    # If the parent cannot be converged as it is, the child's fixing of it is the child's change.
     with contextlib.suppress(InvalidInputError, RefusedError):
         policy = policy_in_force(context, parent, before)
         policies.insert(0, policy)

@@ -109,7 +109,7 @@ def lineage_ancestors(context: Context, workspace: str, *, max: int = MAX_ANCEST
     verdict = lineages.judge(
         root, context.store.snapshot(ancestors[-1].tip) if ancestors else snapshot
     )
-    doubted = verdict.registration is Registration.DISBELIEVED
+    doubted = verdict.registration is Registration.INVALID
     warnings = (f"config/{root}: the chain ends here: {verdict.reason}",) if doubted else ()
     return Ancestors(name, ancestors, warnings)
 

@@ -18,7 +18,7 @@ from yogcfg.errors import ConflictError, InvalidInputError, YogcfgError
 from yogcfg.grants.changes import GrantChange, grant_changes
 from yogcfg.lineage.commands import _merging
 from yogcfg.lineage.commands._sync_parents import PARENT_REFUSED, Parents
-from yogcfg.lineage.commands._sync_plan import Taking, Took, plan_take, refuse_other_standard
+from yogcfg.lineage.commands._sync_plan import SyncAction, Taking, plan_take, refuse_other_standard
 from yogcfg.lineage.commands._sync_retirements import Retirement, Retirements
 from yogcfg.lineage.file_merge import Choices
 from yogcfg.lineage.names import folded
@@ -43,7 +43,7 @@ class WorkspaceSync:
     """`commit` is the new local tip, if there is one. In a dry run, `pushed` is what would be."""
 
     name: str
-    took: Took = Took.NOTHING
+    took: SyncAction = SyncAction.NOTHING
     commit: str | None = None
     pushed: bool = False
     retired: bool = False
@@ -97,7 +97,7 @@ def sync(
     )
     return Synced(
         remote=peer.name,
-        changed=any(row.pushed or row.took is not Took.NOTHING for row in rows),
+        changed=any(row.pushed or row.took is not SyncAction.NOTHING for row in rows),
         workspaces=rows,
         warnings=(*dict.fromkeys(run.warnings), *unused),
         error=failure or next(iter(errors), None),
@@ -239,9 +239,9 @@ class _Run:
     def _report(self, name: str, written: Written[Taking]) -> None:
         taking, row = written.value, self.rows[name]
         self.warnings += (*written.warnings, *(taking.merged.warnings if taking.merged else ()))
-        if taking.took is Took.NOTHING:
+        if taking.took is SyncAction.NOTHING:
             return
-        before = Snapshot(self._store) if taking.took is Took.BRANCH else written.before
+        before = Snapshot(self._store) if taking.took is SyncAction.BRANCH else written.before
         grants: tuple[GrantChange, ...] = ()
         try:
             grants = grant_changes(before, written.after)
@@ -249,7 +249,7 @@ class _Run:
             self.warnings.append(f"{error.within(name)}; so its grants cannot be listed")
         self._note(
             name,
-            took=row.took if row.took in (Took.BRANCH, Took.MERGE) else taking.took,
+            took=row.took if row.took in (SyncAction.BRANCH, SyncAction.MERGE) else taking.took,
             commit=written.commit,
             grants=(*row.grants, *grants),
             servers=(*row.servers, *server_changes(before, written.after)),
@@ -270,7 +270,7 @@ class _Run:
         kept = self._writer.keep_retired(name, each.tips[-1])
         self._note(name, retired=True, error=None)
         if each.branch or kept != each.kept:
-            self._note(name, took=Took.RETIREMENT)
+            self._note(name, took=SyncAction.RETIREMENT)
         moves = [
             Move(layout.RETIRED + name, each.remote_kept, kept),
             Move(layout.BRANCHES + name, each.remote_branch, None),

@@ -35,13 +35,13 @@ class Checker:
 
     def plan(self, name: str, snapshot: Snapshot) -> Convergence:
         policy = policy_in_force(self.context, name, snapshot)
-        key = (policy, *map(snapshot.footprint, paths_read(policy)))
+        key = (policy, *map(snapshot.entry_or_link, paths_read(policy)))
         if key not in self._planned:
             try:
                 self._planned[key] = plan_convergence(snapshot, policy)
             except (InvalidInputError, RefusedError) as error:
                 if error.path and not error.hint:
-                    error.hint = "mend it: " + suggest(
+                    error.hint = "fix it: " + suggest(
                         "file edit", error.path, workspace=as_argument(error.workspace or name)
                     )
                 raise

@@ -106,5 +106,5 @@ def _row(checker: Checker, name: str, outcome: Written[None] | YogcfgError) -> W
         row = checker.row(WorkspaceConvergence, name, outcome.before, Tip(name, now, local=True))
     except YogcfgError as error:
         row = WorkspaceConvergence.failed(name, checker.store.root, outcome.before.commit, error)
-    mended = outcome.commit and not row.problems and not row.error
-    return replace(row, commit=outcome.commit, status=DriftStatus.CLEAN if mended else row.status)
+    fixed = outcome.commit and not row.problems and not row.error
+    return replace(row, commit=outcome.commit, status=DriftStatus.CLEAN if fixed else row.status)

@@ -46,8 +46,8 @@ class _Role:
             return [], []
         stays = {tool: self._may_stay(tool) for tool in dict.fromkeys(granted)}
         kept = [tool for tool in stays if stays[tool]]
-        held = set(map(canonical, kept))
-        add = [tool for tool in self._required() if tool not in held and self._may_join(tool)]
+        in_grant = set(map(canonical, kept))
+        add = [tool for tool in self._required() if tool not in in_grant and self._may_join(tool)]
         for tool in (*kept, *add):
             self._check_vouched(tool)
         return add, [tool for tool in stays if not stays[tool]]
@@ -161,8 +161,8 @@ def _check_near_misses(draft: Draft, tools: Toolbox, providers: Providers) -> No
     entries = [("denies", each.tools, each.covers) for each in policy.denials]
     for does, globs, covers in (*entries, ("retires", policy.retired, bool)):
         granted = (names for role, names in providers.grants.items() if covers(role))
-        held = {tool for names in granted for tool in names if tool not in globs}
+        in_grant = {tool for names in granted for tool in names if tool not in globs}
         for name in sorted(globs.patterns - tools.names - {*tools.host.retired}):
-            if near := min((tool for tool in held if nearly_matches(name, tool)), default=None):
+            if near := min((tool for tool in in_grant if nearly_matches(name, tool)), default=None):
                 message = f"the policy {does} {name}, which does not match {near}; is it misspelt?"
                 draft.note("no-effect", message, _FILE)

@@ -11,8 +11,8 @@ from yogcfg.policy.policy import Denial
 
 def uncovered_grants(old: Collection[str], new: Iterable[str], host: Host) -> list[str]:
     """The grants of `new` that allow a call which `old` does not."""
-    held = set(map(host.canonical, old))
-    return [tool for tool in dict.fromkeys(new) if host.canonical(tool) not in held]
+    in_grant = set(map(host.canonical, old))
+    return [tool for tool in dict.fromkeys(new) if host.canonical(tool) not in in_grant]
 
 
 def still_denied(denials: Iterable[Denial], old: Denial, tool: str, role: str) -> bool:

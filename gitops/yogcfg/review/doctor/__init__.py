@@ -1,1 +1,1 @@
-"""Find damage in a repository, and say what mends it."""
+"""Find damage in a repository, and say what fixes it."""

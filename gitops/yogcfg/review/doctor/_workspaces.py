@@ -1,4 +1,4 @@
-"""Find what is damaged in the workspaces, and work out what would mend it.
+"""Find what is damaged in the workspaces, and work out what would fix it.
 
 Each check goes on past a failure, so that one broken thing hides no other.
 """
@@ -58,7 +58,7 @@ class WorkspaceChecks:
         self._objects = ObjectCheck(store)
         self._parentages: dict[str, Parentage] = {}
         self._first_changes = functools.cache(functools.partial(first_changes, store))
-        self._mended: dict[tuple[str | None, str], YogcfgError] = {}
+        self._fixed: dict[tuple[str | None, str], YogcfgError] = {}
         self._history: graph.Graph | None = None
         with contextlib.suppress(StoreError):  # `_histories` then finds whose is broken
             self._history = graph.Graph(store, self._last_tips.values())
@@ -94,7 +94,7 @@ class WorkspaceChecks:
         if verdict.registration is Registration.OVERWRITTEN:
             hint = f"put the records back: {suggest('lineage repair')}"
             return InvalidInputError("damaged-lineage", verdict.reason or "", hint)
-        if verdict.registration is not Registration.DISBELIEVED:
+        if verdict.registration is not Registration.INVALID:
             return None
         parent = "PARENT"
         try:
@@ -188,7 +188,7 @@ class WorkspaceChecks:
         path, key = fault.path, (fault.path, fault.cause)
         if path is None or fault.code == "unknown-version":
             return fault
-        if key not in self._mended:
+        if key not in self._fixed:
             folder = "/".join(path.split("/")[:2])
             changes = self._first_changes(snapshot.commit or "", folder)
             gone = (each for each in changes if snapshot.entry(each) is None)
@@ -203,8 +203,8 @@ class WorkspaceChecks:
                 hint = _by_hand("rm", path)
             else:
                 hint = "it was never committed: git rm the claim that needs it, and add that again"
-            self._mended[key] = InvalidInputError("damaged-record", fault.cause, hint, path=path)
-        return self._mended[key]
+            self._fixed[key] = InvalidInputError("damaged-record", fault.cause, hint, path=path)
+        return self._fixed[key]
 
 
 def _by_hand(*words: str) -> str:

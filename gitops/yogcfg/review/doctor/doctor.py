@@ -132,13 +132,13 @@ def doctor_unlock(context: Context, ref: str, **_shared: Unpack[Previews]) -> Un
 
 
 def _named_lock(store: Store, given: str) -> locks.Lock:
-    held = {lock.ref: lock for lock in locks.all_locks(store)}
+    locked = {lock.ref: lock for lock in locks.all_locks(store)}
     name = given.removesuffix(".lock")
     branch = layout.BRANCHES + workspace_name(name)
     for ref in (name, branch, unicodedata.normalize("NFC", branch)):
-        if ref in held:
-            return held[ref]
-    hint = f"these are locked: {', '.join(held)}" if held else "nothing is locked"
+        if ref in locked:
+            return locked[ref]
+    hint = f"these are locked: {', '.join(locked)}" if locked else "nothing is locked"
     raise NotFoundError("unknown-lock", f"there is no lock on {given} in {store.git_dir}", hint)
 
 
@@ -192,9 +192,9 @@ def _ref_faults(store: Store, tips: dict[str, str], retired: dict[str, str]) -> 
     try:
         refs = store.refs.scan("refs/")
     except StoreError as error:
-        error.hint = "restore it from a backup, or mend the bad line: each is an id and a full ref"
+        error.hint = "restore it from a backup, or fix the bad line: each is an id and a full ref"
         yield Fault(error)
-        raise StoreError("check-failed", "no workspace was checked", "mend packed-refs") from None
+        raise StoreError("check-failed", "no workspace was checked", "fix packed-refs") from None
     branches = Branches(store)
     try:
         names = branches.require_all()

@@ -88,7 +88,7 @@ class Rules(NamedTuple):
 
 
 @dataclass
-class Tool:
+class ToolAccess:
     """`holders` are by role and by the name in the grant, which may be an alias."""
 
     name: str
@@ -98,12 +98,12 @@ class Tool:
     refusals: Shared[Refusal] = field(default_factory=Shared)  # with those that hold it anyway
 
     @property
-    def held(self) -> Among:
+    def granted_in(self) -> Among:
         return union(self.holders.values())
 
     @property
     def among(self) -> Among:
-        return self.held | union(self.pins.values())
+        return self.granted_in | union(self.pins.values())
 
     @property
     def command(self) -> str:
@@ -115,7 +115,7 @@ class Access:
 
     def __init__(self) -> None:
         self.grants = Shared[Grant]()
-        self.tools: dict[str, Tool] = {}
+        self.tools: dict[str, ToolAccess] = {}
         self.servers: dict[PinnedServer, Shared[Launch]] = defaultdict(Shared)
         self.policies = Shared[Rules]()
         self.refusals = Shared[Refusal]()
@@ -168,14 +168,16 @@ class Access:
             self.refusals.add(refusal, bound)
             for tool in self.tools.values():
                 if tool.name in denial.tools:
-                    held = (each for (role, _), each in tool.holders.items() if denial.covers(role))
-                    tool.refusals.add(refusal, bound & union(held))
+                    granted_in = (
+                        each for (role, _), each in tool.holders.items() if denial.covers(role)
+                    )
+                    tool.refusals.add(refusal, bound & union(granted_in))
 
-    def _tool(self, name: str, host: Host) -> Tool:
+    def _tool(self, name: str, host: Host) -> ToolAccess:
         target = host.canonical(name)
         if target not in self.tools:
             aliases = {alias for alias, to in host.aliases.items() if to == target}
-            self.tools[target] = Tool(target, aliases)
+            self.tools[target] = ToolAccess(target, aliases)
         return self.tools[target]
 
     def denied_by(self, refusal: Refusal) -> dict[str, Among]:

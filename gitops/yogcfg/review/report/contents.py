@@ -12,7 +12,7 @@ from yogcfg.review.report.access import Access
 from yogcfg.review.report.changes import Changes, Diff
 from yogcfg.review.report.handoffs import Handoff, Handoffs
 from yogcfg.review.report.sharing import Shared
-from yogcfg.review.report.timelines import Timeline, Timelines
+from yogcfg.review.report.timelines import Timelines, TopicHistory
 from yogcfg.review.status.results import WorkspaceStatus
 from yogcfg.review.status.shared_claims import Among
 from yogcfg.review.status.status import Statuses
@@ -26,7 +26,7 @@ class Chosen:
     pending: Shared[Diff]
     shortened: set[Diff]
     handoffs: list[Handoff]
-    timelines: list[Timeline]
+    timelines: list[TopicHistory]
     converged: list[tuple[Commit, Diff, Among]]
     omitted: dict[str, int]
 

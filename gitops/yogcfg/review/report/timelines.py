@@ -32,7 +32,7 @@ class _Candidate:
 
 
 @dataclass(frozen=True)
-class Timeline:
+class TopicHistory:
     """Every live claim and the newest replaced ones, oldest first. `earlier` counts the rest."""
 
     link: str
@@ -80,7 +80,7 @@ class Timelines:
             if len(self._others) > 2 * _TOPICS:
                 self._others = _best(self._others, _TOPICS)
 
-    def chosen(self) -> tuple[list[Timeline], int]:
+    def chosen(self) -> tuple[list[TopicHistory], int]:
         """Those that most need attention first, and how many are left out."""
         candidates = _best(self._contested, len(self._contested)) | _best(self._others, _TOPICS)
         shown, room = [], _REPLACED
@@ -96,7 +96,9 @@ class Timelines:
                 if claim.id not in dropped
             ]
             listed = [listed_term(term, standing.staleness) for term in terms]
-            shown.append(Timeline(fingerprint(key), candidate.among, listed, claims, len(dropped)))
+            shown.append(
+                TopicHistory(fingerprint(key), candidate.among, listed, claims, len(dropped))
+            )
         return shown, len(self._seen) - len(shown)
 
 

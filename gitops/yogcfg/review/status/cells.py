@@ -53,7 +53,7 @@ def distance_cell(row: WorkspaceStatus) -> str:
         return "damaged"
     if row.parent:
         return "?" if row.ahead is None else f"+{row.ahead} -{row.behind}"
-    doubts = {Registration.DISBELIEVED: "doubted", Registration.UNPROVEN: "?", None: "?"}
+    doubts = {Registration.INVALID: "doubted", Registration.UNPROVEN: "?", None: "?"}
     return doubts.get(row.registration, "")
 
 

@@ -93,7 +93,7 @@ def concerns_of(row: WorkspaceStatus) -> tuple[Concern, ...]:
         Concern.PROBLEM: row.problems,
         Concern.DRIFT: row.changes,
         Concern.HELD: row.held_agents,
-        Concern.LINEAGE: row.registration in (Registration.DISBELIEVED, Registration.OVERWRITTEN),
+        Concern.LINEAGE: row.registration in (Registration.INVALID, Registration.OVERWRITTEN),
         Concern.CONTRADICTION: row.contradictions,
         Concern.STALE: row.stale,
         Concern.AWAITING: row.awaiting,

@@ -44,7 +44,7 @@ def _grantable(snapshot: Snapshot, server: str) -> Mapping[str, str]:
     try:
         return Pins(snapshot, server).grantable
     except InvalidInputError:
-        return {}  # an update is how damaged pins are mended
+        return {}  # an update is how damaged pins are fixed
 
 
 def _renamed(

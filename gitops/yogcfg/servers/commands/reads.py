@@ -68,7 +68,7 @@ def _listed(snapshot: Snapshot, server: Server) -> ListedServer:
     for tool, definition in sorted(pins.definitions().items()):
         spelt = grant_name(server.name, tool)
         grant = spelt if spelt in pins.grantable else None
-        roles = tuple(role for role, held in grants.items() if grant in held)
+        roles = tuple(role for role, in_grant in grants.items() if grant in in_grant)
         tools.append(PinnedTool(tool, grant, is_read_only(definition), roles))
     return ListedServer(
         name=server.name,

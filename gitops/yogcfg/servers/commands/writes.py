@@ -252,8 +252,10 @@ def _refuse_taken(snapshot: Snapshot, name: str) -> None:
 
 def _refuse_control(before: Snapshot, after: Snapshot) -> None:
     """A pin that no role holds reaches no agent. Losing a granted tool is never left unasked."""
-    held = {tool for tools in grants_of(after).values() for tool in tools}
-    wider = [each for each in widenings(before, after) if each.tool is None or each.tool in held]
+    in_grant = {tool for tools in grants_of(after).values() for tool in tools}
+    wider = [
+        each for each in widenings(before, after) if each.tool is None or each.tool in in_grant
+    ]
     if (grants := grant_changes(before, after)) or wider:
         changes = server_lines(server_changes(before, after))
         lines = ["this would change what agents get:", *changes, *map(str, grants)]

@@ -10,7 +10,7 @@ class ListingError(Exception):
 
 
 class Listing:
-    """`meta` is what each request carries in the newer era, and None after a handshake."""
+    """`meta` is what each request carries in protocol 2026-07-28. None after a handshake."""
 
     def __init__(self, meta: Message | None) -> None:
         self.tools: list[Message] = []

@@ -9,7 +9,7 @@ from yogcfg.servers.connection.messages import ENDS, MAX_MESSAGE
 _CHUNK = 65536
 
 
-class Reader:
+class LineReader:
     """Of a line past the limit, it keeps a start that is itself past the limit, and the end."""
 
     def __init__(self, fd: int, limit: int = MAX_MESSAGE) -> None:
@@ -37,7 +37,7 @@ class Reader:
         return [line.removeprefix(b"\xef\xbb\xbf") for line in lines if line and not line.isspace()]
 
 
-class Writer:
+class LineWriter:
     """What a peer is not ready for waits in `unsent`. Once the peer is gone, all is dropped."""
 
     def __init__(self, fd: int) -> None:
@@ -78,7 +78,9 @@ def has_hung_up(input: int, output: int) -> bool:
     return any(events & gone for _, events in poll.poll(0))
 
 
-def wait(readers: Iterable[Reader], writers: Iterable[Writer], seconds: float) -> list[Reader]:
+def wait(
+    readers: Iterable[LineReader], writers: Iterable[LineWriter], seconds: float
+) -> list[LineReader]:
     """The readers that have something, within `seconds`. Writers send what they can meanwhile."""
     reading = {reader.fd: reader for reader in readers if not reader.ended}
     writing = {writer.fd: writer for writer in writers if writer.unsent}

@@ -72,9 +72,9 @@ class ServerProcess:
             why = f"could not be started: {arguments[0]}: {getattr(error, 'strerror', error)}"
             raise self.failure(why) from None
         assert self._process.stdin and self._process.stdout and self._process.stderr
-        self.input = pipes.Writer(self._process.stdin.fileno())
-        self.output = pipes.Reader(self._process.stdout.fileno())
-        self.stderr = pipes.Reader(self._process.stderr.fileno(), _STDERR_LINE)
+        self.input = pipes.LineWriter(self._process.stdin.fileno())
+        self.output = pipes.LineReader(self._process.stdout.fileno())
+        self.stderr = pipes.LineReader(self._process.stderr.fileno(), _STDERR_LINE)
         for warning in unsent_warnings(server):
             self.note(f"yogcfg: {warning}")
 

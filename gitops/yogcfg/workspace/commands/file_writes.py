@@ -1,6 +1,6 @@
 """Put, remove and edit a workspace's files, with no checkout.
 
-None of these needs a readable policy or `providers.yaml`, since they are how those get mended.
+None of these needs a readable policy or `providers.yaml`, since they are how those get fixed.
 """
 
 import contextlib

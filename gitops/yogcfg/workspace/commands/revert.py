@@ -163,7 +163,7 @@ def _without_barred(
 ) -> tuple[Changes, list[str]]:
     """An undo does not bring back a grant that is denied, or that a later commit revoked."""
     after, warnings = tip.changed(changes), []
-    with contextlib.suppress(InvalidInputError, NotFoundError):  # an undo may be what mends it
+    with contextlib.suppress(InvalidInputError, NotFoundError):  # an undo may be what fixes it
         gains = [(each.role, tool) for each in grant_changes(tip, after) for tool in each.added]
         if not gains:
             return changes, []

@@ -13,8 +13,8 @@ from tests.commands import YOGCFG, finish, spawn
 from tests.repositories import GitRepo, config
 from yogcfg.base.disk import Disk
 from yogcfg.version import __version__
-from yogcfg_cli import drift_cache
 from yogcfg_cli import entry as entry_point
+from yogcfg_cli import verdict_cache
 from yogcfg_cli.boundary import run
 
 STEPS = 2000 if os.environ.get("YOGCFG_SOAK") else 150
@@ -39,7 +39,7 @@ def test_a_replay_prints_the_same_and_imports_neither_typer_nor_pygit2(repo):
 
 def test_drift_errors_and_bypassed_runs_are_never_remembered(repo, monkeypatch):
     def remembered(*arguments):
-        run(["drift", *arguments], drift_cache.key_of(["drift", *arguments]))
+        run(["drift", *arguments], verdict_cache.key_of(["drift", *arguments]))
         return bool(slots())
 
     assert not remembered("--no-cache")
@@ -66,15 +66,15 @@ def test_a_damaged_or_unwritable_cache_costs_only_time(repo, monkeypatch):
 
 
 def test_a_tip_that_moves_during_the_check_is_not_recorded(repo, monkeypatch):
-    remember = drift_cache.remember
+    remember = verdict_cache.remember
 
     def late(*arguments):
         repo.commit(config("multi_tool"))
         remember(*arguments)
 
-    monkeypatch.setattr(drift_cache, "remember", late)
+    monkeypatch.setattr(verdict_cache, "remember", late)
     assert run(["drift"], "key") == 0
-    assert drift_cache.recall("key") is None
+    assert verdict_cache.recall("key") is None
 
 
 def rewrite(path, text):
@@ -155,8 +155,8 @@ def test_cached_and_uncached_answers_are_always_equal(tmp_path, capsys, monkeypa
     for _ in range(STEPS):
         change()
         for arguments in questions:
-            key = drift_cache.key_of(arguments)
-            recalled = drift_cache.recall(key)
+            key = verdict_cache.key_of(arguments)
+            recalled = verdict_cache.recall(key)
             code, printed = run(arguments, key), capsys.readouterr().out
             assert recalled is None or (code, printed) == (0, recalled)
             replays += recalled is not None
@@ -246,7 +246,7 @@ def test_a_remembered_start_never_differs_from_a_fresh_one(tmp_path, monkeypatch
         change()
         for arguments in (["exec", *words] for words in questions):
             recalled = outcome(partial(entry_point._unless_remembered, arguments))
-            fresh = outcome(partial(run, arguments, drift_cache.key_of(arguments)))
+            fresh = outcome(partial(run, arguments, verdict_cache.key_of(arguments)))
             assert isinstance(recalled, str) or recalled == fresh
             replays += not isinstance(recalled, str)
             refusals += isinstance(fresh, int)
@@ -258,8 +258,8 @@ def test_a_verdict_of_another_build_of_the_same_version_is_not_replayed(tmp_path
     record.parent.mkdir()
     record.write_text("one build")
     monkeypatch.setattr("msgspec.__file__", str(tmp_path / "msgspec/__init__.py"))
-    monkeypatch.setattr(drift_cache, "__file__", str(tmp_path / "yogcfg_cli/drift_cache.py"))
-    drift_cache.remember("key", Disk(remember=True), "clean")
-    assert drift_cache.recall("key") == "clean"
+    monkeypatch.setattr(verdict_cache, "__file__", str(tmp_path / "yogcfg_cli/verdict_cache.py"))
+    verdict_cache.remember("key", Disk(remember=True), "clean")
+    assert verdict_cache.recall("key") == "clean"
     record.write_text("another build")
-    assert drift_cache.recall("key") is None
+    assert verdict_cache.recall("key") is None
