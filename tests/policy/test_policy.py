@@ -49,7 +49,7 @@ def test_without_default_only_what_needs_it_fails(tmp_path, cli):
         ("version: 1\nroles:\n  worker:\n    requires: [a]\n", [":4: unknown key", "mean require"]),
         ("version: 1\nrules:\n- {file: a, path: [b], ad: [c]}\n", [":3: unknown key ad", "add?"]),
         ("verison: 1\n", [":1: unknown key verison", "did you mean version"]),
-        ("version: 3\nnew: 1\n", ["version 3", "upgrade"]),
+        ("version: 4\nnew: 1\n", ["version 4", "upgrade"]),
         ("", ["version: 2"]),
         ("version: 1\nengine:\n", [":2: engine"]),
         ("version: 1\nengine:\xa0yog\nroles:\n", ["line 2 has a no-break space"]),
