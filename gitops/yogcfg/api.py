@@ -29,7 +29,7 @@ from yogcfg.hooks.commands.install import (
 from yogcfg.lineage.commands.fork import Adopted, Forked, fork, lineage_adopt
 from yogcfg.lineage.commands.inherit import Inherited, inherit
 from yogcfg.lineage.commands.join import Joined, join
-from yogcfg.lineage.commands.repair import lineage_repair
+from yogcfg.lineage.commands.repair import Repaired, lineage_repair
 from yogcfg.lineage.commands.retire import Retired, retire
 from yogcfg.lineage.commands.show import Ancestors, LineageTree, lineage_ancestors, lineage_show
 from yogcfg.lineage.commands.sync import Synced, sync
@@ -92,15 +92,12 @@ from yogcfg.policy.comparison import Comparison
 from yogcfg.policy.results import (
     ConvergeReport,
     DriftReport,
-    DriftStatus,
-    WorkspaceConvergence,
-    WorkspaceDrift,
 )
 from yogcfg.review.diff import diff
 from yogcfg.review.doctor.doctor import DoctorReport, Unlocked, doctor, doctor_unlock
 from yogcfg.review.log import WorkspaceLog, log
 from yogcfg.review.report.report import ReportWritten, report, report_fleet
-from yogcfg.review.status.results import Overview, WorkspaceStatus
+from yogcfg.review.status.results import Overview
 from yogcfg.review.status.status import status, status_fleet
 from yogcfg.review.who import Holders, who, who_fleet
 from yogcfg.servers.commands.config import ServerConfig, server_config
@@ -137,7 +134,6 @@ __all__ = [
     "ConvergeReport",
     "DoctorReport",
     "DriftReport",
-    "DriftStatus",
     "Explanation",
     "Fetched",
     "FileContent",
@@ -165,6 +161,7 @@ __all__ = [
     "NotFoundError",
     "Overview",
     "RefusedError",
+    "Repaired",
     "ReportWritten",
     "Repository",
     "Resumption",
@@ -185,10 +182,7 @@ __all__ = [
     "TermDecided",
     "Timeline",
     "Unlocked",
-    "WorkspaceConvergence",
-    "WorkspaceDrift",
     "WorkspaceLog",
-    "WorkspaceStatus",
     "YogcfgError",
     "init",
     "open",
