@@ -104,10 +104,8 @@ def test_bash_runs_no_command_that_the_parser_did_not_see(tmp_path):
             accepted[line] = found
     (tmp_path / "work").mkdir()
     # No program is on the PATH, so each command reaches the handler, which writes its words down.
-    script = (
-        'PATH=none; command_not_found_handle() { local w="${*// /_}"; printf "%s\\0" "$n:$w" >&3; }\n'
-    )
-    script += 'n=0; for line; do (eval "$line"; wait) </dev/null; n=$((n + 1)); done'
+    script = 'command_not_found_handle() { w="${*// /_}"; printf "%s\\0" "$n:$w" >&3; }\n'
+    script += 'PATH=none n=0; for line; do (eval "$line"; wait) </dev/null; n=$((n + 1)); done'
     lines = list(accepted)[:1500]
     with open(tmp_path / "ran", "ab") as ran:
         command = ["bash", "-c", f"exec 3>&1 >/dev/null 2>&1; {script}", "bash", *lines]
