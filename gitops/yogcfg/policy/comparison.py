@@ -16,6 +16,7 @@ from yogcfg.grants.descriptions import described_tool
 from yogcfg.grants.providers import read_document
 from yogcfg.policy.wider.results import Widening
 from yogcfg.servers.changes import ServerChange, ToolChange, is_pin, server_changes, tool_changes
+from yogcfg.servers.concealing import change_mask
 from yogcfg.servers.fields import ChangeKind as ChangeKind
 from yogcfg.servers.fields import FieldDifference, field_differences, in_order
 from yogcfg.snapshot import layout
@@ -143,6 +144,9 @@ def _file(
             values = texts = [was_listed.rest, is_listed.rest]
         # A model named 1.10 is not the one named 1.1, though the numbers are equal.
         fields = tuple(field_differences(*values)) or tuple(field_differences(*texts))
+        if path == layout.SERVERS:
+            mask = change_mask(old, new)
+            fields = tuple(each.mapped(mask.value) for each in fields)
         if not (fields or tools) and was is now:
             change = ChangeKind.REFORMATTED
     return FileDifference(path, change, was, now, fields, tools=tools)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from yogcfg.errors import YogcfgError
 from yogcfg.policy.comparison import Comparison, compare
 from yogcfg.policy.wider.decision import widenings
+from yogcfg.servers.concealing import change_mask
 from yogcfg.store import folders, history
 from yogcfg.store.patch import patch
 from yogcfg.workspace.context import Context, operation
@@ -24,6 +25,6 @@ def diff(context: Context, old: str, new: str, *, diff: bool = False) -> Compari
         policies.append(pinned_policy(context))
     return replace(
         compare(before, after),
-        diff=patch(before, after) if diff else None,
+        diff=change_mask(before, after).known(patch(before, after)) if diff else None,
         wider=widenings(before, after, policies),
     )

@@ -17,6 +17,7 @@ from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import GrantChange, compare_grants, readable_grants
 from yogcfg.grants.providers import Grants
 from yogcfg.servers.changes import ServerChange, server_changes
+from yogcfg.servers.concealing import change_mask
 from yogcfg.servers.names import grant_name
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import OPERATION_TRAILER, POLICY_TRAILER
@@ -92,9 +93,11 @@ def log(
     return WorkspaceLog(tip.name, shown, len(listed) - len(shown), len(hidden), history.is_shallow)
 
 
-def message_text(commit: Commit) -> str:
-    """The whole message, without the trailers that we wrote."""
-    message = commit.message.rstrip()
+def message_text(store: Store, commit: Commit) -> str:
+    """The whole message, without our trailers, or a credential of the entry that it changed."""
+    parent = next(filter(store.has, commit.parents[:1]), None)
+    before = store.snapshot(parent) if parent else Snapshot(store)
+    message = change_mask(before, store.snapshot(commit.id)).known(commit.message.rstrip())
     return message.rpartition("\n\n")[0] if OPERATION_TRAILER in commit.trailers else message
 
 
@@ -132,19 +135,19 @@ class _History:
         before = store.snapshot(parents[0]) if parents else Snapshot(store)
         is_cut = bool(commit.parents and not parents)
         grants, unreadable = self._grant_changes(after, is_cut)
-        trailers = commit.trailers
+        trailers, message = commit.trailers, message_text(store, commit)
         return LogEntry(
             commit=id,
             parents=commit.parents,
             time=commit.time.strftime("%Y-%m-%dT%H:%M:%SZ"),
             author=commit.author,
-            subject=commit.subject,
+            subject=message.partition("\n")[0],
             operation=trailers.get(OPERATION_TRAILER),
             policy=trailers.get(POLICY_TRAILER),
             grants=grants,
             unreadable=unreadable,
             servers=() if is_cut else server_changes(before, after),
-            message=message_text(commit),
+            message=message,
         )
 
     def _grant_changes(

@@ -125,7 +125,7 @@ class _Search:
         host = policy.host
         origins, wanted = Origins(store, host), host.globs(self._tools)
         is_wanted = functools.cache(lambda tool: host.canonical(tool) in wanted)
-        attribution = functools.cache(_attribution)
+        attribution = functools.cache(functools.partial(_attribution, store))
 
         def holders(name: str, tip: str) -> Iterable[Holder]:
             found = {}
@@ -214,11 +214,11 @@ def _time(given: str | datetime) -> datetime:
     return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
-def _attribution(commit: Commit | None) -> Attribution | None:
+def _attribution(store: Store, commit: Commit | None) -> Attribution | None:
     if commit is None:
         return None
     time = commit.time.strftime("%Y-%m-%dT%H:%M:%SZ")
-    message = message_text(commit)
+    message = message_text(store, commit)
     if len(message) > _MOST_MESSAGE:
         message = f"{message[:_MOST_MESSAGE]}... ({len(message) - _MOST_MESSAGE:,} more characters)"
     return Attribution(commit.id, commit.author, time, message)

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from yogcfg import formats
+from yogcfg.base.masking import Mask
 from yogcfg.errors import InvalidInputError
+from yogcfg.servers.concealing import change_mask
 from yogcfg.servers.entries import Server, read_servers
 from yogcfg.servers.fields import ChangeKind, FieldDifference, field_differences, in_order
 from yogcfg.servers.pins import INSTRUCTIONS, Definition, Pins, pin_folder, read_pin
@@ -28,7 +30,10 @@ class ToolChange:
 
 @dataclass(frozen=True)
 class ServerChange:
-    """`fields` are those of its entry. `server` is null if the servers file cannot be read."""
+    """`fields` are those of its entry, with `***` for a credential.
+
+    `server` is null if the servers file cannot be read.
+    """
 
     server: str | None
     change: ChangeKind
@@ -53,7 +58,8 @@ def server_changes(before: Snapshot, after: Snapshot) -> tuple[ServerChange, ...
         old = {}  # which does not mean that they were removed
     old, new = old or {}, new or {}
     names = dict.fromkeys([*old, *new, *before.list(layout.PINS), *after.list(layout.PINS)])
-    changes = [_server_change(before, after, name, old.get(name), new.get(name)) for name in names]
+    mask = change_mask(before, after)
+    changes = [_server_change(before, after, n, old.get(n), new.get(n), mask) for n in names]
     broken = [ServerChange(None, ChangeKind.MODIFIED, unreadable=tuple(faults))] if faults else []
     return (*broken, *filter(None, changes))
 
@@ -84,7 +90,7 @@ def _entries(snapshot: Snapshot, when: str, faults: list[str]) -> Mapping[str, S
 
 
 def _server_change(
-    before: Snapshot, after: Snapshot, name: str, old: Server | None, new: Server | None
+    before: Snapshot, after: Snapshot, name: str, old: Server | None, new: Server | None, mask: Mask
 ) -> ServerChange | None:
     paths = [path for path, _, _ in before.diff(after, pin_folder(name)) if is_pin(path)]
     faults: list[str] = []
@@ -93,7 +99,7 @@ def _server_change(
     change = ServerChange(
         name,
         ChangeKind.between(old, new),
-        tuple(field_differences(_flat(old), _flat(new))),
+        tuple(each.mapped(mask.value) for each in field_differences(_flat(old), _flat(new))),
         next(field_differences(said, says, "instructions"), None),
         tuple(tool_changes(had, has)),
         tuple(faults),

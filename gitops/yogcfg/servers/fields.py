@@ -2,7 +2,7 @@
 
 import enum
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,6 +47,10 @@ class FieldDifference:
     field: str
     old: str | None
     new: str | None
+
+    def mapped(self, change: Callable[[Any], Any]) -> "FieldDifference":
+        old, new = (side and _spelt(change(json.loads(side))) for side in (self.old, self.new))
+        return FieldDifference(self.field, old, new)
 
 
 def field_differences(old: Any, new: Any, *keys: str | int) -> Iterator[FieldDifference]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from yogcfg.errors import RefusedError
 from yogcfg.policy.wider.results import Widening, WideningKind
 from yogcfg.servers.changes import server_changes
+from yogcfg.servers.concealing import change_mask
 from yogcfg.servers.wording import server_lines
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
@@ -25,4 +26,5 @@ def wider_refusal(
     # A server is fully told by its meaning, unless it cannot be read.
     paths = {each.path for each in wider if not each.server or each.kind is WideningKind.UNKNOWN}
     shown = [each for each in before.diff(after) if layout.is_under(each.path, *paths)]
-    return RefusedError("control", "\n".join([*lines, patch(before, after, shown)]).rstrip(), hint)
+    lines.append(change_mask(before, after).known(patch(before, after, shown)))
+    return RefusedError("control", "\n".join(lines).rstrip(), hint)

@@ -56,7 +56,7 @@ class Checker:
             findings += unmatched_notes(
                 policy_in_force(self.context, name, snapshot), self._trees(snapshot)
             )
-        diff = patch(snapshot, snapshot.changed(planned.files)) if self._diff else None
+        diff = _patch(snapshot, snapshot.changed(planned.files)) if self._diff else None
         return kind.of(name, self.store.root, snapshot.commit, planned.policy, findings, diff)
 
     def _trees(self, default: Snapshot) -> Iterator[Snapshot]:
@@ -91,6 +91,12 @@ class Checker:
                 message = f"the local branch {verb} behind {remote}, whose tip was not checked"
                 findings.append(note("behind-remote", f"{message} (see --remote {remote})"))
         return findings
+
+
+def _patch(before: Snapshot, after: Snapshot) -> str:
+    from yogcfg.servers.concealing import change_mask  # slow to load, and seldom needed
+
+    return change_mask(before, after).known(patch(before, after))
 
 
 def _resembles(one: str, other: str) -> bool:

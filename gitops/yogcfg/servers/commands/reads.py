@@ -6,6 +6,7 @@ from typing import Unpack
 from yogcfg.base.options import InWorkspace
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.providers import grants_of
+from yogcfg.servers.concealing import concealed
 from yogcfg.servers.connection.logins import lacks_login
 from yogcfg.servers.entries import Lock, Server, read_servers
 from yogcfg.servers.locks import lock_in_force
@@ -27,9 +28,10 @@ class PinnedTool:
 
 @dataclass(frozen=True)
 class ListedServer:
-    """The entry as it is committed: no `${VAR}` is expanded. `lock` is null if none holds.
+    """The entry as it is committed: no `${VAR}` is expanded, and a credential shows as `***`.
 
-    `logged_in` is about this user, and null unless the entry says `oauth`.
+    `lock` is null if none holds. `logged_in` is about this user, and null unless the entry says
+    `oauth`.
     """
 
     name: str
@@ -62,7 +64,7 @@ def server_list(context: Context, **_shared: Unpack[InWorkspace]) -> ServerListi
 
 
 def _listed(snapshot: Snapshot, server: Server) -> ListedServer:
-    pins, fields = Pins(snapshot, server.name), server.fields()
+    pins, fields = Pins(snapshot, server.name), concealed(server).fields()
     grants = {role: set(tools) for role, tools in grants_of(snapshot).items()}
     tools = []
     for tool, definition in sorted(pins.definitions().items()):
