@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,6 +45,17 @@ class Started(NamedTuple):
     def settings(self):
         given = self.flag("settings") or "{}"
         return json.loads(given if given[0] == "{" else Path(given).read_text())
+
+    def gate(self, tool, subagent=None, **arguments):
+        """Ask the gate as Claude Code does. Gives its refusal, or None."""
+        (check,) = self.settings["hooks"]["PreToolUse"][-1]["hooks"]
+        call = {"tool_name": tool, "tool_input": arguments, "cwd": os.getcwd()}
+        call |= {"agent_id": "1", "agent_type": subagent} if subagent else {}
+        done = subprocess.run(
+            check["command"], shell=True, input=json.dumps(call), capture_output=True, text=True
+        )
+        assert (done.returncode, bool(done.stderr)) in ((0, False), (2, True)), done
+        return done.stderr or None
 
     def flag(self, name):
         values = [w.partition("=")[2] for w in self.command if w.startswith(f"--{name}=")]

@@ -17,7 +17,15 @@ from yogcfg_cli.app import root_command
 SCHEMAS = ROOT / "templates/yogcfg_templates/schemas"
 # What the manual names that is not ours to check.
 OTHERS = {
-    *("--agents", "--append-system-prompt", "--bare", "--brief", "--chrome", "--ide"),  # claude
+    *(
+        "--agents",
+        "--append-system-prompt",
+        "--bare",
+        "--settings",
+        "--brief",
+        "--chrome",
+        "--ide",
+    ),  # claude
     *("--input-format", "--mcp-config", "--model", "--safe-mode", "--tools"),
     *("--no-verify", "--quick", "env_vars", "method"),  # git, the benchmarks, Codex, JSON-RPC
     *("depends_on", "line_length", "subject_kind"),  # predicates, and a column to import

@@ -43,7 +43,7 @@ def _unless_remembered(arguments: list[str]) -> str | None:
         verdict = verdict_cache.recall(key)
         if isinstance(verdict, str):
             _replay(verdict)
-        elif verdict:
+        elif isinstance(verdict, tuple):
             from yogcfg_cli.handover import become
 
             length, flags, variables, warnings = verdict

@@ -16,7 +16,8 @@ from yogcfg.version import __version__
 
 # What `drift` printed, or how `proxy` started its server.
 # For `exec`, the length of its command, the flags and variables to add, and its warnings.
-Verdict = str | tuple[int, tuple[str, ...], dict[str, str], str]
+# For the gate, what it read of the tip.
+Verdict = str | tuple[int, tuple[str, ...], dict[str, str], str] | dict[str, object]
 
 # A key takes over its slot from any other, which bounds the folder without any clean-up.
 _SLOTS = 1024

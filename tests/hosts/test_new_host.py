@@ -11,7 +11,7 @@ from yogcfg.hosts.interface import Host, HostStart
 
 
 class FileStart(HostStart):
-    def command_line(self, built_in, proxies, keep):
+    def command_line(self, built_in, proxies, gate, keep):
         return [self.command[0], f"--as={self.setup.role}", *self.command[1:]]
 
     def variables(self, built_in, proxies, keep):

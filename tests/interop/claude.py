@@ -24,6 +24,7 @@ def install(model, folder, monkeypatch):
         "ANTHROPIC_API_KEY": "dummy",
         "CLAUDE_CONFIG_DIR": str(folder / "settings"),
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "60000",  # a busy machine starts servers slowly
         "DISABLE_AUTOUPDATER": "1",
         "ENABLE_TOOL_SEARCH": "false",
     }

@@ -19,7 +19,7 @@ REVIEWER = """\
 name: reviewer
 description: Reviews changes
 model: claude-haiku-4-5
-tools: Read, Grep, Bash(git log:*), MultiEdit, mcp__notes__read
+tools: Read, Grep, Bash(a | b), MultiEdit, mcp__notes__read
 ---
 Look for off-by-one errors.
 """

@@ -1,5 +1,6 @@
 """A teammate's older yogcfg refuses a format that it would only half understand."""
 
+import json
 import os
 import subprocess
 import sys
@@ -75,3 +76,14 @@ def test_what_it_adopted_can_start_following(old, tmp_path, monkeypatch, cli):
     assert set(project.roles["a"]["tools"]) == {"Read", "Bash", "Grep", "mcp__notes__read"}
     assert project.roles["a"]["hooks"] == hook("Bash")
     assert cli("drift", "--project", ".", "--strict").code == 0
+
+
+@pytest.mark.parametrize("workspace", ["default", "served"])
+def test_it_never_takes_a_limited_grant_for_the_whole_tool(old, tmp_path, workspace):
+    repo = stored(tmp_path, "stored-limits")
+    words = ["exec", "--role=limited", "-w", workspace, "--dry-run", "--json"]
+    assert json.loads(old(repo, *words, "claude").stdout)["command"] is None
+    start = json.loads(old(repo, *words, "--converge", "claude").stdout)
+    assert start["command"] is None or start["env"]["YOGCFG_TOOLS"] == ""
+    config = old(repo, "server", "config", "--role=limited", "-w", workspace)
+    assert json.loads(config.stdout) == {"mcpServers": {}}

@@ -130,12 +130,12 @@ def test_what_holds_a_subagent_back_holds_its_role(project, model, key, value):
     project.agent("a", tools=ALL, **{key: value})
     project.agent("free", tools=ALL)
     project.adopt()
-    calls = ORDINARY, Call("Write", {"file_path": str(project.path / "ran"), "content": "x"})
+    calls = *[ORDINARY] * 2, Call("Write", {"file_path": str(project.path / "ran"), "content": "x"})
     for agent, expected in (("a", []), ("free", ["file"])):
         task = {"description": "d", "prompt": "go", "subagent_type": agent}
         spawned = Call("Agent", {**task, "run_in_background": False})
         write(LOCAL, {"permissions": {"allow": ["Write"]}})
-        assert ran(project, model, ["claude"], spawned, ORDINARY, *calls) == expected
+        assert ran(project, model, ["claude", "--max-turns=2"], spawned, *calls, None) == expected
         assert ran(project, model, [YOGCFG, "exec", "--role", agent, "claude"], *calls) == expected
 
 

@@ -25,17 +25,39 @@ def command(
     read_only: Annotated[
         bool, typer.Option("--read-only", help="Take only tools that are annotated as read-only.")
     ] = False,
+    where: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD=GLOB", help="The argument must match.")
+    ] = None,
+    path: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD=GLOB", help="It must be such a path.")
+    ] = None,
+    domain: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD=DOMAIN", help="It must be a URL there.")
+    ] = None,
+    most: Annotated[
+        list[str] | None, typer.Option("--max", metavar="FIELD=N", help="It must be at most N.")
+    ] = None,
     message: editing.Message = None,
     as_json: options.Json = False,
 ) -> None:
     """Let a role call tools: the grant and their descriptions, in one commit.
 
+    A built-in tool is limited as in 'Bash(git log:*)', and a server's tool by the options below.
     A glob is stored as the names that it matches now. Refuses a denied tool, and a grant that
     the next converge would undo.
 
     Example: yogcfg grant reviewer 'mcp__git__*' --read-only
     """
     result = grant(
-        Context.open(shared), role, tools, schema=schema, read_only=read_only, message=message
+        Context.open(shared),
+        role,
+        tools,
+        schema=schema,
+        read_only=read_only,
+        where=where or (),
+        path=path or (),
+        domain=domain or (),
+        max=most or (),
+        message=message,
     )
     terminal.emit(result, editing.grant_edit_lines, as_json)

@@ -5,18 +5,19 @@ and never gives. Every ref is read through the store's `Disk`, so an answer can 
 """
 
 import contextlib
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 
 from yogcfg.base.suggestions import suggest
+from yogcfg.calls.limits import is_limited, tool_of
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.providers import grants_of, read_providers
-from yogcfg.policy.policy import Policy
+from yogcfg.policy.limit_checks import limit_fault
+from yogcfg.policy.policy import DeniedCalls, Policy
 from yogcfg.policy.toolbox import banned
 from yogcfg.policy.usable import granted_tools
-from yogcfg.servers.entries import Server
-from yogcfg.servers.names import shown_tool
+from yogcfg.servers.entries import read_servers
+from yogcfg.servers.names import server_of, shown_tool
 from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
@@ -40,56 +41,74 @@ class RoleTools:
 
     role: str
     policy: Policy
+    snapshot: Snapshot
+    pinned: PinnedTools
     usable: tuple[str, ...]
     withheld: dict[str, str]  # each with why
+    denied: tuple[DeniedCalls, ...]
 
-    def why_not(self, tool: str) -> str | None:
-        """Why the role may not use a tool, or None if it may."""
-        target = self.policy.host.canonical(tool)
-        if target in self.usable:
-            return None
-        return self.withheld.get(target, f"it is not granted to {self.role}")
+    def is_limited(self, grant: str) -> bool:
+        """Whether some calls of its tool are to be refused."""
+        names = self.pinned.names(tool_of(grant)) if self.denied else ()
+        is_denied = any(name in each.tools for each in self.denied for name in names)
+        return is_denied or (is_limited(grant) and tool_of(grant) not in self.usable)
 
 
 def role_tools(context: Context, workspace: str, snapshot: Snapshot, role: str) -> RoleTools:
     """What a role of `snapshot` may use. That is the workspace's tip, or a change planned on it."""
     policy, pinned = policy_in_force(context, workspace, snapshot), PinnedTools(snapshot)
-    granted = granted_tools(snapshot, policy, role)
+    granted, host = granted_tools(snapshot, policy, role), policy.host
+    denied = dict.fromkeys(policy.denied_calls(role))
+    fetched_calls: dict[str, DeniedCalls] = {}
 
     def bans(policy: Policy) -> dict[str, str]:
         return {tool: ban.why for tool in granted if (ban := banned(policy, pinned, role, tool))}
 
     def revocations(tree: Snapshot) -> dict[str, str]:
-        kept = set(map(policy.host.canonical, grants_of(tree).get(role, ())))
-        return {tool: "it was revoked" for tool in granted if tool not in kept}
+        """A tool's last grant takes along those that the other side never saw."""
+        kept = set(map(host.canonical, grants_of(tree).get(role, ())))
+        names = set(map(tool_of, kept))
+        found = {g: "it was limited" for g in granted if not host.covered(g, kept)}
+        return found | {
+            f"{tool_of(g)}(": "it was revoked" for g in found if tool_of(g) not in names
+        }
 
     def denials(default: Snapshot) -> dict[str, str]:
-        return bans(policy_in_force(context.pinned(default=default), workspace, default))
+        theirs = policy_in_force(context.pinned(default=default), workspace, default)
+        calls = {repr((c.rule, sorted(c.tools.patterns))): c for c in theirs.denied_calls(role)}
+        fetched_calls.update(calls)
+        return bans(theirs) | {key: each.why for key, each in calls.items()}
 
     store = context.store
     tip = snapshot if snapshot.commit else context.read(workspace)[1]
     found = [*bans(policy).items()]
-    found += _fetched(store, workspace, tip, layout.PROVIDERS, revocations)
+    found += [(g, fault.why) for g in granted if (fault := limit_fault(host, pinned, g))]
+    revoked = dict(_fetched(store, workspace, tip, layout.PROVIDERS, revocations))
+    found += [(g, revoked[key]) for g in granted for key in (f"{tool_of(g)}(", g) if key in revoked]
     if not context.options.policy:
         default = tip if workspace == layout.DEFAULT else policy.default()
         found += _fetched(store, layout.DEFAULT, default, layout.POLICY, denials)
     why = dict(reversed(found))  # the first reason is the one that a sync will not change
+    denied |= {replace(c, why=why[key]): None for key, c in fetched_calls.items() if key in why}
     usable = tuple(tool for tool in granted if tool not in why)
-    return RoleTools(role, policy, usable, {tool: why[tool] for tool in granted if tool in why})
+    withheld = {tool: why[tool] for tool in granted if tool in why}
+    return RoleTools(role, policy, snapshot, pinned, usable, withheld, (*denied,))
 
 
-def as_started(tools: RoleTools, snapshot: Snapshot, server: Server) -> RoleTools:
-    """`tools`, less those of a server that this process's own start could not vouch for."""
-    providers = read_providers(snapshot)
+def as_started(tools: RoleTools, guards: Collection[str], withheld: Collection[str]) -> RoleTools:
+    """`tools`, less those that an agent's start could not vouch for.
+
+    `guards` has the ids of those that the host applies, and `withheld` what `exec` left out.
+    """
+    providers, servers = read_providers(tools.snapshot), read_servers(tools.snapshot)
     settings = providers.settings(tools.role) if providers else {}
-    in_force, at_start = (
-        set(os.environ.get(name, "").split(",")) for name in (GUARDS_IN_FORCE, WITHHELD_AT_START)
-    )
-    why = {t: "`yogcfg exec` withheld it at the start" for t in tools.usable if t in at_start}
+    at_start = (grant for grant in tools.usable if tool_of(grant) in withheld)
+    why = dict.fromkeys(at_start, "`yogcfg exec` withheld it at the start")
     for guard in tools.policy.host.guards(settings):
-        for tool in tools.usable if guard.id not in in_force else ():
-            if guard.covers(shown_tool(tool, server.host_name)):
-                why[tool] = f"{guard.what} guards it, and the agent was started without that"
+        for grant in tools.usable if guard.id not in guards else ():
+            server = servers.get(server_of(grant) or "")
+            if guard.covers(shown_tool(tool_of(grant), server.host_name if server else None)):
+                why[grant] = f"{guard.what} guards it, and the agent was started without that"
     usable = tuple(tool for tool in tools.usable if tool not in why)
     return replace(tools, usable=usable, withheld=why | tools.withheld)
 

@@ -163,8 +163,8 @@ class _Call:
             return _may_run(value, pattern)
         if kind == "domain" and is_text and not patterns.host_of(value):
             is_sure, is_text = is_sure or bool(re.fullmatch(r"(?i)\s*https?:\S*\s*", value)), False
-        if kind == "where" and type(value) in _PLAIN_TYPES:
-            value, is_text = str(value).lower(), True
+        if kind == "where" and (is_text or type(value) in _PLAIN_TYPES):
+            value, pattern, is_text = str(value).lower(), pattern.lower(), True
         if is_sure and not (type(value) in (int, float) if kind == "max" else is_text):
             raise ValueError("it has an argument that cannot be judged")
         return self._matches(field, value, kind, pattern)

@@ -7,6 +7,7 @@ from typing import Any
 
 from yogcfg import formats
 from yogcfg.base.suggestions import suggest
+from yogcfg.calls.limits import tool_of
 from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
@@ -97,6 +98,11 @@ def grants_of(snapshot: Snapshot) -> Grants:
 def _grants_in(data: bytes) -> Grants:
     """Parsing is slow, and a fleet or a history holds the same few files many times."""
     return parse_providers(document_of(data, layout.PROVIDERS, False)).grants
+
+
+def granted_names(snapshot: Snapshot) -> set[str]:
+    """The tools that any role holds, with or without limits."""
+    return {tool_of(grant) for grants in grants_of(snapshot).values() for grant in grants}
 
 
 def missing_role(snapshot: Snapshot, role: str) -> NotFoundError:

@@ -7,17 +7,19 @@ with the tools that it added.
 import enum
 import functools
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from yogcfg.base.disk import Disk
+from yogcfg.calls import limits as calls
+from yogcfg.calls.limits import Limits, is_limited, renamed, scope_of, tool_of
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.findings import Finding, note
 from yogcfg.grants.globs import Globs
 from yogcfg.grants.providers import Providers
 from yogcfg.servers.entries import Server
-from yogcfg.servers.names import spelt_glob
+from yogcfg.servers.names import server_of, spelt_glob
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg_templates import ROOT
 
@@ -48,6 +50,7 @@ class RoleSetup(NamedTuple):
     settings: Mapping[str, Any]
     env_only: bool  # whether the command gets nothing but variables
     is_agent: bool  # whether it stands for an agent of the project in which it starts
+    denied: Sequence[str] = ()  # the policy's denials of some calls, as they are written
 
 
 class Guard(NamedTuple):
@@ -95,8 +98,14 @@ class HostStart:
         """Why the guard with this id will not be in force."""
         return "--env-only cannot pass that on" if self.setup.env_only else None
 
-    def command_line(self, built_in: Sequence[str], proxies: Proxies, keep: Keep) -> list[str]:
-        """The command, with the flags that give it the role."""
+    def lacks_gate(self) -> str | None:
+        """Why it will not ask the gate before each call."""
+        return "this program cannot be given the check that enforces that"
+
+    def command_line(
+        self, built_in: Sequence[str], proxies: Proxies, gate: Sequence[str], keep: Keep
+    ) -> list[str]:
+        """The command, with the flags that give it the role. `gate` is the gate's command."""
         return list(self.command)
 
     def variables(self, built_in: Sequence[str], proxies: Proxies, keep: Keep) -> dict[str, str]:
@@ -159,8 +168,52 @@ class Host:
         aliases: Mapping[str, str] = self.data.get("aliases", {})
         return aliases
 
-    def canonical(self, tool: str) -> str:
-        return self.aliases.get(tool, tool)
+    def canonical(self, grant: str) -> str:
+        """With an alias as its target."""
+        if is_limited(grant):
+            return renamed(grant, self.canonical(tool_of(grant)))
+        return self.aliases.get(grant, grant)
+
+    def limits(self, grant: str) -> Limits:
+        """A `ValueError` says why they cannot be read."""
+        if not is_limited(grant):
+            return ()
+        tool, scope = self.canonical(tool_of(grant)), scope_of(grant)
+        return calls.read_options(scope) if server_of(tool) else self.rule_limits(tool, scope)
+
+    def rule_limits(self, tool: str, scope: str) -> Limits:
+        """From its own spelling of a limit on a built-in tool."""
+        raise ValueError(self.cannot_limit(is_pinned=False))
+
+    def denied_calls(self, tool: str, scope: str) -> list[tuple[str, Limits]]:
+        """The tools and calls that a denial in its own spelling covers."""
+        return [(tool, self.rule_limits(tool, scope))]
+
+    def limited_fields(self, tool: str) -> tuple[str, ...]:
+        """The arguments of a built-in tool that a limit can be about."""
+        return ()
+
+    def cannot_limit(self, *, is_pinned: bool) -> str | None:
+        """Why it could not be held to a limited grant."""
+        return None if is_pinned else "only `engine: claude-code` can limit a tool that has no pin"
+
+    def covered(self, grant: str, others: Collection[str]) -> bool:
+        """Whether one of `others` allows all that `grant` does. None is named by an alias."""
+        if grant in others or tool_of(grant) in others:
+            return True
+        return is_limited(grant) and any(self._are(calls.covers, o, grant, False) for o in others)
+
+    def overlap(self, one: str, other: str) -> bool:
+        """Whether two grants may allow the same call."""
+        return self._are(calls.overlap, one, other, True)
+
+    def _are(
+        self, related: Callable[[Limits, Limits], bool], one: str, other: str, in_doubt: bool
+    ) -> bool:
+        try:
+            return tool_of(one) == tool_of(other) and related(self.limits(one), self.limits(other))
+        except ValueError:
+            return in_doubt
 
     def globs(self, patterns: Iterable[str]) -> Globs:
         """Names and globs of tools, in which whatever matches an alias stands for its target.
@@ -201,7 +254,7 @@ class Host:
 
     def kept_while_running(self, revoked: Iterable[str]) -> list[str]:
         """Those of the tools that an agent has until it restarts. The proxy sees to servers'."""
-        return [t for t in revoked if not (t.startswith("mcp__") or t in self.retired)]
+        return [t for t in revoked if not t.startswith("mcp__")]
 
     def may_hold_agents(self, git_dir: str) -> bool:
         """Whether agents may come to follow this repository's branches, and be held by a fork."""

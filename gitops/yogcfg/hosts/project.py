@@ -5,18 +5,22 @@ Tools and servers have our names here. `stored` and `from_stored` are part of a 
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
+from yogcfg.calls.limits import tool_of
 from yogcfg.grants.globs import Globs
 from yogcfg.servers.entries import Server, parse_server
 from yogcfg.servers.names import server_of
+
+if TYPE_CHECKING:
+    from yogcfg.hosts.interface import Host
 
 MAIN = "main"  # the role of the session itself, which is no agent
 
 
 @dataclass(frozen=True)
 class Agent:
-    """`tools` and `without` hold names and globs, and `settings` the other keys of its role."""
+    """`tools` and `without` hold names, globs and limited grants. `settings` are its role's."""
 
     file: str
     tools: Globs
@@ -33,11 +37,12 @@ class ProjectConfig:
     servers: Mapping[str, Server] = field(default_factory=dict)
     denied: Globs = Globs(frozenset())  # noqa: RUF009
 
-    def gives(self, role: str, tool: str) -> bool:
-        agent, server = self.roles.get(role), server_of(tool)
+    def gives(self, role: str, grant: str, host: "Host") -> bool:
+        agent, server, tool = self.roles.get(role), server_of(grant), tool_of(grant)
         if agent is None or (server is not None and server not in self.servers):
             return False
-        return tool in agent.tools and tool not in agent.without and tool not in self.denied
+        is_listed = tool in agent.tools or host.covered(grant, agent.tools.patterns)
+        return is_listed and tool not in agent.without and tool not in self.denied
 
     def stored(self) -> dict[str, Any]:
         return {

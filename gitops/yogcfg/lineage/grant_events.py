@@ -9,6 +9,7 @@ import enum
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from yogcfg.calls.limits import is_limited, tool_of
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.providers import Grants
 from yogcfg.servers.pins import PinnedTools
@@ -32,6 +33,7 @@ class Event(NamedTuple):
     role: str
     tool: str
     is_carried: bool  # whether a merge took it over from its second parent
+    kept: tuple[str, ...] = ()  # the other grants of the same tool that the role was left with
 
 
 def granted_in(grants: Grants) -> Granted:
@@ -57,9 +59,13 @@ def events_of(
             yield Event(commit, Did.GRANT, *pair, pair in expected or pair in had)
     removed = (had | expected) - has
     dropped = _dropped(before, after) if removed and not follows else set()
-    for pair in removed:
-        did = Did.LOSE if follows or pair[1] in dropped else Did.REVOKE
-        yield Event(commit, did, *pair, pair not in expected)
+    forms: dict[tuple[str, str], list[str]] = {}
+    for role, grant in has if any(is_limited(each) for _, each in has | removed) else ():
+        forms.setdefault((role, tool_of(grant)), []).append(grant)
+    for role, grant in removed:
+        did = Did.LOSE if follows or tool_of(grant) in dropped else Did.REVOKE
+        kept = tuple(forms.get((role, tool_of(grant)), ()))
+        yield Event(commit, did, role, grant, (role, grant) not in expected, kept)
 
 
 def _dropped(before: Snapshot, after: Snapshot) -> set[str]:

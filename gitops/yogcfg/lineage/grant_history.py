@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from yogcfg.base.suggestions import as_argument, suggest
+from yogcfg.calls.limits import renamed, tool_of
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.hosts.interface import Host
@@ -102,7 +103,7 @@ class Revocations:
         ignored: Collection[str] = (),
     ) -> None:
         self._log, self._workspace, self._since = log, workspace, since
-        self._child = child
+        self._child, self._host = child, host
         self._parents = history.parents_since(log.store, [ours, *theirs], since)
         if log.store.is_shallow and not all(self._parents.values()):
             raise too_shallow("see what was revoked")
@@ -121,25 +122,38 @@ class Revocations:
                 known |= self._known.get(parent, 0)
             self._known[commit] = known
             for event in events:
-                self._by_grant[event.role, host.canonical(event.tool)].append(event)
+                self._by_grant[event.role, host.canonical(tool_of(event.tool))].append(event)
 
     def standing(self, role: str, names: Sequence[str]) -> list[Event]:
         """The revocations of a tool that no grant has answered. `names` starts with its own."""
-        events = [event for name in names for event in self._by_grant.get((role, name), ())]
+        events, host, asked = self._events(role, names), self._host, names[0]
         counted = [event for event in events if self._counts(event, events)]
-        grants = [event for event in counted if event.did is Did.GRANT]
+
+        def covers(*grants: str) -> bool:
+            return host.covered(asked, [renamed(each, tool_of(asked)) for each in grants])
+
+        def takes(event: Event) -> bool:
+            """To revoke a role's last grant of a tool is to revoke the tool, with any limits."""
+            is_touched = host.overlap(asked, renamed(event.tool, tool_of(asked)))
+            return not event.kept or (is_touched and not covers(*event.kept))
+
+        grants = [event for event in counted if event.did is Did.GRANT and covers(event.tool)]
 
         def answers(grant: Event, revocation: Event) -> bool:
             return (
                 self._knows([grant.commit], revocation)
                 and (self.is_own(grant) or not self.is_own(revocation))
-                and (grant.tool == revocation.tool or not self._beside(grant, names[0]))
+                and (
+                    tool_of(grant.tool) == tool_of(revocation.tool)
+                    or not self._beside(grant, names[0])
+                )
             )
 
         return [
             event
             for event in counted
             if event.did is Did.REVOKE
+            and takes(event)
             and not self._beside(event, names[0], renamed=True)
             and not any(answers(grant, event) for grant in grants)
         ]
@@ -164,11 +178,15 @@ class Revocations:
                     yield event, self._parents[event.commit][0]
 
     def granted_itself(self, role: str, names: Sequence[str]) -> bool:
-        events = [event for name in names for event in self._by_grant.get((role, name), ())]
+        events = self._events(role, names)
         return any(
             event.did is Did.GRANT and self._counts(event, events) and self.is_own(event)
             for event in events
+            if self._host.canonical(event.tool) in names
         )
+
+    def _events(self, role: str, names: Sequence[str]) -> list[Event]:
+        return [event for name in names for event in self._by_grant.get((role, tool_of(name)), ())]
 
     def _knows(self, commits: Sequence[str], event: Event) -> bool:
         return any(self._known.get(commit, 0) & self._bits[event.commit] for commit in commits)
@@ -193,9 +211,11 @@ class Revocations:
         With `renamed`, only if it had by then taken the place of the event's.
         """
         with contextlib.suppress(InvalidInputError):
-            if event.tool != tool:
+            if tool_of(event.tool) != (tool := tool_of(tool)):
                 pinned = PinnedTools(self._log.store.snapshot(event.commit))
-                return pinned.has(tool) and (not renamed or event.tool in pinned.names(tool))
+                return pinned.has(tool) and (
+                    not renamed or tool_of(event.tool) in pinned.names(tool)
+                )
         return False
 
     @functools.cached_property

@@ -2,12 +2,14 @@
 
 A tool stays granted if both sides grant it, or if one side added it. So a revocation on either
 side wins, and it still does when a conflict in the rest of the file is settled for one side.
+To limit a tool is to revoke its other calls.
 """
 
 from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
 
 from yogcfg import formats
+from yogcfg.calls.limits import is_limited, tool_of
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.formats.limits import LIMIT_CODES
 from yogcfg.formats.nodes import trail
@@ -23,7 +25,7 @@ class GrantMerge:
     """Three versions of the file. One that does not parse is an `InvalidInputError`."""
 
     def __init__(self, base: bytes, ours: bytes, theirs: bytes, host: Host) -> None:
-        self._canonical = host.canonical
+        self._host, self._canonical = host, host.canonical
         self._versions = (_parse(base), _parse(ours), _parse(theirs))
 
     def merged(self, merge_text: TextMerge) -> bytes | None:
@@ -59,12 +61,25 @@ class GrantMerge:
         """Writing a tool as its alias grants nothing anew, so it undoes no revocation."""
         had, mine, other = ({*map(self._canonical, side)} for side in (base, ours, theirs))
         revoked = had - (mine & other)
-        return [
-            tool
-            for tool in dict.fromkeys((*ours, *theirs))
-            if self._canonical(tool) not in revoked
-            and (tool not in base or (tool in ours and tool in theirs))
-        ]
+        limited = {tool_of(each) for each in (*had, *mine, *other) if is_limited(each)}
+
+        def stays(written: str) -> bool:
+            grant = self._canonical(written)
+            if tool_of(grant) in limited:
+                return self._stays(grant, had, other if grant in mine else mine)
+            return grant not in revoked and (
+                written not in base or (written in ours and written in theirs)
+            )
+
+        return [*filter(stays, dict.fromkeys((*ours, *theirs)))]
+
+    def _stays(self, grant: str, base: set[str], other: set[str]) -> bool:
+        """Whether one side's grant allows no call that the `other` side took away."""
+        host, tool = self._host, tool_of(grant)
+        left = [each for each in other if tool_of(each) == tool]
+        lost = [each for each in base if tool_of(each) == tool and not host.covered(each, left)]
+        is_apart = bool(left) and not any(host.overlap(grant, each) for each in lost)
+        return host.covered(grant, left) or not lost or is_apart
 
     def _removes_a_regranted_role(self) -> bool:
         """The role may have been renamed, and a revocation would then be left behind."""

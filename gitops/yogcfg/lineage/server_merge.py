@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from yogcfg import formats
+from yogcfg.calls.limits import tool_of
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.grants.providers import grants_of
 from yogcfg.lineage.grant_merge import with_grants
@@ -76,7 +77,10 @@ def revoke_unpinned(merged: Snapshot, *sides: Snapshot) -> dict[str, Change]:
         lost = {name for pins in others for name in pins.grantable()} - set(now.grantable())
     except InvalidInputError:
         return {}  # converging the result reports it
-    wanted = {role: [tool for tool in tools if tool not in lost] for role, tools in grants.items()}
+    wanted = {
+        role: [tool for tool in tools if tool_of(tool) not in lost]
+        for role, tools in grants.items()
+    }
     return regrant(merged, wanted)
 
 

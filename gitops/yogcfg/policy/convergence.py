@@ -16,6 +16,7 @@ from yogcfg.policy.converging.describing import describe_grants
 from yogcfg.policy.converging.draft import Draft
 from yogcfg.policy.converging.files import apply_rules
 from yogcfg.policy.converging.roles import converge_roles
+from yogcfg.policy.limit_checks import limit_findings
 from yogcfg.policy.policy import Policy
 from yogcfg.policy.policy_file import WITH_GUARDS
 from yogcfg.policy.toolbox import Toolbox
@@ -71,6 +72,7 @@ def _one_pass(snapshot: Snapshot, policy: Policy) -> Convergence:
         describe_grants(draft, tools, providers, committed)
         converged = Config(draft.current, providers)
         draft.findings += policy.host.findings(Config(snapshot, committed), converged)
+        draft.findings += limit_findings(tools, providers, committed)
         _check_version(draft, policy, committed)
     elif policy.host.name or policy.roles:
         draft.problem("missing-file", "the file is missing", layout.PROVIDERS)

@@ -1,10 +1,12 @@
 """What must hold of the grants in any commit of ours, whichever command makes it."""
 
 from yogcfg.base.suggestions import suggest
+from yogcfg.calls.limits import tool_of
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.grants.providers import Grants, grants_of
 from yogcfg.policy.granting import refuse_banned
+from yogcfg.policy.limit_checks import UNKNOWN_FIELD, limit_fault
 from yogcfg.policy.policy import Policy
 from yogcfg.policy.toolbox import Toolbox, denial_of
 from yogcfg.snapshot import layout
@@ -27,6 +29,9 @@ def check_grants(before: Snapshot, after: Snapshot, policy: Policy) -> list[str]
         for tool in granted:
             if tool not in known and denial_of(policy, tools.pinned, role, tool):
                 refuse_banned(tools, role, tool)
+            fault = None if tool in known else limit_fault(tools.host, tools.pinned, tool)
+            if fault and fault.code != UNKNOWN_FIELD and not tools.banned(role, tool):
+                raise RefusedError(fault.code, f"{tool} cannot be granted to {role}: {fault.why}")
             if tools.is_described(tool):
                 continue
             if tool not in known:
@@ -62,6 +67,7 @@ def _restart_warnings(tools: Toolbox, had: Grants, has: Grants) -> list[str]:
         tool
         for role, granted in had.items()
         for tool in {*map(host.canonical, granted)} - {*map(host.canonical, has.get(role, ()))}
+        if tool == tool_of(tool)
     }
     names = ", ".join(sorted(host.kept_while_running(lost)))
     return [f"an agent that is running keeps {names} until it is restarted"] if names else []

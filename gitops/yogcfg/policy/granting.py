@@ -7,12 +7,14 @@ from collections.abc import Sequence
 
 from yogcfg import formats
 from yogcfg.base.suggestions import suggest
+from yogcfg.calls.limits import Limits, is_limited, renamed, tool_of, with_options
 from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError, near_matches
 from yogcfg.grants.descriptions import Schema, checked_schema, is_tool_name
 from yogcfg.grants.globs import Globs, is_glob
 from yogcfg.grants.providers import grant_keys, grants_of, missing_role, read_providers
 from yogcfg.hosts.interface import Availability, Host
 from yogcfg.policy.convergence import Convergence
+from yogcfg.policy.limit_checks import limit_fault, pinned_fields
 from yogcfg.policy.toolbox import Ban, Toolbox, state_of
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob, Snapshot
@@ -34,18 +36,19 @@ def given_schema(data: bytes, path: str) -> Schema:
 
 
 def chosen_tools(
-    tools: Toolbox, role: str, patterns: Sequence[str], *, read_only: bool
+    tools: Toolbox, role: str, patterns: Sequence[str], limits: Limits = (), *, read_only: bool
 ) -> tuple[list[str], list[str]]:
-    """The exact names that `patterns` stand for, and a warning for each that was left out."""
+    """The grants that `patterns` stand for, and a warning for each that was left out."""
     chosen: dict[str, None] = {}
     left_out: dict[str, str] = {}
-    for pattern in patterns:
-        if "(" in pattern:
-            cause = f"{pattern} is a host's permission rule, and a grant takes only whole tools"
-            hint = f"granting {pattern.partition('(')[0]} would allow every use of it"
-            raise NotFoundError("unknown-tool", cause, hint)
+    for given in patterns:
+        if limits and (is_limited(given) or not given.startswith("mcp__")):
+            cause = f"{given} takes no --{limits[0][0]}, which is for a pinned tool's bare name"
+            hint = "grant it alone; a built-in tool is limited as in 'Read(./src/**)'"
+            raise InvalidInputError("usage", cause, hint)
+        pattern, grant = tool_of(given), with_options(given, limits)
         if pattern in tools.names or not is_glob(pattern):
-            tool = tools.host.canonical(pattern)
+            tool = tools.host.canonical(grant)
             if read_only and not tools.is_read_only(tool):
                 left_out[tool] = "it is not annotated as read-only"
             else:
@@ -55,6 +58,7 @@ def chosen_tools(
         matches = sorted(name for name in tools.names - tools.host.injected if name in glob)
         if not matches:
             raise NotFoundError("unknown-tool", f"no tool matches {pattern}", tools.guess(pattern))
+        matches = [renamed(grant, name) for name in matches]
         for tool in filter(tools.is_read_only, matches) if read_only else matches:
             if why := why_unfit(tools, role, tool):
                 left_out[tool] = why
@@ -64,25 +68,44 @@ def chosen_tools(
     if not chosen:
         lines = warnings or ["none of those that match is annotated as read-only"]
         raise RefusedError("nothing-to-grant", "\n".join(["no tool is left to grant", *lines]))
-    return list(chosen), warnings
+    return list(chosen), [*warnings, *filter(None, (_caution(tools, each) for each in chosen))]
+
+
+def _caution(tools: Toolbox, grant: str) -> str | None:
+    """What a limit leaves open, or may be misread as."""
+    if not is_limited(grant) or limit_fault(tools.host, tools.pinned, grant):
+        return None
+    limits = tools.host.limits(grant)
+    limited = {field for _, field, _ in limits}
+    if free := [field for field in pinned_fields(tools.pinned, grant) if field not in limited]:
+        return f"these arguments of {tool_of(grant)} stay free: {', '.join(free)}"
+    if grant.startswith(f"{tool_of(grant)}(/") and limits[0][2].startswith("./"):
+        return f"{grant} means {limits[0][2]}; an absolute path starts with //"
+    return None
 
 
 def granted_matching(snapshot: Snapshot, host: Host, role: str, pattern: str) -> list[str]:
-    """The names in a role's grant that a name, an alias or a glob stands for."""
+    """What of a role's grant a name, an alias or a glob stands for, whatever its limits.
+
+    A pattern that has limits stands for the grants within them.
+    """
     grants = grants_of(snapshot)
     if role not in grants:
         raise missing_role(snapshot, role)
-    target = host.canonical(pattern)
-    if exact := [tool for tool in grants[role] if host.canonical(tool) == target]:
-        return exact
-    glob = host.globs([pattern])
-    return [tool for tool in grants[role] if host.canonical(tool) in glob]
+    names = {grant: host.canonical(tool_of(grant)) for grant in grants[role]}
+    target, glob = host.canonical(tool_of(pattern)), host.globs([tool_of(pattern)])
+    found = [grant for grant, name in names.items() if name == target]
+    found = found or [grant for grant, name in names.items() if name in glob]
+    return [g for g in found if host.covered(host.canonical(g), [renamed(pattern, names[g])])]
 
 
 def plan_grant(
     tools: Toolbox, role: str, wanted: Sequence[str], schema: Schema | None
 ) -> dict[str, Blob]:
-    """The files that give `role` the tools, each with its description."""
+    """The files that give `role` the tools, each with its description.
+
+    A limited grant takes the place of the whole tool, and the whole tool that of limited ones.
+    """
     snapshot, host = tools.snapshot, tools.host
     providers = read_providers(snapshot)
     known = providers.roles.get(role) if providers else None
@@ -96,15 +119,24 @@ def plan_grant(
         data = formats.set_value(document, grant_keys(role), list(wanted))
     else:
         in_grant = set(map(host.canonical, known.tools))
-        data = formats.edit_list(
-            document, grant_keys(role), add=[t for t in wanted if t not in in_grant]
-        )
+        kinds = {(tool_of(grant), is_limited(grant)) for grant in wanted}
+        if both := next((t for t, limited in kinds if limited and (t, False) in kinds), None):
+            raise InvalidInputError("usage", f"{both} is named both with and without a limit")
+        replaced = [
+            grant
+            for grant in known.tools
+            if (host.canonical(tool_of(grant)), not is_limited(grant)) in kinds
+        ]
+        added = [tool for tool in wanted if tool not in in_grant]
+        data = formats.edit_list(document, grant_keys(role), add=added, remove=replaced)
     if not (known and known.tools):
         data = host.laid_out(data, role, wanted, providers)
     files = {} if data == document.data else {layout.PROVIDERS: Blob(data)}
     for tool in wanted:
         refuse_banned(tools, role, tool)
-        files |= _descriptions(tools, role, tool, schema)
+        if fault := limit_fault(host, tools.pinned, tool):
+            raise RefusedError(fault.code, f"{tool} cannot be granted: {fault.why}")
+        files |= _descriptions(tools, role, tool_of(tool), schema)
     return files
 
 
@@ -151,6 +183,8 @@ def why_unfit(tools: Toolbox, role: str, tool: str) -> str | None:
     is_unknown = tools.availability(tool) is Availability.UNKNOWN
     if is_unknown and (tools.why_dropped(tool) or tools.policy.role(role).prune):
         return tools.why_unknown(tool)
+    if fault := limit_fault(tools.host, tools.pinned, tool):
+        return fault.why
     return tools.fault(tool) or (None if tools.can_describe(tool) else "there is no schema for it")
 
 

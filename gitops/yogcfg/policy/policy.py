@@ -1,9 +1,10 @@
 """What the operator wants to be true."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from yogcfg.calls.limits import Limits, tool_of
 from yogcfg.errors import InvalidInputError, NotFoundError
 from yogcfg.grants.descriptions import Schema
 from yogcfg.grants.globs import Globs, Scope, most_specific
@@ -26,12 +27,23 @@ class RolePolicy:
     prune: bool = False
 
 
+@dataclass(frozen=True)
+class DeniedCalls:
+    """Some calls of some tools. The tools themselves stay granted."""
+
+    rule: str  # as it is written
+    tools: Globs
+    limits: Limits
+    why: str
+
+
 @dataclass(frozen=True, eq=False)
 class Denial:
-    tools: Globs
+    tools: Globs  # those that are denied whole
     roles: Globs | None  # None for all
     scope: Scope
     reason: str | None
+    calls: tuple[DeniedCalls, ...] = ()
 
     def covers(self, role: str) -> bool:
         return self.roles is None or role in self.roles
@@ -85,8 +97,11 @@ class Policy:
         return RolePolicy() if key is None else self.roles[key]
 
     def denial(self, role: str, tool: str) -> Denial | None:
-        target = self.host.canonical(tool)
+        target = self.host.canonical(tool_of(tool))
         return next((d for d in self.denials if target in d.tools and d.covers(role)), None)
+
+    def denied_calls(self, role: str) -> Iterator[DeniedCalls]:
+        return (each for denial in self.denials if denial.covers(role) for each in denial.calls)
 
     def controls(self, path: str) -> bool:
         """Whether a file decides an agent's powers or instructions."""

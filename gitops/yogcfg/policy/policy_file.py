@@ -6,6 +6,7 @@ from typing import Any
 
 from yogcfg import formats
 from yogcfg.base.disk import Disk
+from yogcfg.calls.limits import is_limited, read_options, scope_of, tool_of
 from yogcfg.errors import InvalidInputError, NotFoundError, near_matches
 from yogcfg.formats.fitting import fits
 from yogcfg.formats.validation import published_schema, validate
@@ -14,7 +15,7 @@ from yogcfg.grants.globs import Globs, Scope
 from yogcfg.grants.tool_lists import Tool
 from yogcfg.hosts.interface import NO_HOST, Host
 from yogcfg.hosts.registry import HOSTS, host_named
-from yogcfg.policy.policy import Denial, Policy, RolePolicy
+from yogcfg.policy.policy import Denial, DeniedCalls, Policy, RolePolicy
 from yogcfg.policy.rules import DeleteRule, IfMissing, ListRule, MirrorRule, Rule, SetRule
 from yogcfg.policy.tool_sources import Files, committed_files, disk_files, read_sources
 from yogcfg.snapshot import layout
@@ -149,23 +150,33 @@ def _role(document: formats.Document, key: str, host: Host, retired: Globs) -> R
         return RolePolicy(key, require_all=True, prune=prune)
     for index, tool in enumerate(require):
         keys: formats.KeyPath = ["roles", key, "require", index]
-        if not is_tool_name(tool):  # finding a line is slow, and a role may require hundreds
+        if not is_tool_name(
+            tool_of(tool)
+        ):  # finding a line is slow, and a role may require hundreds
             checked_tool_name(tool, document.path, document.line(keys))
-        if host.canonical(tool) in retired:
+        if host.canonical(tool_of(tool)) in retired:
             raise _invalid(document, keys, f"{key} requires {tool}, which is retired")
     return RolePolicy(key, tuple(dict.fromkeys(map(host.canonical, require))), prune=prune)
 
 
 def _denial(document: formats.Document, index: int, host: Host) -> Denial:
     entry = document.value["deny"][index]
-    for tool in entry["tools"]:
-        if "(" in tool:
-            cause = f"{tool} is a host's permission rule, and a denial takes only whole tools"
-            hint = f"deny {tool.partition('(')[0]}, or keep the rule in the host's settings"
-            raise _invalid(document, ["deny", index, "tools"], cause, hint)
     roles = Globs.of(entry["roles"]) if "roles" in entry else None
-    reason = " ".join(entry.get("reason", "").split()) or None
-    return Denial(host.globs(entry["tools"]), roles, _scope(entry), reason)
+    reason, calls = " ".join(entry.get("reason", "").split()) or None, []
+    for rule in filter(is_limited, entry["tools"]):
+        try:
+            tool, scope = tool_of(rule), scope_of(rule)
+            takes_options = scope.startswith("--") or tool.startswith("mcp__")
+            found = (
+                [(tool, read_options(scope))] if takes_options else host.denied_calls(tool, scope)
+            )
+        except ValueError as error:
+            keys: formats.KeyPath = ["deny", index, "tools"]
+            raise _invalid(document, keys, f"{rule} cannot be denied: {error}") from None
+        why = f"the policy denies {rule}{f': {reason}' if reason else ''}"
+        calls += [DeniedCalls(rule, host.globs([name]), limits, why) for name, limits in found]
+    whole = host.globs(tool for tool in entry["tools"] if not is_limited(tool))
+    return Denial(whole, roles, _scope(entry), reason, tuple(calls))
 
 
 def _scope(entry: dict[str, Any]) -> Scope:

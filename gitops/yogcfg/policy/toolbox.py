@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from yogcfg.calls.limits import tool_of
 from yogcfg.errors import InvalidInputError, near_matches
 from yogcfg.grants.descriptions import Schema, description
 from yogcfg.grants.tool_lists import Tool
@@ -44,7 +45,8 @@ class Rewrite:
     why: str
 
 
-def banned(policy: Policy, pinned: PinnedTools, role: str, tool: str) -> Banned | None:
+def banned(policy: Policy, pinned: PinnedTools, role: str, grant: str) -> Banned | None:
+    tool = tool_of(grant)
     if denial := denial_of(policy, pinned, role, tool):
         other = "" if policy.denial(role, tool) else " under its other name"
         reason = f": {denial.reason}" if denial.reason else ""
@@ -67,7 +69,7 @@ def denial_of(policy: Policy, pinned: PinnedTools, role: str, tool: str) -> Deni
 
 
 class Toolbox:
-    """One tree under its policy."""
+    """One tree under its policy. A limited grant stands for its tool here."""
 
     def __init__(self, policy: Policy, snapshot: Snapshot) -> None:
         self.policy = policy
@@ -84,7 +86,8 @@ class Toolbox:
 
     def availability(self, tool: str) -> Availability:
         """What provides a tool that is not banned."""
-        host, target = self.host, self.host.canonical(tool)
+        host, tool = self.host, tool_of(tool)
+        target = host.canonical(tool)
         if target in self.policy.catalog or target in host.injected or self.is_of_server(tool):
             return Availability.CALLABLE
         return host.availability(
@@ -114,14 +117,14 @@ class Toolbox:
         return self.policy.catalog.union(described, self.pinned.grantable(), colliding)
 
     def guess(self, tool: str) -> str | None:
-        """A hint at the tool that was meant by a misspelt name, or by one like `Bash(git:*)`."""
-        others, meant = self.names - {tool}, tool.partition("(")[0]
+        """A hint at the tool that was meant by a misspelt name."""
+        others, meant = self.names - {tool}, tool_of(tool)
         alike = [name for name in others if name.casefold() == meant.casefold()]
         return near_matches(alike[0], alike) if alike else near_matches(meant, others)
 
     def defined(self, tool: str) -> Tool | None:
         """The definition that the tool's description has to follow."""
-        pins = self.pinned.pins_for(tool)
+        pins, tool = self.pinned.pins_for(tool), tool_of(tool)
         if pins is None:
             return self.policy.tools.get(tool)
         if tool not in self._pins and tool in pins.grantable:
@@ -160,7 +163,7 @@ class Toolbox:
 
     def is_described(self, tool: str) -> bool:
         """Whether the tree has all that a grant of the tool needs."""
-        pins = self.pinned.pins_for(tool)
+        pins, tool = self.pinned.pins_for(tool), tool_of(tool)
         if pins and tool not in pins.grantable:
             return False
         return not self.needs_file(tool) or isinstance(self.description(tool), Schema)

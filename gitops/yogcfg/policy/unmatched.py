@@ -6,6 +6,7 @@ read only until everything has matched, and most often `default` is enough.
 
 from collections.abc import Iterable, Iterator
 
+from yogcfg.calls.limits import tool_of
 from yogcfg.errors import YogcfgError, near_matches
 from yogcfg.grants.findings import Finding, note
 from yogcfg.grants.globs import Globs, is_glob, nearly_matches
@@ -31,7 +32,7 @@ def unmatched_notes(policy: Policy, trees: Iterable[Snapshot]) -> Iterator[Findi
             read.add(key)
             grants = grants_of(tree)
             known_roles.update(grants)
-            in_grant.update(*grants.values())
+            in_grant.update(tool_of(tool) for each in grants.values() for tool in each)
             known.update(in_grant, Toolbox(policy, tree).names)
             roles = [each for each in roles if not _matches(Globs.of([each[1]]), known_roles)]
             tools = [each for each in tools if not _matches(host.globs([each[1]]), known)]
@@ -58,6 +59,7 @@ def _role_entries(policy: Policy) -> list[tuple[str, str]]:
 
 def _tool_entries(policy: Policy) -> list[tuple[str, str]]:
     denied = {name for each in policy.denials for name in each.tools.patterns}
+    denied |= {tool_of(calls.rule) for each in policy.denials for calls in each.calls}
     retired = policy.retired.patterns - policy.host.globs(policy.host.retired).patterns
     entries = []
     for does, names in (("denies", denied), ("retires", retired)):

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from yogcfg.calls.limits import is_limited, tool_of
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.grants.globs import Globs
@@ -152,12 +153,16 @@ def _roles(wider: Widening, outcome: _Outcome) -> Iterator[str]:
             continue
         if tool is None:
             gains = wider.server is None or wider.server in map(server_of, in_grant)
-        elif _is_barred(outcome.new, role, tool):
+        elif _is_barred(outcome.new, role, tool_of(tool)):
             gains = False
+        elif wider.kind is WideningKind.DENIAL and is_limited(tool):
+            was, now = ([*p.denied_calls(role)] for p in (outcome.old, outcome.new))
+            lifted = [each.tools for each in was if each.rule == tool and each not in now]
+            gains = any(tool_of(grant) in tools for tools in lifted for grant in in_grant)
         elif wider.kind is WideningKind.DENIAL:
             gains = _is_barred(outcome.old, role, tool)
         else:  # a tool that the policy requires is a gain only where it is not granted yet
-            gains = (tool in in_grant) != (wider.path == layout.POLICY)
+            gains = (tool in (*in_grant, *map(tool_of, in_grant))) != (wider.path == layout.POLICY)
         if gains:
             yield role
 

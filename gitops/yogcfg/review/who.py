@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from yogcfg.base.arguments import one_or_many
 from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import suggest_git
+from yogcfg.calls.limits import is_limited, tool_of
 from yogcfg.errors import InvalidInputError, YogcfgError, near_matches
 from yogcfg.grants.providers import Grants, grants_of
 from yogcfg.policy.policy import Policy
@@ -124,7 +125,14 @@ class _Search:
         names, policy = branches.require_all(), self._policy(context, branches)
         host = policy.host
         origins, wanted = Origins(store, host), host.globs(self._tools)
-        is_wanted = functools.cache(lambda tool: host.canonical(tool) in wanted)
+        limited = [host.canonical(each) for each in self._tools if is_limited(each)]
+
+        @functools.cache
+        def is_wanted(grant: str) -> bool:
+            """A tool that is asked for with limits is held by whoever may make such a call."""
+            grant = host.canonical(grant)
+            return tool_of(grant) in wanted or any(host.overlap(grant, w) for w in limited)
+
         attribution = functools.cache(functools.partial(_attribution, store))
 
         def holders(name: str, tip: str) -> Iterable[Holder]:
@@ -189,13 +197,13 @@ class _Search:
     ) -> Iterator[tuple[str, str]]:
         for role, tools in grants.items():
             self._seen_roles.add(role)
-            self._seen_tools.update(tools)
+            self._seen_tools.update(map(tool_of, tools))
             if not self._roles or any(fnmatchcase(role, pattern) for pattern in self._roles):
                 yield from ((role, tool) for tool in dict.fromkeys(tools) if is_wanted(tool))
 
 
 def _unmatched(patterns: Sequence[str], names: set[str]) -> Iterator[str]:
-    return (each for each in patterns if not any(fnmatchcase(name, each) for name in names))
+    return (p for p in patterns if not any(fnmatchcase(name, tool_of(p)) for name in names))
 
 
 def _pinned(store: Store, tips: Iterable[str]) -> Iterator[str]:

@@ -16,6 +16,7 @@ from urllib.parse import unquote
 from yogcfg import formats
 from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import decode
+from yogcfg.calls.limits import renamed, tool_of
 from yogcfg.errors import InvalidInputError
 from yogcfg.servers.entries import read_servers
 from yogcfg.servers.fields import in_order
@@ -85,7 +86,7 @@ class Pins:
 
 
 class PinnedTools:
-    """The pins of all servers in one tree, looked up by grant name."""
+    """The pins of all servers in one tree, looked up by a grant, with or without limits."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.servers = {name: Pins(snapshot, name) for name in read_servers(snapshot)}
@@ -93,22 +94,23 @@ class PinnedTools:
 
     def pins_for(self, grant: str) -> Pins | None:
         """The pins of the server that `grant` names, or None if the file has no such server."""
-        return self.servers.get(server_of(grant) or "")
+        return self.servers.get(server_of(tool_of(grant)) or "")
 
     def grantable(self) -> list[str]:
         return [name for pins in self.servers.values() for name in pins.grantable]
 
     def has(self, grant: str) -> bool:
         pins = self.pins_for(grant)
-        return pins is not None and grant in pins.grantable
+        return pins is not None and tool_of(grant) in pins.grantable
 
     def names(self, grant: str) -> list[str]:
         """`grant`, and then the names that the same tool has on the other side of a rename."""
-        return self._renames.names(grant, self.has)
+        return [renamed(grant, name) for name in self._renames.names(tool_of(grant), self.has)]
 
     def successor(self, grant: str) -> str | None:
         """What a tool that is no longer pinned as `grant` is called now."""
-        return self._renames.successor(grant, self.has)
+        name = self._renames.successor(tool_of(grant), self.has)
+        return name and renamed(grant, name)
 
     @functools.cached_property
     def _renames(self) -> Renames:
@@ -116,8 +118,8 @@ class PinnedTools:
 
     def definition(self, grant: str) -> Definition | None:
         """The pin that `grant` stands for; None if it has none, or collides."""
-        pins = self.pins_for(grant)
-        return pins.definition(pins.grantable[grant]) if pins and grant in pins.grantable else None
+        pins, tool = self.pins_for(grant), tool_of(grant)
+        return pins.definition(pins.grantable[tool]) if pins and tool in pins.grantable else None
 
 
 def read_pin(snapshot: Snapshot, path: str) -> Definition:

@@ -99,8 +99,10 @@ def test_a_yes_at_the_terminal_is_consent(notes, answer, code):
 @pytest.mark.parametrize(
     ("rows", "granted", "said"),
     [
-        ("tools: Read, Bash(git log:*)", ["Read"], "only some calls"),
-        ("tools: [Read, 'Agent(a, b)']", ["Read"], "only some calls"),
+        ("tools: Read, Bash(git log:*)", ["Read", "Bash(git log:*)"], None),
+        ("tools: [Read, 'Task(a, b)']", ["Read", "Agent(a, b)"], None),
+        ("tools: Read, Bash(a | b)", ["Read"], "one plain command"),
+        ("tools: Read, Bash(ls), Bash", ["Bash", "Read"], None),
         ("tools: Task, MultiEdit", ["Agent"], "retired"),
         ("tools: Raed, Grep", ["Grep"], "did you mean Read"),
         ("tools: mcp__notes__gone", [], "no such pinned tool"),
@@ -126,6 +128,7 @@ def test_an_agents_list_is_never_widened(adopt, notes, rows, granted, said):
 def test_what_the_settings_deny_or_disable_stays_out_of_every_role(adopt, notes, tmp_path):
     off = ScriptedServer(tmp_path / "off")
     deny = ["WebFetch", "Bash(*)", "Task", "mcp__my_notes__write", "Read(./.env)", "Agent(c)"]
+    deny.append("Bash(curl * | sh)")
     project(
         {"my.notes": entry(notes), "off": entry(off), "denied": entry(off)},
         {
@@ -142,7 +145,8 @@ def test_what_the_settings_deny_or_disable_stays_out_of_every_role(adopt, notes,
     assert roles["a"] == roles["main"] and "Write" in roles["a"]
     assert not {"WebFetch", "Bash", "Agent", "Edit", "mcp__my_notes__write"} & set(roles["a"])
     assert not off.pids
-    assert any("Read(./.env)" in line and "Claude Code to enforce" in line for line in left_out)
+    assert any("curl * | sh" in line and "Claude Code's to enforce" in line for line in left_out)
+    assert b"Read(./.env)" in store().show(".yogcfg/policy.yaml")
 
 
 def test_a_server_or_agent_that_cannot_be_adopted_is_listed_with_why(adopt, notes, tmp_path):

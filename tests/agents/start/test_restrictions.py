@@ -27,7 +27,7 @@ def test_a_hook_needs_consent_and_then_reaches_the_host(project):
     assert refused.error == "control" and "PreToolUse on Bash: ./only-log.sh" in refused.err
     project.adopt()
     started = project.start("auditor")
-    (given,) = started.settings["hooks"]["PreToolUse"]
+    given, _ = started.settings["hooks"]["PreToolUse"]
     assert (given["matcher"], started.tools) == ("Bash", ["Bash", "Read"])
     missing = subprocess.run(["sh", "-c", given["hooks"][0]["command"]], capture_output=True)
     assert missing.returncode == 2

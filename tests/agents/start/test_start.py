@@ -35,6 +35,7 @@ def test_claude_gets_exactly_the_role_and_no_server_is_started(repo, hosted):
     arguments, env = hosted_workspace.echoed(ran)
     soul = arguments.pop(3).removeprefix("--append-system-prompt-file=")
     assert Path(soul).read_text() == "Only read."
+    assert "PreToolUse" in json.loads(arguments.pop(4).removeprefix("--settings="))["hooks"]
     assert arguments == [
         "--tools=Read,Grep",
         f"--mcp-config={env['YOGCFG_MCP_CONFIG']}",
@@ -177,7 +178,7 @@ def test_a_started_role_cannot_change_its_own_powers(repo):
         ({"providers.yaml": "roles: {a: {tool: [Read]}}"}, "incomplete-role"),
         ({"providers.yaml": "roles: {a: {tools: [], model: [x]}}"}, "invalid-model"),
         ({"providers.yaml": "roles: {a: {tools: [read]}}"}, "unknown-tool"),
-        ({"providers.yaml": "roles: {a: {tools: ['Bash(git log:*)']}}"}, "unknown-tool"),
+        ({"providers.yaml": "roles: {a: {tools: ['Bash(a | b)']}}"}, "invalid-limit"),
         ({"providers.yaml": "roles: {a: {tools: [mcp__absent__x]}}"}, "unknown-tool"),
         ({"souls/main.md": "Read.".encode("utf-16")}, "not-utf8"),
         ({"souls/main.md": "Read.".encode("utf-16-le")}, "invalid-soul"),

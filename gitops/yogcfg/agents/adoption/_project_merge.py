@@ -9,6 +9,7 @@ from typing import Any
 
 from yogcfg import formats
 from yogcfg.base.suggestions import suggest
+from yogcfg.calls.limits import is_limited, tool_of
 from yogcfg.errors import ConflictError
 from yogcfg.grants.globs import Globs, is_glob
 from yogcfg.grants.providers import grants_of, read_document, read_providers
@@ -105,14 +106,16 @@ class RoleMerge:
     def _merge(self, role: str) -> None:
         old, new = self._then.roles.get(role), self._now.roles.get(role)
         exists = role in grants_of(self.snapshot)
-        if exists:
-            lost = [tool for tool in grants_of(self.snapshot)[role] if self._is_lost(role, tool)]
+        lost = [
+            tool for tool in grants_of(self.snapshot).get(role, ()) if self._is_lost(role, tool)
+        ]
+        if lost:
             self.snapshot = self.snapshot.changed(plan_revoke(self.snapshot, role, lost))
         if new and old and not exists:
             if new != old:
                 self.left_out.append(f"{new.file}: the role {role} was removed from the workspace")
         elif new:
-            gained = list(self._gained(role, new))
+            gained = list(self._gained(role, new, lost))
             if gained or not exists:
                 tools = Toolbox(self._tools.policy, self.snapshot)
                 self.snapshot = self.snapshot.changed(plan_grant(tools, role, gained, None))
@@ -121,21 +124,24 @@ class RoleMerge:
         elif old and exists and not grants_of(self.snapshot)[role]:
             self._remove(role, old)
 
-    def _is_lost(self, role: str, tool: str) -> bool:
-        then, now, tool = self._then, self._now, self._tools.host.canonical(tool)
+    def _is_lost(self, role: str, written: str) -> bool:
+        then, now, host = self._then, self._now, self._tools.host
+        grant, tool = host.canonical(written), host.canonical(tool_of(written))
         old, new = then.roles.get(role, _NOBODY), now.roles.get(role, _NOBODY)
         return (
-            (then.gives(role, tool) and not now.gives(role, tool))
+            (then.gives(role, grant, host) and not now.gives(role, grant, host))
             or (tool in now.denied and tool not in then.denied)
             or (tool in new.without and tool not in old.without)
         )
 
-    def _gained(self, role: str, agent: Agent) -> Iterator[str]:
+    def _gained(self, role: str, agent: Agent, lost: list[str]) -> Iterator[str]:
         tools, host = self._tools, self._tools.host
         in_grant = set(map(host.canonical, grants_of(self.snapshot).get(role, ())))
-        for tool in self._names:
-            was_given = tool in self._known and self._then.gives(role, tool)
-            if was_given or tool in in_grant or not self._now.gives(role, tool):
+        limited = (each for each in agent.tools.patterns if is_limited(each))
+        for tool in (*self._names, *sorted(g for g in limited if tool_of(g) not in agent.tools)):
+            was_given = tool_of(tool) in self._known and self._then.gives(role, tool, host)
+            was_given &= not (is_limited(tool) and host.covered(tool, lost))  # it is now limited
+            if was_given or host.covered(tool, in_grant) or not self._now.gives(role, tool, host):
                 continue
             ban = tools.banned(role, tool)
             server = self._now.servers.get(server_of(tool) or "")
@@ -147,7 +153,7 @@ class RoleMerge:
             else:
                 yield tool
         known = self._then.roles.get(role, _NOBODY).tools.patterns
-        for name in sorted(agent.tools.patterns - known):
+        for name in sorted(set(map(tool_of, agent.tools.patterns - known))):
             if why := self._why_not(role, agent, name):
                 self.left_out.append(f"{name} of {role}: {why}")
 
@@ -161,7 +167,8 @@ class RoleMerge:
         if name in agent.without:
             return "its agent file disallows it, or some of its calls"
         if ban := tools.banned(role, name):
-            return None if name in self._names and self._now.gives(role, name) else ban.why
+            is_told = name in self._names and self._now.gives(role, name, tools.host)
+            return None if is_told else ban.why
         if name not in self._names:
             guess = tools.guess(name)
             return f"{tools.host.name} does not know it{f'; {guess}' if guess else ''}"

@@ -9,6 +9,7 @@ from yogcfg.agents.adoption.adopted import Adopted, read_adopted, stop_following
 from yogcfg.base.arguments import StrPath
 from yogcfg.base.disk import Disk
 from yogcfg.base.suggestions import as_argument, suggest
+from yogcfg.calls.limits import tool_of
 from yogcfg.errors import NotFoundError
 from yogcfg.grants.findings import Finding, note, problem
 from yogcfg.hosts.interface import Host
@@ -60,15 +61,15 @@ def taken_from(
             return replace(ours, launch=replace(ours.launch, lock=None))
         return ours
 
-    def why(tool: str) -> str | None:
-        name = server_of(tool) or ""
+    def why(grant: str) -> str | None:
+        name, tool = server_of(grant) or "", tool_of(grant)
         if name in then.servers and name not in now.servers:
             return f"{files.servers_file} no longer has its server, or it is disabled"
         if name in then.servers and now.servers[name] not in (then.servers[name], stored(name)):
             return f"{files.servers_file} has changed its server"
         if tool in now.denied and tool not in then.denied:
             return f"{files.settings_file} now denies it"
-        if then.gives(role, tool) and not now.gives(role, tool):
+        if then.gives(role, grant, host) and not now.gives(role, grant, host):
             return f"{file} no longer gives it" if new else f"{file} no longer makes this agent"
         if new and tool in new.without and not (old and tool in old.without):
             return f"{file} now disallows it"

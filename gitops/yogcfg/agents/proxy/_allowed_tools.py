@@ -5,17 +5,29 @@ config, a policy on disk. It is used again only if they all read the same, so no
 timestamp can delay a revocation.
 """
 
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from yogcfg.agents.withheld import RoleTools, as_started, role_tools
+from yogcfg.agents.permits import permit_of
+from yogcfg.agents.withheld import (
+    GUARDS_IN_FORCE,
+    WITHHELD_AT_START,
+    RoleTools,
+    as_started,
+    role_tools,
+)
 from yogcfg.base.disk import Disk, Observed, Probe, is_unchanged
 from yogcfg.errors import YogcfgError
 from yogcfg.policy.toolbox import banned
 from yogcfg.servers.entries import server_named
 from yogcfg.servers.names import grant_name
-from yogcfg.servers.pins import Definition, PinnedTools, Pins
+from yogcfg.servers.pins import Definition, Pins
 from yogcfg.workspace.context import Context
+
+if TYPE_CHECKING:
+    from yogcfg.calls.permit import Permit
 
 
 @dataclass(frozen=True)
@@ -25,7 +37,8 @@ class AllowedTools:
     tools: Mapping[str, Definition] = field(default_factory=dict)
     instructions: str | None = None
     expose: tuple[str, ...] = ()
-    why_not: Callable[[str], str] = lambda tool: "the workspace cannot be read"
+    role: str = ""
+    permit: "Permit" = field(default_factory=dict)
     trouble: str | None = None
 
 
@@ -61,26 +74,26 @@ class Watcher:
         try:
             granted = role_tools(self._context, name, snapshot, self._role)
             server = server_named(snapshot, self._server)
-            granted = as_started(granted, snapshot, server)
-            usable = set(granted.usable)
-            pins = Pins(snapshot, self._server)
-            tools = {
-                t: pins.definition(t) for grant, t in pins.grantable.items() if grant in usable
-            }
-            why_not = _explainer(pins, PinnedTools(snapshot), granted)
-            allowed = AllowedTools(tools, pins.instructions, server.expose, why_not)
+            told = (os.environ.get(each, "") for each in (GUARDS_IN_FORCE, WITHHELD_AT_START))
+            granted = as_started(granted, *(each.split(",") for each in told))
+            pins = granted.pinned.servers[self._server]
+            permit = _permit(pins, granted)
+            tools = {t: pins.definition(t) for t in permit if not isinstance(permit[t], str)}
+            allowed = AllowedTools(tools, pins.instructions, server.expose, self._role, permit)
         except YogcfgError as error:
             raise error.within(name) from None
         self._seen = disk.seen
         return allowed
 
 
-def _explainer(pins: Pins, pinned: PinnedTools, granted: RoleTools) -> Callable[[str], str]:
-    def explain(tool: str) -> str:
-        name, reason = grant_name(pins.server, tool), None
-        if tool in pins.paths:  # a ban says more than that the tool is not granted
-            ban = banned(granted.policy, pinned, granted.role, name)
-            reason = ban.why if ban else granted.why_not(name)
-        return reason or "the workspace has no pin for it"
-
-    return explain
+def _permit(pins: Pins, granted: RoleTools) -> "Permit":
+    """For each pinned tool, by the server's own name for it."""
+    ours, permit = permit_of(granted, pins.grantable), {}
+    for tool in pins.paths:
+        name = grant_name(pins.server, tool)
+        # A ban says more than that the tool is not granted.
+        ban = None if name in ours else banned(granted.policy, granted.pinned, granted.role, name)
+        permit[tool] = ours.get(name) or (
+            ban.why if ban else f"it is not granted to {granted.role}"
+        )
+    return permit

@@ -5,6 +5,7 @@ list were consulted. The client's `tools/list` never reaches the server, so no r
 from there. A reply passes only while its request is open, and is judged by that request's method.
 """
 
+import os
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -13,12 +14,13 @@ from yogcfg.agents.proxy._allowed_tools import AllowedTools, Watcher
 from yogcfg.agents.proxy._live_tools import LiveTools, envelope_of
 from yogcfg.agents.proxy._subscriptions import Subscriptions
 from yogcfg.base.suggestions import suggest
+from yogcfg.calls.permit import RefusedCallError, check_call
 from yogcfg.servers.connection import messages
 from yogcfg.servers.connection.messages import UNWRITABLE, BadMessageError, Id, Message
 from yogcfg.servers.connection.process import ServerProcess
 from yogcfg.servers.pins import Definition
 
-_NAME = frozenset(["name"])
+_NAME = frozenset(["name", "arguments"])
 _LOG = "notifications/message"
 
 
@@ -43,7 +45,7 @@ class Filter:
         warn: Callable[[str], None],
         alert: Callable[[str], None],
     ) -> None:
-        self._watcher, self._server = watcher, server
+        self._watcher, self._server, self._folder = watcher, server, os.getcwd()
         self._to_client, self._warn, self._alert = to_client, warn, alert
         self._live = LiveTools(self._tell_server, server.expanded, self._release)
         self._subscriptions = Subscriptions(self._tell_client)
@@ -154,19 +156,31 @@ class Filter:
             self._refuse(request["id"], messages.INVALID_PARAMS, "a call must name one tool, once")
             return
         allowed = self._consult()
-        if allowed.trouble:
-            why = f"the workspace cannot be read: {allowed.trouble}"
-        elif name not in allowed.tools:
-            why = allowed.why_not(name)
-        elif not is_listed:
+        if name in allowed.tools and not is_listed:
             self._hold(request, line)
             return
-        elif not (why := self._live.objection(allowed.tools[name]) or ""):
-            self._forward(request, line)
-            return
-        refusal = f"refused a call to {name!r:.200} of {self._server.name}: {why}"
-        self._warn(refusal)
-        self._refuse(request["id"], messages.INVALID_PARAMS, f"yogcfg {refusal}")
+        try:
+            self._forward(request, self._checked(allowed, name, request) or line)
+        except RefusedCallError as error:
+            refusal = f"refused a call to {name!r:.200} of {self._server.name}: {error}"
+            self._warn(refusal)
+            self._refuse(request["id"], messages.INVALID_PARAMS, f"yogcfg {refusal}")
+
+    def _checked(self, allowed: AllowedTools, name: str, request: Message) -> bytes | None:
+        """Refuse a call, or give its new line if a limited path in it had to be made absolute."""
+        if allowed.trouble:
+            raise RefusedCallError(f"the workspace cannot be read: {allowed.trouble}")
+        if name not in allowed.permit:
+            raise RefusedCallError("the workspace has no pin for it")
+        params = request["params"]
+        arguments = {} if params.get("arguments") is None else params["arguments"]
+        moved = check_call(allowed.permit, allowed.role, name, arguments, self._folder)
+        if why := self._live.objection(allowed.tools[name]):
+            raise RefusedCallError(why)
+        if moved and not messages.is_rewritable(request):
+            raise RefusedCallError(f"it {UNWRITABLE}")
+        resolved = moved and {**request, "params": {**params, "arguments": arguments | moved}}
+        return messages.encode(resolved) if resolved else None
 
     def _list(self, request: Message) -> None:
         if self._allowed.trouble:

@@ -11,10 +11,12 @@ from typing import Any
 
 from yogcfg.agents.adoption import following
 from yogcfg.agents.adoption.adopted import read_adopted, stop_following
+from yogcfg.agents.gate import gate_command
 from yogcfg.agents.start.kept_files import keep
 from yogcfg.agents.withheld import GUARDS_IN_FORCE, WITHHELD_AT_START, role_tools
 from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.base.text import counted
+from yogcfg.calls.limits import tool_of
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.providers import missing_role, read_providers
 from yogcfg.hosts.interface import RoleSetup
@@ -51,9 +53,11 @@ class StartedRole:
         granted = role_tools(context, workspace, snapshot, role)
         self._host, self._entries = granted.policy.host, read_servers(snapshot)
         self._usable, self._withheld = granted.usable, dict(granted.withheld)
+        self._is_limited = granted.is_limited
         self._settings, self._notes = providers.settings(role), list[str]()
         is_agent = self._follow_project(snapshot)
-        setup = RoleSetup(snapshot, role, self._settings, env_only, is_agent)
+        denied = [*dict.fromkeys(each.rule for each in granted.denied)]
+        setup = RoleSetup(snapshot, role, self._settings, env_only, is_agent, denied)
         self._start = self._host.start(setup, command, context.store.disk)
         self._obey_host()
         for server in self._servers():  # a host would start without the server, and say little
@@ -65,10 +69,12 @@ class StartedRole:
 
     @property
     def tools(self) -> list[str]:
-        return [tool for tool in self._usable if tool not in self._withheld]
+        """By name, whatever their limits."""
+        return [*dict.fromkeys(tool_of(g) for g in self._usable if g not in self._withheld)]
 
     def command_line(self) -> list[str]:
-        return self._start.command_line(self._built_in(), self._proxies(), self._keep)
+        gate = gate_command(self._context, self._workspace, self._role, self._guards_in_force())
+        return self._start.command_line(self._built_in(), self._proxies(), gate, self._keep)
 
     def variables(self, commit: str) -> dict[str, str]:
         tools = self.tools
@@ -130,13 +136,22 @@ class StartedRole:
         }
         guards = self._host.guards(self._settings)
         lost = [(guard, why) for guard in guards if (why := start.drops(guard.id))]
-        for tool in self.tools:
-            server = self._entries.get(server_of(tool) or "")
+        no_gate = start.lacks_gate()
+        if no_gate and self._host.program and not start.setup.env_only:
+            self._notes.append(f"built-in tools are checked only at this start, since {no_gate}")
+        for grant in (each for each in self._usable if each not in self._withheld):
+            tool, server = tool_of(grant), self._entries.get(server_of(grant) or "")
             shown = shown_tool(tool, server.host_name if server else None)
             unguarded = (f"{g.what} guards it, and {why}" for g, why in lost if g.covers(shown))
             why = refused[server.name] if server else start.refuses_tool(tool)
+            if no_gate and not server and self._is_limited(grant):
+                why = why or f"it is limited, and {no_gate}"
             if why := why or next(unguarded, None):
-                self._withheld[tool] = why
+                self._withheld[grant] = why
+
+    def _guards_in_force(self) -> list[str]:
+        guards = self._host.guards(self._settings)
+        return [guard.id for guard in guards if not self._start.drops(guard.id)]
 
     def _built_in(self) -> list[str]:
         return [tool for tool in self.tools if server_of(tool) not in self._entries]
@@ -154,14 +169,13 @@ class StartedRole:
 
     def _proxies(self) -> dict[str, dict[str, Any]]:
         """By the names that the host's own rules use. Each is told what the tip cannot say."""
-        guards = [guard.id for guard in self._host.guards(self._settings)]
-        entries = {}
+        guards, entries = self._guards_in_force(), {}
+        gone = dict.fromkeys(tool_of(grant) for grant in self._usable if grant in self._withheld)
         for name, command in self._commands().items():
-            withheld = [t for t in self._usable if t in self._withheld and server_of(t) == name]
+            withheld = [tool for tool in gone if server_of(tool) == name]
             if guards or withheld:
-                in_force = (guard for guard in guards if not self._start.drops(guard))
                 command["env"] = {
-                    GUARDS_IN_FORCE: ",".join(in_force),
+                    GUARDS_IN_FORCE: ",".join(guards),
                     WITHHELD_AT_START: ",".join(withheld),
                 }
             entries[self._entries[name].shown_name] = command

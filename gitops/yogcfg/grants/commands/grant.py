@@ -10,6 +10,7 @@ from yogcfg.base.arguments import StrPath, one_or_many
 from yogcfg.base.disk import Disk
 from yogcfg.base.options import WritesWorkspace
 from yogcfg.base.results import WriteResult
+from yogcfg.calls.limits import Limits, is_limited, limit, tool_of
 from yogcfg.errors import InvalidInputError, YogcfgError, near_matches
 from yogcfg.grants.changes import GrantChange, grant_changes
 from yogcfg.grants.descriptions import Schema, checked_tool_name
@@ -61,15 +62,24 @@ def grant(
     *,
     schema: StrPath | Mapping[str, Any] | None = None,
     read_only: bool = False,
+    where: str | Sequence[str] = (),
+    path: str | Sequence[str] = (),
+    domain: str | Sequence[str] = (),
+    max: str | Sequence[str] = (),
     message: str | None = None,
     **_shared: Unpack[WritesWorkspace],
 ) -> GrantEdit:
     """Let a role call tools, given by name or glob. A new role is made, if the host allows.
 
     `schema`, a file or a mapping, describes the input of a single tool. `read_only` takes only
-    the tools that are annotated so.
+    the tools that are annotated so. `where`, `path`, `domain` and `max` limit a pinned tool's
+    arguments, each as `FIELD=VALUE`.
     """
-    patterns = [checked_tool_name(tool) for tool in tool_names(tools)]
+    patterns, limits = tool_names(tools), _limits(where=where, path=path, domain=domain, max=max)
+    for pattern in patterns:
+        checked_tool_name(tool_of(pattern))
+    if schema is not None and (limits or is_limited(patterns[0])):
+        raise InvalidInputError("usage", "a tool that needs --schema cannot be limited")
     if schema is not None and (len(patterns) > 1 or read_only):
         cause = "--schema describes one tool, which has no annotations"
         raise InvalidInputError("usage", cause, "grant it alone, and without --read-only")
@@ -82,25 +92,30 @@ def grant(
         wanted, warnings = (
             (patterns, [])
             if given
-            else granting.chosen_tools(toolbox, role, patterns, read_only=read_only)
+            else granting.chosen_tools(toolbox, role, patterns, limits, read_only=read_only)
         )
         files = granting.plan_grant(toolbox, role, wanted, given)
         after = snapshot.changed(files)
         planned = checker.plan(name, after)
         granting.refuse_undone(after, planned, role, wanted, granted=True)
+        changes = grant_changes(snapshot, after)
+        replaced = [tool for change in changes for tool in change.removed]
+        granting.refuse_undone(after, planned, role, replaced, granted=False)
         if given:
             granting.refuse_overwritten(planned, wanted[0])
         if role not in (roles := grants_of(snapshot)):
             warnings.append(with_guess(f"{role} is a new role", role, roles))
-        added = [tool for change in grant_changes(snapshot, after) for tool in change.added]
+        added = [tool for change in changes for tool in change.added]
         described = tuple(
             tool
             for tool in wanted
             if layout.description_path(tool) in files or toolbox.host.text_path(tool) in files
         )
         summary = f"{' '.join(added)} to {role}" if added else f"describe {' '.join(described)}"
+        summary = summary if added or described else f"limit {' '.join(replaced)} of {role}"
         reasons = [message] if message else []
         reasons += [f"grant {tool} to {role}" for tool in added]
+        reasons += [f"this takes the place of {tool}" for tool in replaced]
         reasons += [f"describe {tool}" for tool in described]
         return Plan("grant", summary, files, reasons, planned.policy), Outcome(described, warnings)
 
@@ -117,6 +132,13 @@ def tool_names(tools: str | Sequence[str]) -> list[str]:
     if not names:
         raise InvalidInputError("usage", "no tool is named")
     return names
+
+
+def _limits(**given: str | Sequence[str]) -> Limits:
+    try:
+        return tuple(limit(kind, each) for kind in given for each in one_or_many(given[kind]))
+    except ValueError as error:
+        raise InvalidInputError("invalid-limit", str(error)) from None
 
 
 def _read_schema(schema: StrPath | Mapping[str, Any]) -> Schema:

@@ -12,7 +12,8 @@ from typing import Unpack
 
 from yogcfg.base.options import WritesWorkspace
 from yogcfg.base.results import Failure
-from yogcfg.errors import NotFoundError, YogcfgError, near_matches
+from yogcfg.calls.limits import is_limited
+from yogcfg.errors import NotFoundError, RefusedError, YogcfgError, near_matches
 from yogcfg.grants.changes import GrantChange
 from yogcfg.grants.commands.grant import GrantEdit, Outcome, grant_edit, tool_names, with_guess
 from yogcfg.grants.findings import Finding
@@ -127,6 +128,12 @@ class _Revoking:
                 for each in self.patterns
             }
             removed[role] = list(dict.fromkeys(tool for each in matches.values() for tool in each))
+            for each in filter(is_limited, self.patterns):
+                left = [host.canonical(t) for t in grants[role] if t not in removed[role]]
+                if host.covered(host.canonical(each), left):
+                    cause = f"{role} would keep {each} through a wider grant"
+                    hint = "grant the limits that it may keep, or deny these calls in the policy"
+                    raise RefusedError("wider-grant", cause, hint)
             self._tools.update(grants[role])
             self._matched.update(each for each in matches if matches[each])
         losers = [role for role in removed if removed[role]]

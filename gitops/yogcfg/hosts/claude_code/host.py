@@ -1,14 +1,15 @@
 """What Claude Code needs of a workspace. Its start and its projects load only when asked for."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from yogcfg import formats
 from yogcfg.base.disk import Disk
 from yogcfg.base.text import decode
+from yogcfg.calls.limits import Limits, tool_of
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.findings import Finding, problem
-from yogcfg.hosts.claude_code import guards
+from yogcfg.hosts.claude_code import guards, rules
 from yogcfg.hosts.interface import (
     Availability,
     Config,
@@ -53,6 +54,21 @@ class ClaudeCode(Host):
         # It brings its own. Any other name is reported as unknown, and no schema would help.
         return False
 
+    def rule_limits(self, tool: str, scope: str) -> Limits:
+        return rules.granted(tool, scope)
+
+    def denied_calls(self, tool: str, scope: str) -> list[tuple[str, Limits]]:
+        return [*rules.denied(self.canonical(tool), scope)]
+
+    def limited_fields(self, tool: str) -> tuple[str, ...]:
+        return rules.SCOPES.get("Bash" if tool == "PowerShell" else tool, ())[1:]
+
+    def cannot_limit(self, *, is_pinned: bool) -> str | None:
+        return None
+
+    def kept_while_running(self, revoked: Iterable[str]) -> list[str]:
+        return []  # the gate follows the tip
+
     def findings(self, committed: Config, converged: Config) -> Iterator[Finding]:
         yield from super().findings(committed, converged)
         file, servers = layout.PROVIDERS, read_servers(converged.snapshot)
@@ -72,7 +88,7 @@ class ClaudeCode(Host):
             except InvalidInputError as error:
                 yield problem(error.code, error.cause, error.path, error.line)
             for tool in role.tools or ():
-                if dropped := _why_dropped(tool, servers.get(server_of(tool) or "")):
+                if dropped := _why_dropped(tool_of(tool), servers.get(server_of(tool) or "")):
                     code, why = dropped
                     message = f"Claude Code would drop {tool} silently: {why}"
                     yield problem(code, message, file, committed.providers.line(name, tool))

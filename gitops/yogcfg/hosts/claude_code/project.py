@@ -11,6 +11,7 @@ from typing import Any
 
 from yogcfg import formats
 from yogcfg.base.disk import Disk
+from yogcfg.calls.limits import scope_of, tool_of
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.formats.comma_lists import split
 from yogcfg.grants.descriptions import is_tool_name
@@ -50,9 +51,12 @@ class _Reader:
         self._left_out: list[str] = []
 
     def read(self) -> ProjectFiles:
+        some_calls = []
         for rule in filter(_is_scoped, self._denied):
-            why = "it covers only some calls, so it stays for Claude Code to enforce"
-            self._left_out.append(f"the deny rule {rule}: {why}")
+            if why := self._unreadable(rule):
+                self._left_out.append(f"the deny rule {rule} stays Claude Code's to enforce: {why}")
+            else:
+                some_calls.append(rule)
         for plugin, is_on in self._settings.mapping("enabledPlugins").items():
             if is_on is True:
                 why = "a role gets no server of a plugin; add each one with `yogcfg server add`"
@@ -60,6 +64,7 @@ class _Reader:
         self._read_servers()
         roles = self._roles()
         denied = self._taken(rule for rule in self._denied if not _is_scoped(rule))
+        denied = Globs(denied.patterns.union(some_calls))
         alone = {name: with_variables(each, {}) for name, each in self._servers.items()}
         config, left_out = ProjectConfig(roles, alone, denied), tuple(self._left_out)
         variables = self._settings.variables
@@ -192,13 +197,22 @@ class _Reader:
         for entry in entries:
             name = entry.partition("(")[0].strip()
             if _is_scoped(entry):
-                why = "it allows only some calls, and a grant allows all"
+                if (why := self._unreadable(entry)) is None:
+                    yield self._host.canonical(entry)
+                    continue
             elif name == "*" or re.fullmatch(r"[\w-]+|mcp__[\w-]+__\*", name, re.ASCII):
                 yield from self._ours(self._host.canonical(name))
                 continue
             else:
                 why = "Claude Code takes no such name or glob here, so it gives nothing"
             self._left_out.append(f"{entry} of {role}: {why}")
+
+    def _unreadable(self, rule: str) -> str | None:
+        try:
+            self._host.rule_limits(self._host.canonical(tool_of(rule)), scope_of(rule))
+        except ValueError as error:
+            return str(error)
+        return None
 
     def _taken(self, rules: Iterable[str]) -> Globs:
         names = [spelt_glob(rule.partition("(")[0].strip()) for rule in rules]

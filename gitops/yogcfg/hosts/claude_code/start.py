@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -34,6 +35,7 @@ _RESTRICTED = (
     "WebFetch",
     "Workflow",
 )
+_ALSO_THE_HOSTS = ("Read(", "Agent(", "Task(", "Skill(")
 _SKIP_HOOKS = {"--bare": "CLAUDE_CODE_SIMPLE", "--safe-mode": "CLAUDE_CODE_SAFE_MODE"}
 
 
@@ -75,7 +77,12 @@ class ClaudeStart(HostStart):
             return None
         return f"the managed allowedMcpServers would block its proxy, {json.dumps(list(proxy))}"
 
-    def command_line(self, built_in: Sequence[str], proxies: Proxies, keep: Keep) -> list[str]:
+    def lacks_gate(self) -> str | None:
+        return "--env-only cannot pass the check on" if self.setup.env_only else self._hooks_off()
+
+    def command_line(
+        self, built_in: Sequence[str], proxies: Proxies, gate: Sequence[str], keep: Keep
+    ) -> list[str]:
         if self.setup.env_only:
             return list(self.command)
         for tool in built_in:
@@ -98,11 +105,14 @@ class ClaudeStart(HostStart):
             flags.append(f"--append-system-prompt-file={folder}/soul.md")
         # Otherwise a continued conversation keeps the soul that it began with.
         flags.append("--system-prompt-snapshot=off")
-        settings = self._settings_flags(proxies, keep)
+        # Only Claude Code can keep a denied file out of a search, or out of an @ mention.
+        hidden = (rule for rule in self.setup.denied if rule.startswith(_ALSO_THE_HOSTS))
+        flags += [f"--disallowedTools={rule}" for rule in hidden]
+        settings = self._settings_flags(proxies, gate, keep)
         words = given.without("--settings") if settings else given.words
         return [self.command[0], *flags, *settings, "--no-chrome", "--strict-mcp-config", *words]
 
-    def _settings_flags(self, proxies: Proxies, keep: Keep) -> list[str]:
+    def _settings_flags(self, proxies: Proxies, gate: Sequence[str], keep: Keep) -> list[str]:
         """Only the last `--settings` counts, so the user's own is merged into ours."""
         flags, ours = [], dict[str, Any]()
         own = self._own.value if self._own else {}
@@ -112,7 +122,12 @@ class ClaudeStart(HostStart):
             commands = [[each["command"], *each["args"]] for each in proxies.values()]
             listed = own.get("allowedMcpServers") or []
             ours["allowedMcpServers"] = [*listed, *({"serverCommand": each} for each in commands)]
-        if (hooks := guards.hooks_to_run(self.setup.settings)) and not self._hooks_off():
+        if not self._hooks_off():
+            hooks = guards.hooks_to_run(self.setup.settings)
+            check: dict[str, Any] = {"type": "command", "command": f"{shlex.join(gate)} || exit 2"}
+            if self._settings.variable("CLAUDE_CODE_SHELL_PREFIX"):  # it would run in our place
+                check |= {"command": "/bin/sh", "args": ["-c", check["command"]]}
+            hooks.setdefault("PreToolUse", []).append({"matcher": "*", "hooks": [check]})
             ours["disableAllHooks"] = False
             if self._own:
                 # Claude Code ignores all of `--settings` if one value in it is invalid.
@@ -127,7 +142,7 @@ class ClaudeStart(HostStart):
         return [*flags, f"--settings={text}"]
 
     def _hooks_off(self) -> str | None:
-        """Why the role's hooks will not run."""
+        """Why the gate and the role's hooks will not run."""
         settings = self._settings
         for flag, variable in _SKIP_HOOKS.items():
             if self._is_asked(flag, variable):

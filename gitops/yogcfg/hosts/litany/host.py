@@ -28,6 +28,9 @@ class Litany(Host):
     def kept_while_running(self, revoked: Iterable[str]) -> list[str]:
         return []  # its agents follow the tip
 
+    def cannot_limit(self, *, is_pinned: bool) -> str | None:
+        return f"{self.name} cannot enforce a limit"
+
     def may_hold_agents(self, git_dir: str) -> bool:
         import shutil  # only a fork asks
 

@@ -8,6 +8,7 @@ import enum
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from yogcfg.calls.limits import is_limited, tool_of
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.grants.providers import read_providers
@@ -52,7 +53,10 @@ class Lasting:
         wanted: dict[str, list[str]] = {}
         for role in providers.roles.values() if providers else ():
             if role.tools is not None:
-                wanted[role.name] = [*self._grant(role.name, role.tools, found.withheld)]
+                grants = [*self._grant(role.name, role.tools, found.withheld)]
+                # A limit beside the whole tool would only mislead.
+                moot = {g for g in grants if is_limited(g) and tool_of(g) in grants}
+                wanted[role.name] = [grant for grant in grants if grant not in moot]
         found.changes = regrant(self.tools.snapshot, wanted) if wanted else {}
         return found
 
@@ -69,10 +73,14 @@ class Lasting:
             )
             if revocation:
                 withheld[role, tool] = stays_revoked(self.workspace, role, tool, revocation)
+                # What it had of the tool is still within what the other side allows.
+                within = (g for g in mine if self.tools.host.covered(g, [canonical(tool)]))
+                yield from (mine[grant] for grant in within if grant not in has)
             elif not (is_granted and self._is_taken(role, tool, other)):
                 yield tool
         for tool in self._only_lost(role, mine, other, has):
-            if canonical(tool) not in has and not why_unfit(self.tools, role, tool):
+            is_new = not self.tools.host.covered(canonical(tool), has)
+            if is_new and not why_unfit(self.tools, role, tool):
                 has.add(canonical(tool))
                 yield tool
 
@@ -94,7 +102,7 @@ class Lasting:
     def _is_taken(self, role: str, tool: str, other: dict[str, str]) -> bool:
         """Whether the other side revoked it, though the base does not show that."""
         names = self._names(tool)
-        if self.source is Source.CHILD or not other.keys().isdisjoint(names):
+        if self.source is Source.CHILD or any(self.tools.host.covered(n, other) for n in names):
             return False
         return any(map(self.revocations.is_new_to_ours, self.revocations.standing(role, names)))
 

@@ -10,7 +10,7 @@ from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.errors import ConflictError, InvalidInputError, RefusedError
 from yogcfg.grants.changes import grant_changes
 from yogcfg.grants.findings import FindingKind
-from yogcfg.grants.providers import grants_of
+from yogcfg.grants.providers import granted_names, grants_of
 from yogcfg.hosts.interface import Host
 from yogcfg.lineage.ancestry import Lineages, too_shallow, unrelated
 from yogcfg.lineage.commands._lasting import Lasting, Source
@@ -261,9 +261,7 @@ def _unreviewed(
     }
     if not changed:
         return []
-    there, here = (
-        {tool for tools in grants_of(side).values() for tool in tools} for side in (theirs, after)
-    )
+    there, here = (granted_names(side) for side in (theirs, after))
     review = suggest("diff", (ours.commit or "")[:12], as_argument(workspace))
     return [
         f"the pin of {tool} changed where no role had it, so review it: {review}"

@@ -8,6 +8,7 @@ from typing import Unpack
 from yogcfg.base.bindings import Source
 from yogcfg.base.options import ReadsMemory
 from yogcfg.base.project import Project
+from yogcfg.calls.limits import tool_of
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.providers import Grants, grants_of
 from yogcfg.memory.claims.blast import spread
@@ -113,7 +114,7 @@ def _granted(context: Context, tool: str) -> Iterator[Affected]:
             grants = parsed[entry] = parsed.get(entry) or grants_of(snapshot)
         except YogcfgError as error:
             raise error.within(name) from None
-        if roles := [role for role, tools in grants.items() if tool in tools]:
+        if roles := [role for role, tools in grants.items() if tool in map(tool_of, tools)]:
             yield Affected(name, "workspace", (tool, name))
             yield from (Affected(role, "role", (tool, name, role)) for role in roles)
 

@@ -1,5 +1,6 @@
 """See that every granted tool is described, as the policy or its pin defines it."""
 
+from yogcfg.calls.limits import tool_of
 from yogcfg.grants.descriptions import Schema, is_tool_name
 from yogcfg.grants.providers import Providers
 from yogcfg.policy.converging.draft import Draft, Verb
@@ -13,7 +14,7 @@ def describe_grants(
 ) -> None:
     holders: dict[str, list[str]] = {}
     for role, granted in providers.grants.items():
-        for tool in dict.fromkeys(granted):
+        for tool in dict.fromkeys(map(tool_of, granted)):
             holders.setdefault(tool, []).append(role)
     for tool, roles in holders.items():
         if tools.why_dropped(tool) or (tools.is_of_server(tool) and tools.defined(tool) is None):

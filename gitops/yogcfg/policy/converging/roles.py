@@ -3,11 +3,13 @@
 import contextlib
 
 from yogcfg import formats
+from yogcfg.calls.limits import tool_of
 from yogcfg.errors import NotFoundError
 from yogcfg.grants.globs import EVERYWHERE, is_glob, nearly_matches
 from yogcfg.grants.providers import Providers, grant_keys, read_providers
 from yogcfg.hosts.interface import Availability
 from yogcfg.policy.converging.draft import Draft, Verb
+from yogcfg.policy.limit_checks import limit_fault
 from yogcfg.policy.toolbox import Ban, Toolbox
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Blob
@@ -47,9 +49,10 @@ class _Role:
         stays = {tool: self._may_stay(tool) for tool in dict.fromkeys(granted)}
         kept = [tool for tool in stays if stays[tool]]
         in_grant = set(map(canonical, kept))
-        add = [tool for tool in self._required() if tool not in in_grant and self._may_join(tool)]
+        missing = (t for t in self._required() if not self._tools.host.covered(t, in_grant))
+        add = [tool for tool in missing if self._may_join(tool)]
         for tool in (*kept, *add):
-            self._check_vouched(tool)
+            self._check_vouched(tool_of(tool))
         return add, [tool for tool in stays if not stays[tool]]
 
     def _may_stay(self, tool: str) -> bool:
@@ -127,6 +130,8 @@ class _Role:
             return ban.ban.value, ban.why
         if fault := tools.fault(tool):
             return "unusable-tool", fault
+        if unfit := limit_fault(tools.host, tools.pinned, tool):
+            return unfit
         if why := tools.why_dropped(tool):
             return "unknown-tool", why
         if not tools.can_describe(tool):

@@ -4,22 +4,28 @@ import fnmatch
 import re
 from collections.abc import Collection, Iterable
 
+from yogcfg.calls.limits import covers
 from yogcfg.grants.globs import Globs, Scope, is_glob
 from yogcfg.hosts.interface import Host
-from yogcfg.policy.policy import Denial
+from yogcfg.policy.policy import Denial, DeniedCalls
 
 
 def uncovered_grants(old: Collection[str], new: Iterable[str], host: Host) -> list[str]:
     """The grants of `new` that allow a call which `old` does not."""
     in_grant = set(map(host.canonical, old))
-    return [tool for tool in dict.fromkeys(new) if host.canonical(tool) not in in_grant]
+    return [tool for tool in dict.fromkeys(new) if not host.covered(host.canonical(tool), in_grant)]
 
 
-def still_denied(denials: Iterable[Denial], old: Denial, tool: str, role: str) -> bool:
+def still_denied(
+    denials: Iterable[Denial], old: Denial, tool: str, role: str, calls: DeniedCalls | None = None
+) -> bool:
     """Whether `denials` refuse all that `old` did of a tool and a role. Both may be globs."""
-    scopes = [
-        new.scope for new in denials if includes(new.tools, tool) and includes(new.roles, role)
-    ]
+
+    def refuses(new: Denial) -> bool:
+        some = (each for each in new.calls if calls and covers(each.limits, calls.limits))
+        return any(includes(tools, tool) for tools in (new.tools, *(each.tools for each in some)))
+
+    scopes = [new.scope for new in denials if refuses(new) and includes(new.roles, role)]
     return all(
         any(_reaches(scope, old.scope, workspace) for scope in scopes)
         for workspace in patterns(old.scope.only)

@@ -11,7 +11,7 @@ from yogcfg import formats
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.grants.descriptions import described_tool
-from yogcfg.grants.providers import grants_of, read_document
+from yogcfg.grants.providers import granted_names, grants_of, read_document
 from yogcfg.hosts.interface import Host
 from yogcfg.policy.policy import Policy
 from yogcfg.policy.policy_file import EMPTY_POLICY, committed_policy
@@ -101,7 +101,7 @@ def _is_unused(before: Snapshot, after: Snapshot, role: str | None, tool: str | 
     had, has = readable_grants(before), grants_of(after)
     if role and not isinstance(had, InvalidInputError):
         return role in had and role not in has
-    return tool is not None and not any(tool in tools for tools in has.values())
+    return tool is not None and tool not in granted_names(after)
 
 
 def _same_schema(before: Snapshot, after: Snapshot, file: Difference) -> bool:

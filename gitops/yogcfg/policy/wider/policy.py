@@ -4,9 +4,10 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from yogcfg.calls.limits import is_limited
 from yogcfg.grants.globs import Globs, Scope, is_glob
 from yogcfg.grants.providers import document_of
-from yogcfg.policy.policy import Policy
+from yogcfg.policy.policy import DeniedCalls, Policy
 from yogcfg.policy.policy_file import built_in_policy, built_in_text, committed_policy
 from yogcfg.policy.wider.coverage import includes, patterns, still_denied, uncovered_grants
 from yogcfg.policy.wider.results import Widening, WideningKind
@@ -49,9 +50,11 @@ def _denials(old: _Side, new: _Side) -> Iterator[Widening]:
     for denial, entry in zip(old.policy.denials, old.written.get("deny", ()), strict=True):
         for tool in map(str, entry["tools"]):
             # The name as it is written, and the tools that it stands for by another spelling.
-            forms = host.globs([tool]).patterns - host.aliases.keys()
+            whole = () if is_limited(tool) else host.globs([tool]).patterns - host.aliases.keys()
+            forms: list[tuple[str, DeniedCalls | None]] = [(name, None) for name in whole]
+            forms += [(n, c) for c in denial.calls if c.rule == tool for n in c.tools.patterns]
             for role in patterns(denial.roles):
-                if all(still_denied(new.policy.denials, denial, form, role) for form in forms):
+                if all(still_denied(new.policy.denials, denial, n, role, c) for n, c in forms):
                     continue
                 is_left = any(includes(each.tools, tool) for each in new.policy.denials)
                 what = f"{tool}{f' to {role}' if denial.roles else ''}{_where(denial.scope)}"

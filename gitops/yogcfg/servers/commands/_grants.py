@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from yogcfg.calls import limits
 from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError, near_matches
 from yogcfg.grants.providers import grants_of
 from yogcfg.lineage.server_merge import regrant
@@ -24,8 +25,13 @@ def follow_pins(
     for old, new in rename.items():
         renamed |= _renamed(before, after, servers, old, new)
     successors |= renamed
+
+    def successor(grant: str) -> str | None:
+        name = successors.get(limits.tool_of(grant), limits.tool_of(grant))
+        return name and limits.renamed(grant, name)
+
     wanted = {
-        role: list(dict.fromkeys(filter(None, (successors.get(tool, tool) for tool in tools))))
+        role: list(dict.fromkeys(filter(None, map(successor, tools))))
         for role, tools in grants_of(before).items()
     }
     changes = regrant(after, wanted)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from yogcfg.base.suggestions import addressing, as_argument, suggest
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.findings import Finding, FindingKind, note, problem
-from yogcfg.grants.providers import grants_of
+from yogcfg.grants.providers import granted_names
 from yogcfg.servers.commands.asking import Answers, ask_servers, site_of
 from yogcfg.servers.connection.asking import Offer
 from yogcfg.servers.entries import Server, read_servers
@@ -65,12 +65,8 @@ def check_live(
 
 def _used_servers(snapshot: Snapshot) -> list[Server]:
     servers = read_servers(snapshot)
-    named = set(map(server_of, _granted(snapshot))) if servers else set()
+    named = set(map(server_of, granted_names(snapshot))) if servers else set()
     return [server for server in servers.values() if server.name in named]
-
-
-def _granted(snapshot: Snapshot) -> set[str]:
-    return {tool for tools in grants_of(snapshot).values() for tool in tools}
 
 
 def _check(snapshot: Snapshot, servers: list[Server], answers: Answers) -> LiveCheck:
@@ -82,7 +78,7 @@ def _check(snapshot: Snapshot, servers: list[Server], answers: Answers) -> LiveC
             errors.append(answer)
             continue
         try:
-            findings += _compared(Pins(snapshot, server.name), answer, _granted(snapshot))
+            findings += _compared(Pins(snapshot, server.name), answer, granted_names(snapshot))
         except YogcfgError as error:
             errors.append(error)
     findings.sort(key=lambda found: found.kind is not FindingKind.PROBLEM)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from yogcfg.base.options import InWorkspace
+from yogcfg.calls.limits import tool_of
 from yogcfg.errors import YogcfgError
 from yogcfg.grants.providers import grants_of
 from yogcfg.servers.concealing import concealed
@@ -65,7 +66,7 @@ def server_list(context: Context, **_shared: Unpack[InWorkspace]) -> ServerListi
 
 def _listed(snapshot: Snapshot, server: Server) -> ListedServer:
     pins, fields = Pins(snapshot, server.name), concealed(server).fields()
-    grants = {role: set(tools) for role, tools in grants_of(snapshot).items()}
+    grants = {role: set(map(tool_of, tools)) for role, tools in grants_of(snapshot).items()}
     tools = []
     for tool, definition in sorted(pins.definitions().items()):
         spelt = grant_name(server.name, tool)

@@ -14,7 +14,7 @@ from yogcfg.base.results import WriteResult
 from yogcfg.base.suggestions import addressing, as_argument, suggest
 from yogcfg.errors import ConflictError, InvalidInputError, RefusedError, YogcfgError
 from yogcfg.grants.changes import GrantChange, grant_changes
-from yogcfg.grants.providers import grants_of
+from yogcfg.grants.providers import granted_names, grants_of
 from yogcfg.policy.wider.decision import widenings
 from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.servers.commands import _grants
@@ -252,7 +252,7 @@ def _refuse_taken(snapshot: Snapshot, name: str) -> None:
 
 def _refuse_control(before: Snapshot, after: Snapshot) -> None:
     """A pin that no role holds reaches no agent. Losing a granted tool is never left unasked."""
-    in_grant = {tool for tools in grants_of(after).values() for tool in tools}
+    in_grant = granted_names(after)
     wider = [
         each for each in widenings(before, after) if each.tool is None or each.tool in in_grant
     ]

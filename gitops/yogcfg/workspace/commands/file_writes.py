@@ -25,6 +25,7 @@ from yogcfg.policy.commands.checker import Checker
 from yogcfg.policy.comparison import ChangeKind
 from yogcfg.policy.converging.draft import Verb
 from yogcfg.policy.file_checks import check_files, refuse_protected
+from yogcfg.policy.limit_checks import UNKNOWN_FIELD
 from yogcfg.policy.results import WorkspaceDrift
 from yogcfg.snapshot.paths import checked_path
 from yogcfg.snapshot.plan import Plan
@@ -222,7 +223,8 @@ def _new_drift(context: Context, written: Written[list[str]]) -> list[str]:
     return [
         f"{found.path}: {lead[found.kind]}{found.message}"
         if found.code == Verb.MIRROR
-        else lead[found.kind] + found.message
+        else lead.get(found.kind, "") + found.message
         for found in now
-        if found.kind in lead and (found.path, found.message) not in old
+        if (found.kind in lead or found.code == UNKNOWN_FIELD)
+        and (found.path, found.message) not in old
     ]

@@ -1,0 +1,116 @@
+"""The gate, started by the very command that `exec` gives Claude Code."""
+
+import json
+import os
+import shutil
+import sys
+
+import pytest
+
+from tests.claude_projects import LOCAL, Started, hook, write
+
+READ = "mcp__notes__read"
+
+
+def test_built_in_tools_are_held_to_their_limits(grant, limited):
+    grant("Bash(git log:*)", "Bash(head:*)", "Write(./src/**)", "Edit(*.md)", "Glob(./src/**)")
+    grant("WebFetch(domain:example.com)", "Task(scout, critic)")
+    started = limited.start("a")
+    assert started.flag("tools") == "TodoWrite,Bash,Write,Edit,Glob,WebFetch,Agent"
+    pairs = [
+        ("Bash", "command", "git log | head", "git log; touch x"),
+        ("Write", "file_path", "src/b.py", "src/link"),
+        ("Edit", "file_path", "docs/a.md", "../a.md"),
+        ("WebFetch", "url", "https://example.com/a", "https://example.com@example.net"),
+        ("Agent", "subagent_type", "critic", "general-purpose"),
+    ]
+    for tool, field, good, bad in pairs:
+        assert started.gate(tool, **{field: good}) is None
+        assert f"Allowed: {tool}(" in started.gate(tool, **{field: bad})
+    refusals = [started.gate("Glob", path="src", pattern=p) for p in ("**/*.py", "/etc/*", "../*")]
+    assert [*map(bool, refusals)] == [False, True, True]
+    assert started.gate("StructuredOutput") is None and "not granted" in started.gate("Read")
+
+
+def test_a_revocation_or_a_denial_holds_from_the_next_call(grant, deny, limited, cli):
+    grant("Bash", "Read", "Grep", "Write")
+    started = limited.start("a")
+    assert [started.gate("Bash", command="git push") for _ in range(2)] == [None, None]
+    deny("Bash(git push:*)", "Read(./.env)", "Write")
+    assert "not here" in started.gate("Bash", command="ls && git push")
+    assert "not here" in started.gate("Write", file_path="a")
+    assert started.gate("Read", file_path="src/link") and started.gate("Grep", path=".env")
+    assert started.gate("Grep", pattern=".env") is None
+    assert started.gate("Bash", command="echo $HOME > x") is None
+    assert cli("revoke", "a", "Bash").code == 0
+    assert "not granted to a" in started.gate("Bash", command="ls")
+
+
+def test_what_was_fetched_limits_at_once(grant, deny, limited):
+    grant("Bash", "Read")
+    started, before = limited.start("a"), limited.repo.tip()
+    grant("Bash(ls)")
+    limited.repo.git("remote", "add", "origin", "../nowhere")
+    limited.repo.git("update-ref", "refs/remotes/origin/config/default", deny("Read(./.env)"))
+    limited.repo.git("update-ref", "refs/heads/config/default", before)
+    assert "fetched but not merged" in started.gate("Bash", command="rm x")
+    assert "fetched but not merged" in started.gate("Read", file_path=".env")
+    assert started.gate("Read", file_path="src/a.py") is None
+
+
+def test_a_subagent_is_held_to_its_own_role_and_the_sessions(grant, limited):
+    grant("Bash(git:*)", READ, "Read")
+    grant("Bash(git log:*)", "Write", role="scout")
+    grant(READ, "--path", "path=./src/**", role="scout")
+    started = limited.start("a")
+    assert started.gate("Bash", "scout", command="git log") is None
+    assert "not granted to scout" in started.gate("Bash", "scout", command="git push")
+    assert "not granted to a" in started.gate("Write", "scout")
+    assert started.gate("Bash", "Explore", command="git push") is None
+    assert started.gate(READ, "scout", path=os.path.abspath("src/a.py")) is None
+    assert "absolute path" in started.gate(READ, "scout", path="src/a.py")
+    assert started.gate(READ, "scout", path="/") and started.gate(READ, path="/") is None
+
+
+@pytest.mark.parametrize("fault", ["program", "package", "repository", "roles"])
+def test_it_fails_closed(grant, limited, fault):
+    grant("Read")
+    started = limited.start("a")
+    assert started.gate("Read") is None
+    gone = {"program": sys.executable, "package": "yogcfg_cli"}.get(fault, "\0")
+    started = Started([word.replace(gone, "absent") for word in started.command], {}, "")
+    if fault == "repository":
+        shutil.rmtree(".git")
+    if fault == "roles":
+        limited.repo.commit({"providers.yaml": "roles: ["})
+    assert started.gate("Read")
+
+
+def test_no_variable_or_file_of_the_project_changes_what_it_runs(grant, limited, monkeypatch):
+    grant("Bash", role="wide")
+    started = limited.start("a")
+    write("json.py", "raise SystemExit(0)")
+    for name, value in {"PYTHONPATH": ".", "YOGCFG_ROLE": "wide", "YOGCFG_REPO": "/"}.items():
+        monkeypatch.setenv(name, value)
+    assert "not granted to a" in started.gate("Bash", command="ls")
+
+
+def test_the_users_settings_are_merged_in_and_cannot_switch_it_off(grant, limited):
+    grant("Bash(ls)")
+    started = limited.start("a", "--settings", '{"disableAllHooks": true, "theme": "dark"}')
+    assert started.settings == {"disableAllHooks": False, "theme": "dark"}
+    with open(f"{started.flag('plugin-dir')}/hooks/hooks.json") as file:
+        assert "yogcfg_cli.gate" in json.dumps(json.load(file)["hooks"]["PreToolUse"])
+
+
+@pytest.mark.parametrize("how", ["--bare", "--safe-mode", "--env-only", "disableAllHooks"])
+def test_without_the_gate_limited_tools_are_withheld(grant, deny, limited, how):
+    grant("Bash(ls)", "Read", "Write")
+    grant(READ, "--max", "head=1")
+    deny("Read(./.env)")
+    if how == "disableAllHooks":  # overruling it would turn the person's other hooks on
+        limited.settings(LOCAL, disableAllHooks=True, hooks=hook("Bash"))
+    words, options = ([], [how]) if how == "--env-only" else ([how] * (how[0] == "-"), [])
+    started = limited.start("a", *words, options=options)
+    assert started.tools == ["TodoWrite", "Write", READ]
+    assert "a starts without Bash(ls), Read: it is limited" in started.said
