@@ -94,6 +94,8 @@ def proxy(setting: Setting) -> None:
         fresh = {UNCACHED: ["env", "YOGCFG_NO_CACHE=1", *commands[OURS]]}
         _rows("the first tool list", _starts(commands | fresh, folder, setting.rounds(21)), 1.3)
         _rows("a call", _calls(commands, folder, setting.rounds(81)), 1.7)
+        limited = {DIRECT: [server], OURS: [*commands[OURS], "--role", "limited"]}
+        _rows("a limited call", _calls(limited, folder, setting.rounds(81)), 1.3)
         _rows("a call after a pause", _calls(commands, folder, setting.rounds(11), PAUSE), None)
         _memory(commands[OURS], folder)
 
@@ -114,6 +116,8 @@ def _ours(server: Path, folder: Path) -> Command:
         ["init", store, "--policy", "claude-code"],
         ["server", "add", "time", "-C", store, "--", server],
         ["grant", "main", "mcp__time__*", "-C", store],
+        ["grant", "limited", "mcp__time__convert_time", "-C", store],
+        ["grant", "limited", "mcp__time__get_*", "--where", "timezone=Asia/*", "-C", store],
     ):
         subprocess.run([YOGCFG, *words], check=True, stdout=subprocess.DEVNULL)
     return [YOGCFG, "proxy", "time", "--role", "main", "-C", store]

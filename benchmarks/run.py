@@ -41,6 +41,28 @@ def start(setting: Setting) -> None:
         against = "the same"
 
 
+def gate(setting: Setting) -> None:
+    """What the gate adds to a call, started by the very line that Claude Code is given."""
+    folder = setting.sample("limited", 50)
+    start = [YOGCFG, "exec", "--role", "agent-0", "--dry-run", "--json", "claude"]
+    flags = json.loads(subprocess.check_output(start, cwd=folder))["command"]
+    hooks = json.loads(next(f for f in flags if f.startswith("--settings=")).partition("=")[2])
+    line = hooks["hooks"]["PreToolUse"][-1]["hooks"][0]["command"]
+    calls = {
+        "a path": ("Write", {"file_path": f"{folder}/src/a.py", "content": "x"}, 2.5),
+        "a shell line": ("Bash", {"command": "git log -5 | head -3 && git log --oneline"}, 4),
+    }
+    jobs = [Job([sys.executable, "-c", "pass"])]
+    for tool, arguments, _ in calls.values():
+        asked = setting.work / f"{tool}.json"
+        asked.write_text(json.dumps({"tool_name": tool, "tool_input": arguments}))
+        jobs.append(Job(["sh", "-c", line], stdin=asked, folder=folder))
+    bare, *costs = medians(jobs, setting.rounds(41))
+    for (what, (*_, target)), cost in zip(calls.items(), costs, strict=True):
+        against = f"`python -c pass`, {bare}"
+        row(f"The gate, for {what}", cost, against, cost.seconds / bare.seconds, target)
+
+
 def _peers(setting: Setting, folder: Path) -> dict[str, Job]:
     """The tools that people use for the same job, on the same 12 files, if they are installed."""
     work = setting.work
@@ -186,7 +208,7 @@ def growth(setting: Setting) -> None:
 
 
 def main() -> None:
-    every = (start, uncached, proxy, tools, fleet, converge, history, growth)
+    every = (start, gate, uncached, proxy, tools, fleet, converge, history, growth)
     groups = {group.__name__: group for group in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; all by default")

@@ -56,6 +56,11 @@ def pinned(folder: Path, size: int) -> None:
     _hand_off(folder, 1)
 
 
+def limited(folder: Path, size: int) -> None:
+    pinned(folder, size)
+    yogcfg.open(folder).grant("agent-0", ["Bash(git log:*)", "Bash(head:*)", "Write(./src/**)"])
+
+
 def edited(folder: Path, size: int) -> None:
     """A history of `size` commits, each of which grants or revokes a tool."""
     yogcfg.init(folder)
