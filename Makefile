@@ -29,7 +29,7 @@ soak: .venv/dev
 bench:
 	$(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/python -m pip install --quiet --disable-pip-version-check --upgrade pip
-	.venv-bench/bin/python -m pip install --quiet .
+	.venv-bench/bin/python -m pip install --quiet '.[mcp]'
 	.venv-bench/bin/python benchmarks/run.py $(ARGS)
 
 $(BIN)/python:

@@ -107,6 +107,16 @@ def uncached(setting: Setting) -> None:
     row("`resume`", resume, "the same", resume.seconds / pygit2.seconds, 2.6)
 
 
+def everyday(setting: Setting) -> None:
+    folder = setting.sample("pinned", 12)
+    lines = ("status", "who Bash", "log", "server list", "grant agent-0 Bash --dry-run", "--help")
+    jobs = [Job([YOGCFG, *line.split()], folder=folder) for line in lines]
+    pygit2 = Job([sys.executable, "-c", "import pygit2"])
+    bare, *costs = medians([pygit2, *jobs], setting.rounds(21))
+    for line, cost in zip(lines, costs, strict=True):
+        row(f"`{line}`", cost, f"`import pygit2`, {bare}", cost.seconds / bare.seconds, 2.2)
+
+
 def tools(setting: Setting) -> None:
     for kind in ("described", "pinned"):
         folders = [setting.copy(setting.sample(kind, n), f"scratch-{n}") for n in (50, 500)]
@@ -120,7 +130,7 @@ def tools(setting: Setting) -> None:
 
 def fleet(setting: Setting) -> None:
     many = setting.size(10_000)
-    for kind, which, target in (("fleet", "100 configs", 2), ("distinct", "all different", 4)):
+    for kind, which, target in (("fleet", "100 configs", 2), ("distinct", "all different", 2)):
         folder, asked = setting.sample(kind, many), setting.work / "four-files"
         refs = git(folder, "for-each-ref", "--format=%(refname)").decode().split()
         asked.write_text("".join(f"{ref}:{path}\n" for ref in refs for path in FOUR_FILES))
@@ -146,7 +156,7 @@ def converge(setting: Setting) -> None:
     ]
     theirs, ours = medians(jobs, setting.rounds(3), warm_up=False)
     against = f"`git fast-import`, {theirs}"
-    row(f"`converge`, {many:,} workspaces", ours, against, ours.seconds / theirs.seconds, 5)
+    row(f"`converge`, {many:,} workspaces", ours, against, ours.seconds / theirs.seconds, 2.5)
     memory_row("&emsp;peak memory", ours, 400)
 
 
@@ -208,7 +218,7 @@ def growth(setting: Setting) -> None:
 
 
 def main() -> None:
-    every = (start, gate, uncached, proxy, tools, fleet, converge, history, growth)
+    every = (start, gate, uncached, everyday, proxy, tools, fleet, converge, history, growth)
     groups = {group.__name__: group for group in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; all by default")

@@ -19,19 +19,8 @@ from yogcfg.base.options import Option
 from yogcfg.base.suggestions import addressing
 from yogcfg.version import __version__
 from yogcfg_cli import terminal
+from yogcfg_cli.overview import COMMANDS, HELP, overview
 
-JOBS = {
-    "Set up and start agents": ("init", "server", "exec", "demo"),
-    "Check and fix": ("drift", "converge", "hook"),
-    "Review": ("status", "who", "log", "diff", "report", "revert"),
-    "Edit": ("grant", "revoke", "file"),
-    "Lineage": ("fork", "join", "inherit", "retire", "lineage", "sync"),
-    "Hand off": ("handoff", "resume"),
-    "Know": ("claim", "ask", "search", "explain", "timeline", "blast", "bank"),
-    "Serve and maintain": ("proxy", "mcp", "doctor", "schema"),
-}
-JOB_OF = {name: job for job, names in JOBS.items() for name in names}
-_HELP = ["-h", "--help"]
 _NAMING = {"COMMIT", "DIR", "FILE", "FILE.html", "FILE|NAME", "ID", "NAME", "PATH", "REV"}
 
 
@@ -94,15 +83,28 @@ def _addressed(callback: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
+def _for_the_engine(format_help: Callable[..., None], params: list[Any]) -> Callable[..., None]:
+    def shown(ctx: typer.Context, formatter: object) -> None:
+        from yogcfg_cli.options import FOR_LITANY, has_other_engine
+
+        for option in params:
+            if getattr(option, "rich_help_panel", None) == FOR_LITANY:
+                option.hidden = has_other_engine(ctx)
+        format_help(ctx, formatter)
+
+    return shown
+
+
 def _finished(command: Any) -> Any:
     """What holds for every option of a command, and of those below it."""
-    for option in command.get_params(typer.Context(command, help_option_names=_HELP)):
+    for option in command.get_params(typer.Context(command, help_option_names=HELP)):
         if getattr(option, "is_flag", False):
             option.metavar = ""  # typer's help puts `<bool>` there, as if it took a value
         elif option.param_type_name == "option" and option.metavar in _NAMING:
             option.process_value = _unless_empty(option.process_value)
     if command.callback:
         command.callback = _addressed(command.callback)
+    command.format_help = _for_the_engine(command.format_help, command.params)
     for each in getattr(command, "commands", {}).values():
         _finished(each)
     return command
@@ -110,7 +112,7 @@ def _finished(command: Any) -> Any:
 
 class _Commands(MutableMapping[str, Any]):
     def __init__(self) -> None:
-        self._loaded: dict[str, Any] = dict.fromkeys(JOB_OF)
+        self._loaded: dict[str, Any] = dict.fromkeys(COMMANDS)
 
     def __getitem__(self, name: str) -> Any:
         if self._loaded[name] is None:
@@ -121,7 +123,7 @@ class _Commands(MutableMapping[str, Any]):
                 single = typer.Typer(add_completion=False)
                 single.command(context_settings=getattr(defined, "settings", None))(defined)
                 command = get_command(_for_typer(single))
-            command.name, command.rich_help_panel = name, JOB_OF[name]
+            command.name = name
             self._loaded[name] = _finished(command)
         return self._loaded[name]
 
@@ -151,19 +153,18 @@ def _root(
         typer.Option("--version", is_eager=True, callback=_show_version, help="Show the version."),
     ] = False,
 ) -> None:
-    """Keep what AI agents may call, what they know and where they came from, in Git.
-
-    Exit codes: 0 clean or done, 1 drift or a failed check, 2 could not check or refused.
-
-    Example: yogcfg drift --diff
-    """
     if context.invoked_subcommand is None:
-        terminal.write(context.get_help())
+        terminal.write(overview())
         raise typer.Exit(2)
 
 
+class _Root(TyperGroup):
+    def get_help(self, ctx: Any) -> str:
+        return overview().rstrip()
+
+
 def root_command() -> TyperGroup:
-    app = typer.Typer(context_settings={"help_option_names": _HELP})
+    app = typer.Typer(cls=_Root, context_settings={"help_option_names": HELP})
     app.callback(invoke_without_command=True)(_root)
     root = _finished(get_command(app))
     assert isinstance(root, TyperGroup)

@@ -12,15 +12,17 @@ from itertools import pairwise, takewhile
 from types import SimpleNamespace
 
 import typer
+from typer.core import TyperCommand
+from typer.main import get_command_name
 
 from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import addressing
 from yogcfg.errors import YogcfgError
 from yogcfg_cli import terminal
+from yogcfg_cli.overview import COMMANDS
 from yogcfg_cli.plain_call import plain_options
 
 FAILED = 2
-_PLAIN = ("drift", "exec", "resume")
 
 
 def run(arguments: Sequence[str], verdict_key: str | None = None) -> int:
@@ -48,10 +50,21 @@ def run(arguments: Sequence[str], verdict_key: str | None = None) -> int:
 
 def _run_plain(arguments: Sequence[str], verdict_key: str | None) -> int | None:
     """The exit code, or None if the command line is for typer to read."""
-    if not arguments or arguments[0] not in _PLAIN:
+    if not arguments or arguments[0] not in COMMANDS:
         return None
-    command = importlib.import_module(f"yogcfg_cli.commands.{arguments[0]}").command
-    options = plain_options(command, arguments[1:])
+    length = 2 if [*arguments[:2]] == ["server", "list"] else 1
+    module = importlib.import_module(f"yogcfg_cli.commands.{'_'.join(arguments[:length])}")
+    command, words = module.command, arguments[length:]
+    if isinstance(command, typer.Typer):
+        # One with a class of its own reads its words in a way of its own.
+        usual = (each for each in command.registered_commands if each.cls is TyperCommand)
+        named = {
+            each.name or get_command_name(each.callback.__name__): each.callback
+            for each in usual
+            if each.callback
+        }
+        command, words = named.get(words[0]) if words else None, words[1:]
+    options = command and plain_options(command, words)
     if options is None:
         return None
     if "ctx" in command.__annotations__:

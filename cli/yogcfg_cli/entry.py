@@ -6,17 +6,26 @@ import sys
 
 from yogcfg_cli import verdict_cache
 
-# These run before every start of an agent, and are over in a moment.
-_BRIEF = ("drift", "exec", "resume")
+# These are over in a moment, and leave nothing to tidy up.
+_BRIEF = ("drift", "exec", "resume", "status", "who", "log", "diff", "grant", "revoke", "server")
 
 
 def main() -> None:
     arguments = sys.argv[1:]
     name = arguments[0] if arguments else ""
+    if arguments in (["-h"], ["--help"]):
+        from yogcfg_cli.overview import overview
+
+        try:
+            _replay(overview())
+        except OSError as error:
+            sys.exit(0 if isinstance(error, BrokenPipeError) else 2)
     key = _unless_remembered(arguments) if name in ("drift", "exec") else None
     # A fleet needs the collector, to close each repository's files.
     is_brief = name in _BRIEF and not any(w.startswith(("--under", "--inst")) for w in arguments)
-    if is_brief or name == "proxy":  # the proxy turns it on again once it is loaded
+    # Loading makes many objects and no garbage. The proxy turns it on again once it is loaded.
+    gc.set_threshold(50_000, 20, 100)
+    if name == "proxy" or (is_brief and name in ("drift", "exec", "resume")):
         gc.disable()
     try:
         if name == "proxy":

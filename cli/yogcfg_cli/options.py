@@ -13,6 +13,8 @@ from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.store.workspaces import Branches
 from yogcfg.workspace.context import Context
 
+FOR_LITANY = "For litany and yog"  # a panel of the help
+
 
 def complete_workspace(ctx: typer.Context, incomplete: str) -> list[str]:
     try:
@@ -20,6 +22,17 @@ def complete_workspace(ctx: typer.Context, incomplete: str) -> list[str]:
     except (YogcfgError, OSError):
         return []
     return [name for name in names if name.startswith(incomplete)]
+
+
+def has_other_engine(ctx: typer.Context) -> bool:
+    """Whether the repository at hand has an engine to which litany's options mean nothing."""
+    from yogcfg.workspace.policies import pinned_policy
+
+    repo = ctx.params.get("repo") or os.environ.get("YOGCFG_REPO")
+    try:
+        return pinned_policy(Context.open(Options(repo=repo))).host.title not in FOR_LITANY
+    except (YogcfgError, OSError):
+        return False
 
 
 def is_fleet(repo: StrPath | None, under: list[Path] | None, installed: bool) -> bool:
@@ -68,7 +81,10 @@ Under = Annotated[
     typer.Option("--under", metavar="DIR", help="Every repository directly in this folder."),
 ]
 Installed = Annotated[
-    bool, typer.Option("--installed", help="Every repository that litany and yog keep.")
+    bool,
+    typer.Option(
+        "--installed", help="Every repository that they keep.", rich_help_panel=FOR_LITANY
+    ),
 ]
 Live = Annotated[
     bool, typer.Option("--live", help="Also start the servers in use, and compare with their pins.")

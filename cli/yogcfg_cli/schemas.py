@@ -12,7 +12,8 @@ from typer.main import get_command_name
 from yogcfg.base.options import DECLARED
 from yogcfg.base.results import JSON_VERSION, Failure
 from yogcfg.snapshot.records import NEWEST_VERSION, VERSION
-from yogcfg_cli.app import JOB_OF, command_module
+from yogcfg_cli.app import command_module
+from yogcfg_cli.overview import COMMANDS
 from yogcfg_templates import ROOT
 
 
@@ -23,7 +24,7 @@ class Error:
     error: Failure
 
 
-def output_types(commands: Iterable[str] = JOB_OF) -> dict[str, type]:
+def output_types(commands: Iterable[str] = COMMANDS) -> dict[str, type]:
     """Each output by its schema's name: the command's words, joined by `-`."""
     types: dict[str, type] = {"error": Error}
     for name in commands:
@@ -51,7 +52,7 @@ def output_schema(result: type) -> dict[str, Any]:
 def shared_options() -> str:
     """The text of `commands.json`: each command's options that a hint repeats, but for `-C`."""
     functions: dict[str, Any] = {}
-    for name in sorted(JOB_OF):
+    for name in sorted(COMMANDS):
         command = command_module(name).command
         for each in getattr(command, "registered_commands", ()):
             functions[f"{name} {each.name or get_command_name(each.callback.__name__)}"] = (
@@ -69,7 +70,7 @@ def shared_options() -> str:
 
 def main() -> None:
     (ROOT / "commands.json").write_text(shared_options(), encoding="utf-8")
-    for name, result in output_types(sys.argv[1:] or JOB_OF).items():
+    for name, result in output_types(sys.argv[1:] or COMMANDS).items():
         text = json.dumps(output_schema(result), indent=2) + "\n"
         (ROOT / "schemas" / f"{name}.json").write_text(text, encoding="utf-8")
 

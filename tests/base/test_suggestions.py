@@ -9,7 +9,8 @@ import typer
 import yogcfg
 from tests.repositories import GitRepo, config
 from yogcfg.base.suggestions import addressing, suggest
-from yogcfg_cli.app import JOB_OF, root_command
+from yogcfg_cli.app import root_command
+from yogcfg_cli.overview import COMMANDS
 from yogcfg_cli.schemas import shared_options
 
 ROOT = Path(__file__).parents[2]
@@ -87,7 +88,7 @@ def test_a_suggestion_repeats_exactly_the_options_that_its_command_takes(name):
 
 
 def test_no_message_of_the_library_spells_a_command_by_hand():
-    spelt = re.compile(rf"(?<![#`] )(?<![`])(?<!begin )(?<!end )yogcfg ({'|'.join(JOB_OF)})\b")
+    spelt = re.compile(rf"(?<![#`] )(?<![`])(?<!begin )(?<!end )yogcfg ({'|'.join(COMMANDS)})\b")
     found = [
         f"{path.name}:{node.lineno}"
         for path, tree in SOURCES.items()

@@ -110,3 +110,10 @@ def test_an_unset_variable_in_an_option_is_never_clean(repo, cli, monkeypatch, o
 @pytest.mark.parametrize("command", ["converge", "grant", "status", "nonsense"])
 def test_only_a_command_that_has_the_claude_hook_format_exits_0_with_it(repo, cli, command):
     assert cli(command, "--format", "claude-hook").code == 2
+
+
+def test_litanys_options_are_shown_unless_the_engine_is_another(repo, cli):
+    assert "--installed" in cli("drift", "--help").out
+    repo.commit({".yogcfg/policy.yaml": "version: 2\nengine: claude-code\n"})
+    assert "--installed" not in cli("drift", "--help").out
+    assert cli("status").out.split()[:4] == ["WORKSPACE", "DRIFT", "PARENT", "HANDOFF"]

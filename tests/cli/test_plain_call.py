@@ -5,9 +5,10 @@ import pytest
 import typer
 
 from tests.knowledge import add, ran
-from yogcfg_cli.app import _in_typers_terms
+from yogcfg_cli.app import _in_typers_terms, command_module, root_command
 from yogcfg_cli.commands import drift, exec, proxy
 from yogcfg_cli.commands.resume import command
+from yogcfg_cli.overview import COMMANDS
 from yogcfg_cli.plain_call import plain_options
 
 
@@ -53,7 +54,7 @@ def test_a_plain_drift_is_read_as_typer_reads_it(line):
     assert plain_options(drift.command, line.split()) == read_by_typer(line.split(), drift.command)
 
 
-@pytest.mark.parametrize("words", [["--under", "a"], ["--exclude=a"], ["--", "a"], ["-"], [""]])
+@pytest.mark.parametrize("words", [["--under"], ["--exclude="], ["--", "a"], ["-"], [""]])
 def test_any_other_drift_is_left_to_typer(words):
     assert plain_options(drift.command, words) is None
 
@@ -65,7 +66,7 @@ def test_a_plain_exec_is_read_as_typer_reads_it(line):
     assert plain_options(exec.command, line.split()) == read_by_typer(line.split(), exec.command)
 
 
-@pytest.mark.parametrize("line", ["", "--role r", "--role r --", "--help true", "--allow hold a"])
+@pytest.mark.parametrize("line", ["", "--role r", "--role r --", "--help true", "--allow x a"])
 def test_any_other_exec_is_left_to_typer(line):
     assert plain_options(exec.command, line.split()) is None
 
@@ -78,6 +79,30 @@ def test_a_plain_proxy_is_read_as_typer_reads_it(line):
 @pytest.mark.parametrize("line", ["git", "--role r", "git other --role r", "git --role"])
 def test_any_other_proxy_is_left_to_typer(line):
     assert plain_options(proxy.command, line.split()) is None
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_option_of_every_command_is_read_as_typer_reads_it(name):
+    defined, built = command_module(name).command, root_command().commands[name]
+    functions = [each.callback for each in getattr(defined, "registered_commands", [])]
+    commands = getattr(built, "commands", {name: built}).values()
+    compared = 0
+    for function, each in zip(functions or [defined], commands, strict=True):
+        needed = ["1" for p in each.params if p.param_type_name == "argument" and p.required]
+        needed += [
+            w for p in each.params if p.required and p.opts[0][0] == "-" for w in (p.opts[0], "1")
+        ]
+        lines = [needed, [*needed, "2"], [*needed, "2", "3"]]
+        for flag in (flag for p in each.params for flag in p.opts if flag[0] == "-"):
+            lines += [
+                [flag, *needed],
+                [flag, "hold", flag, "secret", *needed],
+                [f"{flag}=7", *needed],
+            ]
+        for words in (words for words in lines if plain_options(function, words) is not None):
+            assert plain_options(function, words) == read_by_typer(words, function), words
+            compared += 1
+    assert compared or name == "hook"
 
 
 def test_the_proxy_reads_its_line_before_typer_and_git_load():

@@ -17,7 +17,7 @@ READ, WRITE = Call("mcp__notes__read", {}), Call("mcp__notes__write", {})
 TOUCH = Call("Bash", {"command": "touch ran"})
 ORDINARY = Call("Read", {"file_path": "README"})
 ALL = "Read, Bash, Write, Monitor, mcp__notes"
-ALLOWED = "--allowedTools=Read,Bash,Monitor,mcp__notes,mcp__notes__local_"
+ALLOWED = "--allowedTools=Read,Bash,Monitor,mcp__notes"
 
 
 @pytest.fixture
@@ -122,7 +122,8 @@ def test_the_projects_hook_still_matches_a_server_whose_name_we_spell_anew(proje
     project.settings(hooks=hook("mcp__notes__local___write"))
     project.adopt()
     calls = (Call(f"mcp__notes__local___{name}", {}) for name in ("read", "write"))
-    assert both(project, model, *calls, agent="main") == [["read"], ["read"]]
+    flags = ["--allowedTools=mcp__notes__local___read,mcp__notes__local___write"]
+    assert both(project, model, *calls, agent="main", flags=flags) == [["read"], ["read"]]
 
 
 @pytest.mark.parametrize(("key", "value"), [("permissionMode", "plan"), ("maxTurns", 2)])

@@ -41,7 +41,11 @@ def command(
     ] = None,
     control: Annotated[
         str | None,
-        typer.Option(metavar="PATH", help="Route tool calls through this command, as yog does."),
+        typer.Option(
+            metavar="PATH",
+            help="Route tool calls through this command.",
+            rich_help_panel=options.FOR_LITANY,
+        ),
     ] = None,
     as_json: options.Json = False,
 ) -> None:

@@ -50,7 +50,7 @@ def show(
     format: Annotated[TreeFormat, typer.Option(help="How to draw it.")] = TreeFormat.TEXT,
     as_json: options.Json = False,
 ) -> None:
-    """Draw the tree of workspaces, with ahead and behind counts and any held agents.
+    """Draw the tree of workspaces, with ahead and behind counts.
 
     Example: yogcfg lineage show --format mermaid
     """

@@ -28,7 +28,7 @@ def command(
     """Take tools from a role. The role and -w may be globs, and one `revert` then undoes it all.
 
     A running agent loses the tool at its next call.
-    Refuses if the next converge would grant one again. Exits 1 if a litany agent keeps one.
+    Refuses if the next converge would grant one again. Exits 1 if a running agent keeps one.
 
     Example: yogcfg revoke '*' bash -w 'prod-*' -m "no shell in production"
     """

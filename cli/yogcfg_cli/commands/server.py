@@ -10,10 +10,11 @@ from yogcfg.errors import InvalidInputError
 from yogcfg.hosts.server_formats import FORMATS
 from yogcfg.servers.commands.config import ServerConfig, server_config
 from yogcfg.servers.commands.logins import ServerLogin, ServerLogout, server_login, server_logout
-from yogcfg.servers.commands.reads import ServerListing, server_list
+from yogcfg.servers.commands.reads import ServerListing
 from yogcfg.servers.commands.writes import ServerEdit, server_add, server_remove, server_update
 from yogcfg.workspace.context import Context
 from yogcfg_cli import options, terminal
+from yogcfg_cli.commands import server_list
 from yogcfg_cli.render import editing, servers
 from yogcfg_cli.sharing import runs
 
@@ -165,15 +166,7 @@ def update(
     terminal.emit(result, servers.edit_lines, as_json)
 
 
-@command.command("list")
-@runs(server_list)
-def list_(shared: Options, as_json: options.Json = False) -> None:
-    """List the servers, their pinned tools, and the roles that hold each. Starts no server.
-
-    Example: yogcfg server list -w canary
-    """
-    result = server_list(Context.open(shared))
-    terminal.emit(result, servers.listing_lines, as_json)
+command.command("list")(server_list.command)
 
 
 @command.command()

@@ -37,9 +37,8 @@ def command(
 ) -> None:
     """Show how every workspace stands, and what to run next.
 
-    PARENT is commits ahead of and behind the parent. HELD counts agents still on an older config.
-    HANDOFF is the age of the newest one (^ if inherited). STALE counts its items and the claims
-    whose files have changed, CONTRA contradictions, and AWAIT values to review. ? is unknown.
+    PARENT is commits ahead of and behind the parent. HANDOFF is the age of the newest one (^ if
+    inherited). STALE counts its items and the claims whose files have changed. ? is unknown.
 
     Exits 0, or 2 if something could not be read. To fail on drift, use `yogcfg drift`.
 

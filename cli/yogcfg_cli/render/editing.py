@@ -1,16 +1,20 @@
 """What the commands that edit a workspace share: their options, and their results on a terminal."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from yogcfg.base.text import counted
-from yogcfg.grants.commands.grant import GrantEdit
-from yogcfg.workspace.commands.file_writes import FileWrite
 from yogcfg_cli import terminal
 from yogcfg_cli.render.review import change_line, grant_lines
 from yogcfg_cli.terminal import Line, Styled
+
+if TYPE_CHECKING:
+    from yogcfg.grants.commands.grant import GrantEdit
+    from yogcfg.workspace.commands.file_writes import FileWrite
 
 Role = Annotated[str, typer.Argument(metavar="ROLE", help="A role in providers.yaml.")]
 Tools = Annotated[list[str], typer.Argument(metavar="TOOL", help="Names or globs.")]

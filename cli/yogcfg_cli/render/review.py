@@ -1,17 +1,22 @@
 """The log and comparisons on a terminal."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from yogcfg.base.suggestions import suggest_git
 from yogcfg.base.text import counted
 from yogcfg.grants.changes import GrantChange
-from yogcfg.policy.comparison import Comparison, FileDifference
-from yogcfg.review.log import LogEntry, WorkspaceLog
 from yogcfg.servers.changes import ServerChange
 from yogcfg.servers.fields import ChangeKind
 from yogcfg.servers.wording import commit_reasons, field_line, server_lines, tool_lines
 from yogcfg_cli import terminal
 from yogcfg_cli.terminal import Line, Styled
+
+if TYPE_CHECKING:
+    from yogcfg.policy.comparison import Comparison, FileDifference
+    from yogcfg.review.log import LogEntry, WorkspaceLog
 
 _COLOURS = {
     ChangeKind.ADDED: "green",

@@ -1,15 +1,20 @@
 """The results of `yogcfg server` on a terminal."""
 
+from __future__ import annotations
+
 import shlex
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from yogcfg.base.text import counted
-from yogcfg.servers.commands.logins import ServerLogin, ServerLogout
-from yogcfg.servers.commands.reads import ServerListing
-from yogcfg.servers.commands.writes import ServerEdit
 from yogcfg_cli import terminal
 from yogcfg_cli.render.review import grant_lines, server_change_lines
 from yogcfg_cli.terminal import Line, Styled
+
+if TYPE_CHECKING:
+    from yogcfg.servers.commands.logins import ServerLogin, ServerLogout
+    from yogcfg.servers.commands.reads import ServerListing
+    from yogcfg.servers.commands.writes import ServerEdit
 
 
 def edit_lines(result: ServerEdit) -> Iterator[Line]:

@@ -3,8 +3,6 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from rich.cells import cell_len
-
 from yogcfg.base.text import printable
 from yogcfg.review.status import cells
 from yogcfg.review.status.results import Concern, Overview, WorkspaceStatus, urgency
@@ -12,7 +10,7 @@ from yogcfg_cli.terminal import Line, Styled
 
 _SHOWN = 25
 _DEEPEST = 6
-_HEADS = ("DRIFT", "PARENT", "HELD", "HANDOFF", "STALE", "CONTRA", "AWAIT")
+_HEADS = ("DRIFT", "PARENT", "HELD", "HANDOFF", "STALE", "CONTRADICTIONS", "TO REVIEW")
 _COLOURS = {"clean": "green", "drift": "yellow"}
 
 
@@ -23,7 +21,10 @@ def status_lines(overview: Overview, width: int, everything: bool) -> Iterator[L
     shown = rows if is_whole else sorted(rows, key=urgency)[:_SHOWN]
     depths = cells.depths(shown) if is_whole else [0] * len(shown)
     names = [_indented(row, depth, labels) for row, depth in zip(shown, depths, strict=True)]
-    yield from _table(names, [_cells(row) for row in shown], width)
+    table = [[Styled(head, "bold") for head in _HEADS], *map(_cells, shown)]
+    if not any(row.held_agents for row in rows):  # only litany has such agents
+        table = [[*row[:2], *row[3:]] for row in table]
+    yield from _table(names, table, width)
     if not is_whole:
         urgent = sum(bool(row.concerns) for row in rows) - sum(bool(r.concerns) for r in shown)
         rest = f"{len(rows) - len(shown):,} more, of which {urgent or 'none'} need attention"
@@ -45,9 +46,8 @@ def status_lines(overview: Overview, width: int, everything: bool) -> Iterator[L
             yield from (Styled(f"  # {step.reason}", "dim"), f"  {command}")
 
 
-def _table(names: Sequence[str], rows: Sequence[Sequence[Styled]], width: int) -> Iterator[Line]:
-    table = [[Styled(head, "bold") for head in _HEADS], *rows]
-    widths = [max(len(row[column].text) for row in table) for column in range(len(_HEADS))]
+def _table(names: Sequence[str], table: list[list[Styled]], width: int) -> Iterator[Line]:
+    widths = [max(len(row[column].text) for row in table) for column in range(len(table[0]))]
     room = max(width - sum(widths) - 2 * len(widths), len("WORKSPACE"))
     titles = [Styled("WORKSPACE", "bold"), *(Styled(name, "") for name in names)]
     first = max(size for title in titles if (size := _width(title.text)) <= room)
@@ -85,4 +85,8 @@ def _indented(row: WorkspaceStatus, depth: int, labels: dict[str, str]) -> str:
 
 
 def _width(text: str) -> int:
-    return cell_len(printable(text))
+    if (shown := printable(text)).isascii():
+        return len(shown)
+    from rich.cells import cell_len  # slow to load
+
+    return cell_len(shown)

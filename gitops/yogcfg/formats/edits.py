@@ -2,14 +2,13 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from yogcfg.formats import comma_lists
 from yogcfg.formats.detection import Format
 from yogcfg.formats.document import Document
 from yogcfg.formats.nodes import Kind, Member, Node, Style, expand, trail
 from yogcfg.formats.source import Splice
-from yogcfg.formats.splicer import Splicer
 from yogcfg.formats.values import (
     MISSING,
     KeyPath,
@@ -23,6 +22,9 @@ from yogcfg.formats.values import (
     shown,
 )
 from yogcfg.formats.verification import explain, holds
+
+if TYPE_CHECKING:
+    from yogcfg.formats.splicer import Splicer
 
 
 def edit_list(
@@ -121,7 +123,9 @@ def delete_key(doc: Document, keys: KeyPath) -> bytes:
     return _apply(doc, splicer, splices, keys, MISSING, lost)
 
 
-def _splicer(doc: Document) -> Splicer:
+def _splicer(doc: Document) -> "Splicer":
+    from yogcfg.formats.splicer import Splicer  # most commands only read
+
     if doc.format is not Format.TOML:
         return Splicer(doc)
     from yogcfg.formats.toml_splicer import TomlSplicer  # tomlkit is slow to load
@@ -163,7 +167,7 @@ def _check_creatable(doc: Document, keys: KeyPath, reached: int) -> None:
 
 def _apply(
     doc: Document,
-    splicer: Splicer,
+    splicer: "Splicer",
     splices: list[Splice],
     keys: KeyPath,
     value: Any,

@@ -14,7 +14,7 @@ _UNASSIGNED_BLANK = re.compile("[\u2065\ufff0-\ufff8\U000e0000-\U000e0fff]")
 _EMOJI = "\u203c-\u27ff\u2900-\u2bff\u3030\u303d\u3297\u3299\U0001f000-\U0001faff"
 _JOINED = "\u0620-\u06ff\u0900-\u0dff"  # the letters of Arabic and of India's scripts
 # One selector or joiner where an emoji or a word needs it hides nothing.
-_NEEDED = re.compile(
+_NEEDED = (
     f"(?<=[{_EMOJI}©®])[\ufe0e\ufe0f]|(?<=[#*0-9])\ufe0f(?=\u20e3)"
     f"|(?:(?<=[{_EMOJI}])|(?<=[{_EMOJI}]\ufe0f))\u200d(?=[{_EMOJI}])"
     f"|(?<=[{_JOINED}])[\u200c\u200d](?=[{_JOINED}])"
@@ -49,7 +49,7 @@ def described(line: str, width: int = 60) -> str:
 def _hidden(line: str) -> list[str]:
     if line.isascii() and line.isprintable():
         return []
-    return [char for char in _NEEDED.sub("", line.removesuffix("\r")) if _is_hidden(char)]
+    return [char for char in re.sub(_NEEDED, "", line.removesuffix("\r")) if _is_hidden(char)]
 
 
 def _is_hidden(char: str) -> bool:

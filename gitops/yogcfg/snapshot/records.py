@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
-import rfc8785
 
 from yogcfg.base.suggestions import suggest_git
 from yogcfg.errors import InvalidInputError
@@ -23,6 +22,8 @@ NEWEST_VERSION = 3
 
 def record_id(record: Mapping[str, Any]) -> str:
     """The SHA-256 of a record's RFC 8785 form, in hex."""
+    import rfc8785  # most commands read no record
+
     try:
         return hashlib.sha256(rfc8785.dumps(dict(record))).hexdigest()
     except (rfc8785.CanonicalizationError, UnicodeError, RecursionError) as error:

@@ -13,7 +13,7 @@ from yogcfg.formats.readers.core_schema import plain_value
 
 _MOST_CHARACTERS = MAX_NODES * 3 // 2  # too few to hold more nodes than the limit
 _MOST_LEVELS = 20
-_UNUSUAL = re.compile("[^\n -~\xa1-\u2027\u202a-\ud7ff]")
+_UNUSUAL = re.compile("[\0-\t\v-\x1f\x7f-\xa0]|\u2028|\u2029")
 _QUOTED = r""""[^"\\\n]*+"|'[^'\n]*+'"""
 _IN_BLOCK = r"(?:[^ \n:#]++|:(?=[^ \n]))++"
 _IN_FLOW = r"[^ \n:#,\[\]{}]++"
@@ -35,7 +35,8 @@ class _UnusualError(Exception):
 
 
 def read_simple_yaml(text: str) -> Node | None:
-    if len(text) > _MOST_CHARACTERS or _UNUSUAL.search(text):
+    is_rare = not text.isascii() and max(text) >= "\ud800"
+    if len(text) > _MOST_CHARACTERS or is_rare or _UNUSUAL.search(text):
         return None
     try:
         top = _found(_TOP, text, 0)

@@ -3,7 +3,6 @@
 import contextlib
 import os
 from collections.abc import Collection, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from yogcfg.agents.adoption.adopted import project_folder
 from yogcfg.base.options import Allow
@@ -53,6 +52,8 @@ def ask_servers(
         progress(0, len(distinct))
     if len(distinct) < 2:  # without a thread, Ctrl-C stops the server at once
         return {launch: ask(server) for launch, server in distinct.items()}
+    from concurrent.futures import ThreadPoolExecutor, as_completed  # it loads logging
+
     pool = ThreadPoolExecutor(_AT_ONCE)
     try:
         futures = {launch: pool.submit(ask, server) for launch, server in distinct.items()}
