@@ -12,6 +12,7 @@ import sys
 from yogcfg.base.disk import Disk
 from yogcfg.calls.permit import RefusedCallError, check_call
 from yogcfg_cli import verdict_cache
+from yogcfg_cli.gate_log import log_call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,27 +23,28 @@ _PATIENCE = 60  # seconds; a hook that Claude Code gives up on would let the cal
 
 def main() -> None:
     _signal.alarm(_PATIENCE)
+    session, call, known, folder = sys.argv[1], {}, {}, ""
+    why = reason = None
     try:
-        why = refusal(sys.argv[1], json.loads(sys.stdin.buffer.read()))
+        call = json.loads(sys.stdin.buffer.read())
+        folder = os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+        known = _known(session, call.get("agent_type") if call.get("agent_id") else None)
+        call["tool_name"] = known["names"].get(call["tool_name"], call["tool_name"])
+        _check(known, call, folder)
+    except RefusedCallError as error:
+        why, reason = f"yogcfg refused this call to {call['tool_name']}: {error}", error.why
     except Exception as error:
         why = f"yogcfg cannot check this call, and so refuses it: {error}"
-    _answer(why)
+        reason = "it could not be checked"  # the error may quote an argument
+    _answer(why, log_call(session, known, call, folder, reason))
 
 
-def refusal(session: str, call: "dict[str, Any]") -> str | None:
-    known = _known(session, call.get("agent_type") if call.get("agent_id") else None)
-    tool = known["names"].get(call["tool_name"], call["tool_name"])
-    if tool in known["unchecked"]:
-        return None
-    folder = os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
-    try:
-        for role, permit in known["permits"].items():
-            moved = check_call(permit, role, tool, call["tool_input"], folder, call.get("cwd", ""))
-            if moved and permit[tool]["is_pinned"]:
-                raise RefusedCallError(f"its {min(moved)} must be an absolute path")
-    except RefusedCallError as error:
-        return f"yogcfg refused this call to {tool}: {error}"
-    return None
+def _check(known: "dict[str, Any]", call: "dict[str, Any]", folder: str) -> None:
+    tool = call["tool_name"]
+    for role, permit in () if tool in known["unchecked"] else known["permits"].items():
+        moved = check_call(permit, role, tool, call["tool_input"], folder, call.get("cwd", ""))
+        if moved and permit[tool]["is_pinned"]:
+            raise RefusedCallError(f"its {min(moved)} must be an absolute path")
 
 
 def _known(session: str, subagent: str | None) -> "dict[str, Any]":
@@ -59,11 +61,13 @@ def _known(session: str, subagent: str | None) -> "dict[str, Any]":
     return known
 
 
-def _answer(why: str | None) -> "NoReturn":
+def _answer(why: str | None, warning: str | None) -> "NoReturn":
     """The exit code refuses. The JSON keeps our command line out of what the model reads."""
+    said: dict[str, object] = {"systemMessage": warning} if warning else {}
     if why:
         decision = {"permissionDecision": "deny", "permissionDecisionReason": why}
-        said = {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
-        os.write(1, json.dumps(said).encode())
+        said["hookSpecificOutput"] = {"hookEventName": "PreToolUse", **decision}
         os.write(2, why.encode(errors="backslashreplace"))
+    if said:
+        os.write(1, json.dumps(said).encode())
     os._exit(2 if why else 0)

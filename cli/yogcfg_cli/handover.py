@@ -13,6 +13,8 @@ def become(command: "Sequence[str]", variables: "Mapping[str, str]", *, is_host:
 
     `is_host` says that it will start the role's proxies, and hide what they say.
     """
+    if "YOGCFG_ROLE" in variables:  # made here, since a remembered start is a new session too
+        variables = {**variables, "YOGCFG_SESSION": os.urandom(8).hex()}
     if is_host and '"command"' in variables["YOGCFG_MCP_CONFIG"]:
         from yogcfg_cli import notices
 

@@ -31,12 +31,13 @@ _ENVIRONMENT = (
     "TERM",
     "XDG_DATA_HOME",
 )
+_OF_ONE_START = ("YOGCFG_NOTICES", "YOGCFG_SESSION")
 
 
 def key_of(arguments: list[str]) -> str:
     """Everything about a run that is not in a file."""
     names = sorted(name for name in os.environ if name in _ENVIRONMENT or name[:7] == "YOGCFG_")
-    environment = [(name, os.environ[name]) for name in names if name != "YOGCFG_NOTICES"]
+    environment = [(name, os.environ[name]) for name in names if name not in _OF_ONE_START]
     program = (__version__, __file__, sys.version)
     run = (program, sys.executable, arguments, os.getcwd(), environment, os.geteuid(), os.isatty(1))
     return blake2b(ascii(run).encode(), digest_size=32).hexdigest()

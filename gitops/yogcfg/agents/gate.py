@@ -11,6 +11,7 @@ from yogcfg.agents.permits import permit_of
 from yogcfg.agents.withheld import as_started, role_tools
 from yogcfg.base.disk import Disk
 from yogcfg.base.options import Options
+from yogcfg.calls.log import log_name
 from yogcfg.grants.providers import grants_of
 from yogcfg.servers.commands.config import lasting_policy
 from yogcfg.servers.entries import read_servers
@@ -21,18 +22,21 @@ _PACKAGES = ("yogcfg", "yogcfg_cli", "yogcfg_templates")
 _START = "import sys; sys.path += sys.argv[2:]; import yogcfg_cli.gate as g; g.main()"
 
 
-def gate_command(context: Context, workspace: str, role: str, guards: Collection[str]) -> list[str]:
+def gate_command(
+    context: Context, workspace: str, role: str, guards: Collection[str], *, is_logged: bool
+) -> list[str]:
     """No variable and no file of the project can change which code it runs, or for which role."""
     specs = filter(None, map(importlib.util.find_spec, _PACKAGES))
     folders = [os.path.dirname(os.path.dirname(spec.origin or "")) for spec in specs]
     folders += [each for each in sys.path if each.endswith(("site-packages", "dist-packages"))]
-    session = [context.store.root, workspace, role, lasting_policy(context), [*guards]]
+    log = log_name(context.store.git_dir) if is_logged else None  # for when the tip cannot say
+    session = [context.store.root, workspace, role, lasting_policy(context), [*guards], log]
     return [sys.executable, "-IS", "-c", _START, json.dumps(session), *dict.fromkeys(folders)]
 
 
 def read_gate(session: str, subagent: str | None, disk: Disk) -> dict[str, Any]:
     """The permit of the session's role and of the subagent's, and our name for each host's name."""
-    repo, workspace, role, policy, guards = json.loads(session)
+    repo, workspace, role, policy, guards, *_ = json.loads(session)
     context = Context.open(Options(repo=repo, policy=policy), disk)
     name, snapshot = context.read(f"config/{workspace}")
     tools = as_started(role_tools(context, name, snapshot, role), guards, ())
@@ -46,4 +50,13 @@ def read_gate(session: str, subagent: str | None, disk: Disk) -> dict[str, Any]:
     permits = {role: permit}
     if subagent in grants_of(snapshot) and subagent and subagent != role:
         permits[subagent] = permit_of(role_tools(context, name, snapshot, subagent))
-    return {"permits": permits, "names": names, "unchecked": host.data.get("plumbing", [])}
+    logging, entries = tools.policy.calls, {name: each.fields() for name, each in servers.items()}
+    return {
+        "permits": permits,
+        "names": names,
+        "unchecked": host.data.get("plumbing", []),
+        "commit": snapshot.commit,
+        "log": log_name(context.store.git_dir) if logging.log else None,
+        # Only if arguments are logged: the servers whose credentials are to be masked.
+        "masking": json.dumps(entries) if logging.arguments else None,
+    }

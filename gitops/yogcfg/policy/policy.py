@@ -49,6 +49,12 @@ class Denial:
         return self.roles is None or role in self.roles
 
 
+@dataclass(frozen=True)
+class CallLogging:
+    log: bool = True
+    arguments: bool = False
+
+
 def _no_default() -> Snapshot:
     raise NotFoundError("no-default", f"the policy was read without config/{layout.DEFAULT}")
 
@@ -71,6 +77,7 @@ class Policy:
     strict_ledgers: bool = False
     multi_valued: frozenset[str] = frozenset()
     export_bank: bool = False
+    calls: CallLogging = CallLogging()
     # These three say where it is in force, and are set by `under` and `narrowed`.
     default: Callable[[], Snapshot] = field(default_factory=lambda: _no_default)
     is_default: bool = False

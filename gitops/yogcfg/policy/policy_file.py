@@ -15,7 +15,7 @@ from yogcfg.grants.globs import Globs, Scope
 from yogcfg.grants.tool_lists import Tool
 from yogcfg.hosts.interface import NO_HOST, Host
 from yogcfg.hosts.registry import HOSTS, host_named
-from yogcfg.policy.policy import Denial, DeniedCalls, Policy, RolePolicy
+from yogcfg.policy.policy import CallLogging, Denial, DeniedCalls, Policy, RolePolicy
 from yogcfg.policy.rules import DeleteRule, IfMissing, ListRule, MirrorRule, Rule, SetRule
 from yogcfg.policy.tool_sources import Files, committed_files, disk_files, read_sources
 from yogcfg.snapshot import layout
@@ -99,6 +99,7 @@ def _load(data: bytes, path: str, name: str, files: Files, *, committed: bool = 
         strict_ledgers=given.get("ledger", {}).get("strict", False),
         multi_valued=frozenset(given.get("claims", {}).get("multi_valued", ())),
         export_bank=given.get("bank", {}).get("export", False),
+        calls=_calls(document, CallLogging(**given.get("calls", {}))),
     )
 
 
@@ -128,6 +129,12 @@ def _host(document: formats.Document, spelt: str | None) -> Host:
         return NO_HOST if spelt is None else host_named(spelt)
     except InvalidInputError as error:
         raise _invalid(document, ["engine"], error.cause, error.hint) from None
+
+
+def _calls(document: formats.Document, calls: CallLogging) -> CallLogging:
+    if calls.arguments and not calls.log:
+        raise _invalid(document, ["calls", "arguments"], "with the log off, no argument is logged")
+    return calls
 
 
 def _tools(

@@ -7,7 +7,7 @@ timestamp can delay a revocation.
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from yogcfg.agents.permits import permit_of
@@ -20,8 +20,9 @@ from yogcfg.agents.withheld import (
 )
 from yogcfg.base.disk import Disk, Observed, Probe, is_unchanged
 from yogcfg.errors import YogcfgError
+from yogcfg.policy.policy import CallLogging
 from yogcfg.policy.toolbox import banned
-from yogcfg.servers.entries import server_named
+from yogcfg.servers.entries import Server, read_servers, server_named
 from yogcfg.servers.names import grant_name
 from yogcfg.servers.pins import Definition, Pins
 from yogcfg.workspace.context import Context
@@ -40,6 +41,11 @@ class AllowedTools:
     role: str = ""
     permit: "Permit" = field(default_factory=dict)
     trouble: str | None = None
+    # For the log.
+    workspace: str = ""
+    commit: str | None = None
+    logging: CallLogging = field(default_factory=CallLogging)
+    servers: tuple[Server, ...] = ()
 
 
 class Watcher:
@@ -58,7 +64,11 @@ class Watcher:
             try:
                 self._allowed = self._read()
             except (YogcfgError, OSError) as error:
-                self._allowed = AllowedTools(trouble=str(error))
+                last = self._allowed
+                logging = CallLogging(last.logging.log)
+                self._allowed = AllowedTools(
+                    trouble=str(error), workspace=last.workspace, logging=logging
+                )
         return self._allowed
 
     def _read(self) -> AllowedTools:
@@ -83,7 +93,13 @@ class Watcher:
         except YogcfgError as error:
             raise error.within(name) from None
         self._seen = disk.seen
-        return allowed
+        return replace(
+            allowed,
+            workspace=name,
+            commit=snapshot.commit,
+            logging=granted.policy.calls,
+            servers=(*read_servers(snapshot).values(),),
+        )
 
 
 def _permit(pins: Pins, granted: RoleTools) -> "Permit":

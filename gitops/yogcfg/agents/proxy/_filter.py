@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from yogcfg.agents.proxy import _methods as methods
 from yogcfg.agents.proxy._allowed_tools import AllowedTools, Watcher
+from yogcfg.agents.proxy._journal import Journal
 from yogcfg.agents.proxy._live_tools import LiveTools, envelope_of
 from yogcfg.agents.proxy._subscriptions import Subscriptions
 from yogcfg.base.suggestions import suggest
@@ -44,7 +45,9 @@ class Filter:
         to_client: Callable[[bytes], None],
         warn: Callable[[str], None],
         alert: Callable[[str], None],
+        journal: Journal,
     ) -> None:
+        self._journal = journal
         self._watcher, self._server, self._folder = watcher, server, os.getcwd()
         self._to_client, self._warn, self._alert = to_client, warn, alert
         self._live = LiveTools(self._tell_server, server.expanded, self._release)
@@ -135,6 +138,7 @@ class Filter:
                 if self._queued.pop(id, None):
                     return
                 self._open.pop(id, None)
+                self._journal.ended(id, "cancelled")
                 self._subscriptions.close(id)
         self._server.input.write(line)
 
@@ -153,7 +157,9 @@ class Filter:
         params = messages.member(request, "params")
         name = params.get("name")
         if not isinstance(name, str) or messages.respelt(params, _NAME):
-            self._refuse(request["id"], messages.INVALID_PARAMS, "a call must name one tool, once")
+            why = "a call must name one tool, once"
+            self._journal.refused(request, self._consult(), why)
+            self._refuse(request["id"], messages.INVALID_PARAMS, why)
             return
         allowed = self._consult()
         if name in allowed.tools and not is_listed:
@@ -161,7 +167,9 @@ class Filter:
             return
         try:
             self._forward(request, self._checked(allowed, name, request) or line)
+            self._journal.began(request, allowed)
         except RefusedCallError as error:
+            self._journal.refused(request, allowed, error.why)
             refusal = f"refused a call to {name!r:.200} of {self._server.name}: {error}"
             self._warn(refusal)
             self._refuse(request["id"], messages.INVALID_PARAMS, f"yogcfg {refusal}")
@@ -211,6 +219,8 @@ class Filter:
         for request, line in served:
             del self._queued[request["id"]]
             if error:
+                if request["method"] == "tools/call":
+                    self._journal.refused(request, self._allowed, "its server lists no tools")
                 self._tell_client({"jsonrpc": "2.0", "id": request["id"], "error": error})
             elif request["method"] == "tools/list":
                 self._list(request)
@@ -258,6 +268,7 @@ class Filter:
                 self._tell_client({**reply, "result": self._greeting(reply["result"])})
             else:
                 self._pass_masked(reply, "result", line)
+            self._journal.answered(reply)  # last, so that the client need not wait for it
 
     def _greeting(self, result: Message) -> Message:
         greeting = methods.reviewed_greeting(result, self._consult())

@@ -76,6 +76,7 @@ def serve(
     """`tell` also gets what a person must hear of: granted tools that cannot be served."""
     from yogcfg.agents.proxy._allowed_tools import Watcher
     from yogcfg.agents.proxy._filter import Filter
+    from yogcfg.agents.proxy._journal import Journal
 
     def warn(text: str) -> None:
         log(f"yogcfg: {text}")
@@ -85,12 +86,14 @@ def serve(
         tell(one_line(text))
 
     watcher = Watcher(context, workspace, process.name, role)
+    journal = Journal(context.store.git_dir, process, role, alert)
     was_blocking = os.get_blocking(output)
     try:
         writer = pipes.LineWriter(output)
-        gate = Filter(watcher, process, writer.write, warn, alert)
+        gate = Filter(watcher, process, writer.write, warn, alert, journal)
         _relay(gate, process, pipes.LineReader(input), writer)
     finally:
+        journal.close()
         os.set_blocking(output, was_blocking)
 
 

@@ -53,7 +53,7 @@ class StartedRole:
         granted = role_tools(context, workspace, snapshot, role)
         self._host, self._entries = granted.policy.host, read_servers(snapshot)
         self._usable, self._withheld = granted.usable, dict(granted.withheld)
-        self._is_limited = granted.is_limited
+        self._is_limited, self._is_logged = granted.is_limited, granted.policy.calls.log
         self._settings, self._notes = providers.settings(role), list[str]()
         is_agent = self._follow_project(snapshot)
         denied = [*dict.fromkeys(each.rule for each in granted.denied)]
@@ -73,7 +73,8 @@ class StartedRole:
         return [*dict.fromkeys(tool_of(g) for g in self._usable if g not in self._withheld)]
 
     def command_line(self) -> list[str]:
-        gate = gate_command(self._context, self._workspace, self._role, self._guards_in_force())
+        session = self._context, self._workspace, self._role, self._guards_in_force()
+        gate = gate_command(*session, is_logged=self._is_logged)
         return self._start.command_line(self._built_in(), self._proxies(), gate, self._keep)
 
     def variables(self, commit: str) -> dict[str, str]:

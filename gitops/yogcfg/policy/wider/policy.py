@@ -114,6 +114,16 @@ def _ledger(old: _Side, new: _Side) -> Iterator[Widening]:
         yield Widening(WideningKind.GUARD, _FILE, "ledger.strict is switched off")
 
 
+def _calls(old: _Side, new: _Side) -> Iterator[Widening]:
+    """To log less hides what agents do, and to log arguments keeps more of people's data."""
+    was, now = old.policy.calls, new.policy.calls
+    if was.log and not now.log:
+        yield Widening(WideningKind.GUARD, _FILE, "the call log is switched off")
+    elif was.arguments != now.arguments:
+        message = f"the arguments of calls are {'now' if now.arguments else 'no longer'} logged"
+        yield Widening(WideningKind.GUARD, _FILE, message)
+
+
 _JUDGES: dict[str, Callable[[_Side, _Side], Iterable[Widening]]] = {
     "deny": _denials,
     "retired": _retired,
@@ -121,4 +131,5 @@ _JUDGES: dict[str, Callable[[_Side, _Side], Iterable[Widening]]] = {
     "rules": _rules,
     "control": _control,
     "ledger": _ledger,
+    "calls": _calls,
 }
