@@ -14,9 +14,9 @@ from dataclasses import dataclass, field
 import pytest
 from ruamel.yaml import YAML
 
+import yogcfg
 from tests.repositories import GitRepo
 from tests.scripted_server import ScriptedServer, tool
-from yogcfg.api import Repository
 from yogcfg.errors import RefusedError
 
 TOOLS = "abc"
@@ -75,7 +75,7 @@ class Clone:
 
     @property
     def api(self):
-        return Repository.open(self.repo.path)
+        return yogcfg.open(self.repo.path)
 
     def grant_names(self, name):
         providers = YAML(typ="safe").load(self.repo.show("providers.yaml", name))
@@ -99,7 +99,7 @@ class Fleet:
         self.random, self.folder, self.numbers = random.Random(seed), folder, itertools.count()
         hub = GitRepo.create(folder / "hub")
         hub.commit({POLICY: "version: 2\n", "providers.yaml": "roles:\n  main:\n    tools: []\n"})
-        api = Repository.open(hub.path)
+        api = yogcfg.open(hub.path)
         api.server_add("db", self.server(TOOLS))
         api.grant("main", ["mcp__db__a", "mcp__db__b"])
         for child, parent in PARENTS.items():

@@ -208,7 +208,9 @@ def test_objects_are_on_disk_before_the_ref_moves_and_the_ref_before_success(rep
             unflushed_folders |= {str(new.parent), str(new.parent.parent)}
             named.append(new)
     assert not unflushed_folders
-    assert len(named) == 5 and named[-1] == repo.git_dir / OTHER  # a blob, two trees, a commit
+    made = repo.git("rev-list", "--objects", "--no-object-names", OTHER, f"^{DEFAULT}").split()
+    assert {*named[:-1]} == {repo.git_dir / "objects" / id[:2] / id[2:] for id in made}
+    assert named[-1] == repo.git_dir / OTHER
 
 
 @pytest.fixture

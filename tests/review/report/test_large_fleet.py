@@ -172,7 +172,7 @@ def test_a_stale_handoff_names_its_file_however_many_are_newer(fleet, page):
     sound, stale = ledger["findings"]
     text = opened(row(page, "support-02")).inner_text()
     assert ledger["id"][:12] in text and sound["text"] in text
-    assert "withheld: {path} {status}".format(**stale["sources"][0]) in text
+    assert "withheld: {path} {state}".format(**stale["sources"][0]) in text
     assert WITHHELD not in fleet.page.read_text()
     assert type_in(page, "stale").locator("#handoffs .part > details:visible").count() == 1
 
