@@ -47,7 +47,7 @@ class LiveTools:
         self._is_newer = False  # whether `_tools` were listed with an envelope
         self._tools: dict[str, list[Definition]] = {}
         self._verdicts: dict[str, tuple[Definition, str | None]] = {}
-        self._fresh_until = 0.0
+        self._listed, self._fresh_until = "", 0.0
         self._changed = False
         self._listing: Listing | None = None
         self._attempt, self._deadline = 0, 0.0
@@ -163,10 +163,12 @@ class LiveTools:
         self._send(messages.request(self._awaited, "tools/list", listing.params))
 
     def _adopt(self, tools: list[Definition]) -> None:
-        self._tools, self._verdicts, self.is_known = {}, {}, True
-        self._is_newer = self.envelope is not None
-        for tool in tools:
-            self._tools.setdefault(tool["name"], []).append(tool)
+        # Most lists are as before, and so are their verdicts. To `==`, `true` would equal 1.
+        if (listed := repr((self.envelope is not None, tools))) != self._listed:
+            self._tools, self._verdicts, self.is_known = {}, {}, True
+            self._is_newer, self._listed = self.envelope is not None, listed
+            for tool in tools:
+                self._tools.setdefault(tool["name"], []).append(tool)
         self._fresh_until = 0.0 if self._changed else time.monotonic() + FRESH_FOR
         self._end(None)
 
