@@ -16,8 +16,8 @@ def log_call(
 ) -> str | None:
     """It never fails, and gives what to tell a person. `known` is empty if the tip is unread."""
     try:
-        _, workspace, role, _, _, name, *_ = [*json.loads(session), None]
-        if not (name := known.get("log", name)):
+        _, workspace, role, _, _, *at_start = json.loads(session)
+        if not (name := known.get("log", at_start and at_start[0])):
             return None
         place, tool, id = log.log_folders(name)[0], call["tool_name"], call.get("tool_use_id")
         permits = () if reason else known["permits"].values()
