@@ -21,6 +21,8 @@ OTHERS = {
         "--agents",
         "--append-system-prompt",
         "--bare",
+        *("--allowedTools", "--continue", "--json-schema", "--max-budget-usd", "--max-turns"),
+        "--no-session-persistence",
         "--settings",
         "--brief",
         "--chrome",

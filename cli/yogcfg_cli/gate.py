@@ -39,6 +39,11 @@ def main() -> None:
     _answer(why, log_call(session, known, call, folder, reason))
 
 
+def has_tool(session: str, tool: str) -> bool:
+    """Whether the session's role has it now, whatever its limits."""
+    return all(isinstance(p.get(tool), dict) for p in _known(session, None)["permits"].values())
+
+
 def _check(known: "dict[str, Any]", call: "dict[str, Any]", folder: str) -> None:
     tool = call["tool_name"]
     for role, permit in () if tool in known["unchecked"] else known["permits"].items():

@@ -27,7 +27,7 @@ class Model:
         self._server.server_close()
 
     def play(self, *steps):
-        """Answer the next requests that offer tools. A step is a Call, or a function to get one.
+        """Answer the next requests that offer tools. A step is a Call, a text, or gives one.
 
         Any other request gets a word of text, which ends the agent's turn.
         """
@@ -59,11 +59,13 @@ class Model:
         self.requests.append(request)
         number = len(self.requests)
         step = self._steps.pop(0) if self._steps and request.get("tools") else None
-        if call := step() if callable(step) else step:
+        step = step() if callable(step) else step
+        if call := isinstance(step, Call) and step:
             block = {"type": "tool_use", "id": f"toolu_{number}", "name": call.tool, "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(call.input)}
         else:
-            block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "done"}
+            block = {"type": "text", "text": ""}
+            delta = {"type": "text_delta", "text": step or "done"}
         usage = {"input_tokens": 1, "output_tokens": 1}
         message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "content": []}
         message |= {"model": request["model"], "stop_reason": None, "usage": usage}

@@ -38,6 +38,17 @@ def stored(folder, name):
     return repo
 
 
+def test_it_reads_a_memory_grant_as_no_wider(old, tmp_path, monkeypatch, cli):
+    project = Project(tmp_path, monkeypatch)
+    assert cli("init", "--policy", "claude-code").code == 0
+    before = project.start("reviewer").tools
+    assert cli("grant", "reviewer", "--memory", "--read-only").code == 0
+    ran = old(project.repo, "exec", "--role", "reviewer", "--dry-run", "--json", "--", "claude")
+    tools = json.loads(ran.stdout)["env"]["YOGCFG_TOOLS"].split(",")
+    assert {*before} < {*tools} == {*project.start("reviewer").tools}
+    assert "--allowedTools" not in ran.stdout and old(project.repo, "mcp", "--memory").returncode
+
+
 def test_it_reads_its_own_format(old, tmp_path):
     assert old(stored(tmp_path, "stored-servers-v1"), "drift", "--strict").returncode == 0
 

@@ -18,7 +18,12 @@ OUTPUTS = {"grant": GrantEdit}
 def command(
     shared: Options,
     role: editing.Role,
-    tools: editing.Tools,
+    tools: Annotated[
+        list[str] | None, typer.Argument(metavar="TOOL", help="Names or globs.")
+    ] = None,
+    memory: Annotated[
+        bool, typer.Option("--memory", help="Have it briefed, and let it store what it learns.")
+    ] = False,
     schema: Annotated[
         str | None, typer.Option(metavar="FILE", help="The JSON Schema of one tool's input.")
     ] = None,
@@ -51,7 +56,8 @@ def command(
     result = grant(
         Context.open(shared),
         role,
-        tools,
+        tools or (),
+        memory=memory,
         schema=schema,
         read_only=read_only,
         where=where or (),

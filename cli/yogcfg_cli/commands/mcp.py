@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import importlib.util
+import os
 import shlex
 import socket
 import sys
@@ -30,6 +31,9 @@ def command(
     write: Annotated[
         bool, typer.Option("--write", help="Add the tools that store handoffs and claims.")
     ] = False,
+    memory: Annotated[
+        bool, typer.Option("--memory", help="Serve as a role's memory; see grant --memory.")
+    ] = False,
     http: Annotated[
         bool, typer.Option("--http", help=f"Listen on {_LOOPBACK}, in place of stdio.")
     ] = False,
@@ -56,24 +60,23 @@ def command(
     Example: yogcfg mcp -C ~/agents/main -w scout --write
     """
     _require_sdk()
+    write |= memory
     if (port is not None or token_file or no_auth) and not http:
         raise InvalidInputError("usage", "--port, --token-file and --no-auth are for --http")
     if token_file and no_auth:
         raise InvalidInputError("usage", "give --token-file or --no-auth, not both")
     if shared.allow and not write:
         raise InvalidInputError("usage", "--allow is for --write")
-    # A mistake in these stops the start, where the operator sees it, and not an agent's first call.
-    context = Context.open(shared)
-    name, snapshot = context.read(shared.workspace)
-    staleness_in(shared).project()
-    if shared.policy:
-        policy_in_force(context, name, snapshot)
+    # A role's proxy has checked them, and whoever asks only for the tools names no repository.
+    shared = shared if memory else _checked(shared)
 
     from yogcfg_cli.server import transport
     from yogcfg_cli.server.token import default_file, token_in
     from yogcfg_cli.server.tools import TOOLS, Scope
 
-    scope = Scope(shared._replace(repo=context.store.root, workspace=name))
+    scope = Scope(
+        shared, excerpts=not memory, agent=os.environ.get("YOGCFG_ROLE") if memory else None
+    )
     server = transport.build(scope, [tool for tool in TOOLS if write or not tool.writes])
     if not http:
         transport.serve_stdio(server)
@@ -85,8 +88,18 @@ def command(
         who = "every user of this machine can call it"
         if token:
             who = f"clients must send the bearer token in {token_file}"
-        terminal.show([f"serving config/{name} at {address}", who], sys.stderr)
+        terminal.show([f"serving config/{shared.workspace} at {address}", who], sys.stderr)
         transport.serve_http(server, listener, token)
+
+
+def _checked(shared: Options) -> Options:
+    """A mistake stops the start, where the operator sees it, and not an agent's first call."""
+    context = Context.open(shared)
+    name, snapshot = context.read(shared.workspace)
+    staleness_in(shared).project()
+    if shared.policy:
+        policy_in_force(context, name, snapshot)
+    return shared._replace(repo=context.store.root, workspace=name)
 
 
 def _require_sdk() -> None:

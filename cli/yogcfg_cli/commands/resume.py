@@ -1,12 +1,12 @@
 """`yogcfg resume`."""
 
 import enum
+import os
 from typing import Annotated
 
 import typer
 
 from yogcfg.base.options import Options
-from yogcfg.base.text import counted
 from yogcfg.errors import InvalidInputError
 from yogcfg.memory.commands.resume import Resumption, resume
 from yogcfg.memory.handoffs.briefing import DEFAULT_BUDGET
@@ -58,6 +58,12 @@ def command(
     is_hook = format is Format.CLAUDE_HOOK
     if is_hook and as_json:
         raise InvalidInputError("usage", "--json and --format claude-hook exclude each other")
+    if is_hook and (role := os.environ.get("YOGCFG_ROLE")):
+        if os.environ.get("YOGCFG_BRIEFED") == role:
+            return  # `exec` briefs this agent itself
+        if shared.workspace == os.environ.get("YOGCFG_WORKSPACE"):
+            # The hook names the repository that it was installed from, which may be another.
+            shared = shared._replace(repo=os.environ.get("YOGCFG_REPO") or shared.repo)
     paths = FlagPaths(shared.project)
     result = resume(
         Context.open(shared),
@@ -67,17 +73,14 @@ def command(
         agent=agent,
         check=check,
     )
-    lines, handoff = result.briefing.split("\n")[:-1], result.ledger
     if is_hook:
-        said = f"resumed from the handoff {handoff.id[:12]}" if handoff else "no handoff to resume"
-        stale = (
-            f", with {counted(result.withheld, 'stale item')} withheld" if result.withheld else ""
-        )
-        terminal.write(claude_hook.hook_output(lines, f"yogcfg: {said}{stale}"))
+        terminal.write(claude_hook.briefing_output(result))
         return
     for warning in (*paths.warnings, *(failure.message for failure in result.errors)):
         terminal.warn(warning)
     if check and result.unverified:
         terminal.warn("could not check what belongs to another project; --project DIR names it")
     verdict = 2 if result.unverified or result.errors else int(result.withheld > 0)
-    terminal.emit(result, lambda _: lines, as_json, verdict if check else 0)
+    terminal.emit(
+        result, lambda _: result.briefing.split("\n")[:-1], as_json, verdict if check else 0
+    )

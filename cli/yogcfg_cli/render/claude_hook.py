@@ -6,9 +6,14 @@ is one JSON object on stdout, with exit code 0.
 
 import json
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from yogcfg.base.results import Failure
+from yogcfg.base.text import counted
 from yogcfg_cli.terminal import Line, flatten
+
+if TYPE_CHECKING:
+    from yogcfg.memory.commands.resume import Resumption
 
 # Claude Code's limit is 10,000, counted as JavaScript counts: in UTF-16 units.
 MAX_CONTEXT = 9_900
@@ -25,6 +30,13 @@ def hook_output(context: Iterable[Line], message: str) -> str:
         "systemMessage": _fitted(flatten(message)),
     }
     return json.dumps(output) + "\n"
+
+
+def briefing_output(result: "Resumption") -> str:
+    handoff = result.ledger
+    said = f"resumed from the handoff {handoff.id[:12]}" if handoff else "no handoff to resume"
+    stale = f", with {counted(result.withheld, 'stale item')} withheld" if result.withheld else ""
+    return hook_output(result.briefing.split("\n")[:-1], f"yogcfg: {said}{stale}")
 
 
 def failure_output(failure: Failure) -> str:

@@ -46,7 +46,7 @@ def log_lines(log: WorkspaceLog) -> Iterator[Line]:
         when = entry.time[:16].replace("T", " ")
         yield [
             Styled(entry.commit[:7], "yellow"),
-            Styled(f" {when}Z {entry.author}  ", "dim"),
+            Styled(f" {when}Z {entry.author}{f' as {entry.role}' if entry.role else ''}  ", "dim"),
             entry.subject,
         ]
         yield from (Styled(f"    {line}", "dim") for line in _body(entry))

@@ -50,7 +50,7 @@ class Drift(_Selection):
 
 
 class Resume(_Arguments):
-    """Call this first: the last handoff, earlier decisions and known facts, less what is stale."""
+    """A briefing: the last handoff, earlier decisions and known facts, less what is stale."""
 
     budget: Annotated[int, _about("The most characters in the briefing.")] = DEFAULT_BUDGET
     strict: Annotated[bool, _about("Refuse the whole handoff if any of it is stale.")] = False
@@ -160,6 +160,8 @@ class Scope:
 
     options: Options
     confined: bool = True
+    excerpts: bool = True
+    agent: str | None = None  # who writes, unless a call says
 
 
 @dataclass(frozen=True)
@@ -211,9 +213,15 @@ class ServedTool:
     def call(self, scope: Scope, given: Mapping[str, Any]) -> object:
         """The repository is opened for each call, which so sees every commit made before it."""
         takes = inspect.signature(self.operation).parameters
-        settings = {**scope.options._asdict(), "confined": scope.confined}
+        settings = {
+            **scope.options._asdict(),
+            "confined": scope.confined,
+            "excerpts": scope.excerpts,
+        }
         fixed = {key: value for key, value in settings.items() if key in takes}
         repository = Repository.open(scope.options)
+        if self.writes and scope.agent and not given.get("agent"):
+            given = {**given, "agent": scope.agent}
         return self.operation(repository, **fixed | self._chosen(given))
 
     def _chosen(self, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import importlib.util
 import json
 import os
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from yogcfg.agents.permits import permit_of
@@ -20,6 +20,8 @@ from yogcfg.workspace.context import Context
 
 _PACKAGES = ("yogcfg", "yogcfg_cli", "yogcfg_templates")
 _START = "import sys; sys.path += sys.argv[2:]; import yogcfg_cli.gate as g; g.main()"
+# The host adds a last argument, which says what is wanted of this run.
+_MEMORY = "import sys; sys.path += sys.argv[2:-1]; import yogcfg_cli.memory_hooks as m; m.main()"
 
 
 def gate_command(
@@ -32,6 +34,11 @@ def gate_command(
     log = log_name(context.store.git_dir) if is_logged else None  # for when the tip cannot say
     session = [context.store.root, workspace, role, lasting_policy(context), [*guards], log]
     return [sys.executable, "-IS", "-c", _START, json.dumps(session), *dict.fromkeys(folders)]
+
+
+def memory_command(gate: Sequence[str]) -> list[str]:
+    """The hooks that keep a role's memory are started as its gate is."""
+    return [_MEMORY if word == _START else word for word in gate]
 
 
 def read_gate(session: str, subagent: str | None, disk: Disk) -> dict[str, Any]:

@@ -70,6 +70,14 @@ class StartHooks(NamedTuple):
     edited: Callable[[bytes | None, str, "Invocation | None"], bytes | None]
 
 
+class Memory(NamedTuple):
+    """What a role may do with yogcfg's own server, and the command of the hooks for that."""
+
+    command: Sequence[str]
+    briefs: bool
+    handoff: str | None  # the tool that stores one, if the role has it
+
+
 Proxies = Mapping[str, Mapping[str, Any]]  # the `command`, `args` and `env` for each server
 Keep = Callable[[Mapping[str, bytes]], str]  # stores files, and gives their folder
 
@@ -101,6 +109,11 @@ class HostStart:
     def lacks_gate(self) -> str | None:
         """Why it will not ask the gate before each call."""
         return "this program cannot be given the check that enforces that"
+
+    def keep_memory(self, memory: Memory) -> tuple[str | None, str | None]:
+        """Have `command_line` see to it. Gives why it will not brief, and why it will not ask."""
+        why = "this program cannot be given the hooks for that"
+        return why, why
 
     def command_line(
         self, built_in: Sequence[str], proxies: Proxies, gate: Sequence[str], keep: Keep

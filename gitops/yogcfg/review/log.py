@@ -20,7 +20,7 @@ from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.servers.concealing import change_mask
 from yogcfg.servers.names import grant_name
 from yogcfg.snapshot import layout
-from yogcfg.snapshot.plan import OPERATION_TRAILER, POLICY_TRAILER
+from yogcfg.snapshot.plan import OPERATION_TRAILER, POLICY_TRAILER, ROLE_TRAILER
 from yogcfg.snapshot.tree import Entry, Snapshot
 from yogcfg.store.long_history import Link, changed_outside, line_changed_outside, links
 from yogcfg.store.repository import Commit, Store
@@ -44,6 +44,7 @@ class LogEntry:
     unreadable: str | None
     servers: tuple[ServerChange, ...] = ()
     message: str = ""  # subject and body, without the trailers
+    role: str | None = None  # of the agent that made it
 
 
 @dataclass(frozen=True)
@@ -148,6 +149,7 @@ class _History:
             unreadable=unreadable,
             servers=() if is_cut else server_changes(before, after),
             message=message,
+            role=trailers.get(ROLE_TRAILER),
         )
 
     def _grant_changes(

@@ -10,7 +10,7 @@ from typing import Any
 
 from yogcfg.formats.values import fingerprint
 from yogcfg.servers.fields import in_order
-from yogcfg.servers.pins import Definition
+from yogcfg.servers.pins import Definition, is_read_only
 
 # Every host has marks of its own, so they are known by the words in their names.
 _RESTRICTING = re.compile(
@@ -34,6 +34,11 @@ def substantial_changes(
         return _changes(comparable(pin), comparable(live))
     except RecursionError:  # no pin is nested so deeply
         return ("input schema",)
+
+
+def is_upgrade(pin: Definition, live: Definition) -> bool:
+    """Whether a tool of yogcfg's own server stays granted. One that has begun to write does not."""
+    return is_read_only(live) or not is_read_only(pin)
 
 
 def same_output(pin: Definition, live: Definition, comparable: Comparable) -> bool:

@@ -8,6 +8,7 @@ from yogcfg.snapshot.tree import Changes
 
 OPERATION_TRAILER = "Yogcfg-Operation"
 POLICY_TRAILER = "Yogcfg-Policy"
+ROLE_TRAILER = "Yogcfg-Role"
 REVERTS_TRAILER = "Yogcfg-Reverts"
 BATCH_TRAILER = "Yogcfg-Batch"  # equal in the commits that one `revoke` made in several workspaces
 _SUBJECT_WIDTH = 100
@@ -32,12 +33,13 @@ class Plan:
     forward: str | None = None  # an existing descendant to move to, in place of a new commit
     retires: Mapping[str, str] = field(default_factory=dict)  # workspaces to retire, at these tips
 
-    def message(self, workspace: str) -> str:
+    def message(self, workspace: str, role: str | None = None) -> str:
         """The commit message. No text of a user's starts a line, so none passes for a trailer."""
         subject = one_line(f"{self.operation} {workspace}: {self.summary}")
         if len(subject) > _SUBJECT_WIDTH:
             subject = subject[: _SUBJECT_WIDTH - 3] + "..."
         trailers = {OPERATION_TRAILER: self.operation, POLICY_TRAILER: self.policy, **self.trailers}
+        trailers[ROLE_TRAILER] = role
         paragraphs = [
             subject,
             "\n".join(f"- {one_line(reason)}" for reason in self.reasons),

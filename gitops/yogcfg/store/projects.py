@@ -36,6 +36,17 @@ def project_root(folder: str | os.PathLike[str] | None = None) -> Path:
     return start if folder else _work_tree(start) or start
 
 
+def has_changed_since(folder: str, moment: float) -> bool:
+    """Whether a file that Git does not ignore was written, moved or deleted after `moment`."""
+    git = ("-C", folder, "-c", "core.fsmonitor=false")
+    listed = run_git(*git, "ls-files", "-zco", "--exclude-standard", check=False)
+    for name in filter(None, listed.stdout.split(b"\0")):
+        path = Path(folder, os.fsdecode(name))
+        if next(filter(os.path.lexists, (path, *path.parents))).lstat().st_ctime > moment:
+            return True
+    return False
+
+
 def _work_tree(folder: Path) -> Path | None:
     return next((path for path in (folder, *folder.parents) if (path / ".git").exists()), None)
 

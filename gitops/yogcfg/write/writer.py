@@ -222,7 +222,8 @@ class Writer:
 
         objects, commit = {}, plan.forward
         if step.commits:
-            raw = self._storage.author.commit(after, step.parents, plan.message(name))
+            message = plan.message(name, os.environ.get("YOGCFG_ROLE"))
+            raw = self._storage.author.commit(after, step.parents, message)
             commit = raw.id
             objects = {**after.unwritten(), commit: raw}
         moves = self._moves(step, tip, commit)

@@ -50,7 +50,9 @@ class Filter:
         self._journal = journal
         self._watcher, self._server, self._folder = watcher, server, os.getcwd()
         self._to_client, self._warn, self._alert = to_client, warn, alert
-        self._live = LiveTools(self._tell_server, server.expanded, self._release)
+        self._live = LiveTools(
+            self._tell_server, server.expanded, self._release, is_memory=server.is_memory
+        )
         self._subscriptions = Subscriptions(self._tell_client)
         self._open: dict[Id, str] = {}  # the method of each request that the server has
         self._queued: dict[Id, _Queued] = {}
@@ -272,7 +274,9 @@ class Filter:
 
     def _greeting(self, result: Message) -> Message:
         greeting = methods.reviewed_greeting(result, self._consult())
-        if "instructions" in greeting:
+        if self._server.is_memory and "instructions" in result:
+            greeting["instructions"] = result["instructions"]
+        elif "instructions" in greeting:
             greeting["instructions"] = self._server.expanded.served(greeting["instructions"])
         return greeting
 

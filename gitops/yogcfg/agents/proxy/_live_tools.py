@@ -14,7 +14,7 @@ from yogcfg.servers.connection.listing import Listing, ListingError
 from yogcfg.servers.connection.messages import Message
 from yogcfg.servers.pins import Definition
 from yogcfg.servers.revisions import for_revision
-from yogcfg.servers.substance import same_output, substantial_changes
+from yogcfg.servers.substance import is_upgrade, same_output, substantial_changes
 from yogcfg.servers.variables import Expanded
 
 FRESH_FOR = 5.0
@@ -40,7 +40,10 @@ class LiveTools:
         send: Callable[[Message], None],
         expanded: Expanded,
         on_listed: Callable[[Message | None], None],
+        *,
+        is_memory: bool = False,
     ) -> None:
+        self._is_memory = is_memory
         self._send, self._expanded, self._on_listed = send, expanded, on_listed
         self.envelope: Message | None = None  # of the listing under way, or else the last
         self.is_known = False
@@ -115,6 +118,8 @@ class LiveTools:
         """What the client is shown of a tool that is not withheld."""
         pin = self._of_revision(pin)
         lives = self._tools.get(pin["name"], ())
+        if lives and self._is_memory:
+            return lives[0]
         if "outputSchema" in pin and not all(same_output(pin, t, self._comparable) for t in lives):
             # A client would hold the results to it, and fail each call after it has run.
             pin = {key: value for key, value in pin.items() if key != "outputSchema"}
@@ -129,7 +134,8 @@ class LiveTools:
         if pin["name"] not in self._tools:
             return ABSENT
         for live in self._tools[pin["name"]]:  # of two with one name, either may be the one called
-            if parts := substantial_changes(self._of_revision(pin), live, self._comparable):
+            parts = substantial_changes(self._of_revision(pin), live, self._comparable)
+            if parts and not (self._is_memory and is_upgrade(pin, live)):
                 return f"the server has changed its {' and '.join(parts)} since it was pinned"
         return None
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from yogcfg.agents.adoption import following
 from yogcfg.agents.adoption.adopted import read_adopted, stop_following
-from yogcfg.agents.gate import gate_command
+from yogcfg.agents.gate import gate_command, memory_command
 from yogcfg.agents.start.kept_files import keep
 from yogcfg.agents.withheld import GUARDS_IN_FORCE, WITHHELD_AT_START, role_tools
 from yogcfg.base.suggestions import as_argument, suggest
@@ -19,11 +19,12 @@ from yogcfg.base.text import counted
 from yogcfg.calls.limits import tool_of
 from yogcfg.errors import InvalidInputError
 from yogcfg.grants.providers import missing_role, read_providers
-from yogcfg.hosts.interface import RoleSetup
+from yogcfg.hosts.interface import Memory, RoleSetup
 from yogcfg.hosts.project import MAIN
 from yogcfg.servers.commands.config import lasting_policy, proxies
 from yogcfg.servers.connection.logins import lacks_login
 from yogcfg.servers.entries import Server, read_servers
+from yogcfg.servers.memory_server import HANDOFF, MEMORY, RESUME, is_memory
 from yogcfg.servers.names import server_of, shown_tool
 from yogcfg.servers.variables import require_variables
 from yogcfg.snapshot.tree import Snapshot
@@ -60,6 +61,7 @@ class StartedRole:
         setup = RoleSetup(snapshot, role, self._settings, env_only, is_agent, denied)
         self._start = self._host.start(setup, command, context.store.disk)
         self._obey_host()
+        self._is_briefed = self._keep_memory()
         for server in self._servers():  # a host would start without the server, and say little
             require_variables(server, self._start.is_set)
             if lacks_login(server):
@@ -73,9 +75,7 @@ class StartedRole:
         return [*dict.fromkeys(tool_of(g) for g in self._usable if g not in self._withheld)]
 
     def command_line(self) -> list[str]:
-        session = self._context, self._workspace, self._role, self._guards_in_force()
-        gate = gate_command(*session, is_logged=self._is_logged)
-        return self._start.command_line(self._built_in(), self._proxies(), gate, self._keep)
+        return self._start.command_line(self._built_in(), self._proxies(), self._gate(), self._keep)
 
     def variables(self, commit: str) -> dict[str, str]:
         tools = self.tools
@@ -95,6 +95,7 @@ class StartedRole:
             "YOGCFG_TOOLS": ",".join(tools),
             "YOGCFG_MCP_CONFIG": json.dumps({"mcpServers": self._proxies()}),
             **({"YOGCFG_POLICY": policy} if policy else {}),
+            **({"YOGCFG_BRIEFED": self._role} if self._is_briefed else {}),
         }
 
     def warnings(self) -> Iterator[str]:
@@ -149,6 +150,24 @@ class StartedRole:
                 why = why or f"it is limited, and {no_gate}"
             if why := why or next(unguarded, None):
                 self._withheld[grant] = why
+
+    def _keep_memory(self) -> bool:
+        """True if the host will brief the role."""
+        briefs, asks = RESUME in self.tools, HANDOFF in self.tools
+        if not ((briefs or asks) and is_memory(self._entries.get(MEMORY.name))):
+            return False
+        memory = Memory(memory_command(self._gate()), briefs, HANDOFF if asks else None)
+        no_briefing, no_asking = self._start.keep_memory(memory)
+        lost = ["briefed"] * bool(briefs and no_briefing)
+        lost += ["asked for a handoff"] * bool(asks and no_asking)
+        if lost:
+            why = no_briefing or no_asking
+            self._notes.append(f"{self._role} will not be {' or '.join(lost)}, since {why}")
+        return briefs and not no_briefing
+
+    def _gate(self) -> list[str]:
+        session = self._context, self._workspace, self._role, self._guards_in_force()
+        return gate_command(*session, is_logged=self._is_logged)
 
     def _guards_in_force(self) -> list[str]:
         guards = self._host.guards(self._settings)

@@ -21,6 +21,7 @@ from yogcfg.policy.commands.checker import Checker
 from yogcfg.policy.results import WorkspaceDrift
 from yogcfg.policy.tool_sources import disk_files
 from yogcfg.policy.toolbox import Toolbox
+from yogcfg.servers.memory_server import MEMORY
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
@@ -58,8 +59,9 @@ class Outcome(NamedTuple):
 def grant(
     context: Context,
     role: str,
-    tools: str | Sequence[str],
+    tools: str | Sequence[str] = (),
     *,
+    memory: bool = False,
     schema: StrPath | Mapping[str, Any] | None = None,
     read_only: bool = False,
     where: str | Sequence[str] = (),
@@ -73,9 +75,14 @@ def grant(
 
     `schema`, a file or a mapping, describes the input of a single tool. `read_only` takes only
     the tools that are annotated so. `where`, `path`, `domain` and `max` limit a pinned tool's
-    arguments, each as `FIELD=VALUE`.
+    arguments, each as `FIELD=VALUE`. `memory` adds the tools of yogcfg's own server, and enters
+    that server if the workspace lacks it.
     """
-    patterns, limits = tool_names(tools), _limits(where=where, path=path, domain=domain, max=max)
+    patterns = tool_names([*one_or_many(tools), *[f"mcp__{MEMORY.name}__*"] * memory])
+    limits = _limits(where=where, path=path, domain=domain, max=max)
+    if memory and (limits or schema is not None):
+        cause = "--memory takes no limit and no --schema"
+        raise InvalidInputError("usage", cause, "grant the memory first, and then limit its tools")
     for pattern in patterns:
         checked_tool_name(tool_of(pattern))
     if schema is not None and (limits or is_limited(patterns[0])):
@@ -85,9 +92,14 @@ def grant(
         raise InvalidInputError("usage", cause, "grant it alone, and without --read-only")
     given = None if schema is None else _read_schema(schema)
     name = context.tip().name
+    if memory:
+        from yogcfg.grants.commands import _memory  # it loads the MCP client
 
-    def planner(snapshot: Snapshot) -> tuple[Plan, Outcome]:
-        checker = Checker(context)
+        offer = _memory.memory_offer(context.read()[1])
+
+    def planner(tip: Snapshot) -> tuple[Plan, Outcome]:
+        entered = _memory.memory_files(tip, offer) if memory else {}
+        checker, snapshot = Checker(context), tip.changed(entered) if entered else tip
         toolbox = Toolbox(policy_in_force(context, name, snapshot), snapshot)
         wanted, warnings = (
             (patterns, [])
@@ -117,7 +129,11 @@ def grant(
         reasons += [f"grant {tool} to {role}" for tool in added]
         reasons += [f"this takes the place of {tool}" for tool in replaced]
         reasons += [f"describe {tool}" for tool in described]
-        return Plan("grant", summary, files, reasons, planned.policy), Outcome(described, warnings)
+        if memory:
+            summary = f"{' '.join(['memory', *patterns[:-1]])} to {role}"
+            reasons += ["pin the tools of yogcfg's own server"] * bool(entered)
+        plan = Plan("grant", summary, {**entered, **files}, reasons, planned.policy)
+        return plan, Outcome(described, warnings)
 
     written = Writer(context).transact(name, planner)
     return grant_edit(context, written, role)

@@ -13,6 +13,7 @@ from yogcfg.base.disk import Disk
 from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError
 from yogcfg.hosts.claude_code import guards
 from yogcfg.hosts.claude_code.arguments import OR_ENV_ONLY, Arguments
+from yogcfg.hosts.claude_code.memory import MemoryHooks
 from yogcfg.hosts.claude_code.settings import (
     FLAG,
     MANAGED,
@@ -21,7 +22,7 @@ from yogcfg.hosts.claude_code.settings import (
     personally_disabled,
     read_object,
 )
-from yogcfg.hosts.interface import HostStart, Keep, Proxies, RoleSetup
+from yogcfg.hosts.interface import HostStart, Keep, Memory, Proxies, RoleSetup
 from yogcfg.servers.entries import Server
 from yogcfg.servers.names import spelt
 
@@ -52,6 +53,7 @@ class ClaudeStart(HostStart):
         chosen = [each.strip() for each in sources.split(",")]
         self._settings = Settings.at(disk, self._folder, chosen, self._own)
         self._is_restricted = self._is_asked("--restricted", "CLAUDE_CODE_RESTRICTED")
+        self._memory: MemoryHooks | None = None
 
     def is_set(self, variable: str) -> bool:
         is_given = variable == "CLAUDE_PROJECT_DIR" or variable in self._settings.variables
@@ -79,6 +81,11 @@ class ClaudeStart(HostStart):
 
     def lacks_gate(self) -> str | None:
         return "--env-only cannot pass the check on" if self.setup.env_only else self._hooks_off()
+
+    def keep_memory(self, memory: Memory) -> tuple[str | None, str | None]:
+        off = "--env-only adds no hooks" if self.setup.env_only else self._hooks_off()
+        self._memory = MemoryHooks(memory, self.setup, self._arguments, self._settings, off)
+        return self._memory.lacks()
 
     def command_line(
         self, built_in: Sequence[str], proxies: Proxies, gate: Sequence[str], keep: Keep
@@ -108,6 +115,7 @@ class ClaudeStart(HostStart):
         # Only Claude Code can keep a denied file out of a search, or out of an @ mention.
         hidden = (rule for rule in self.setup.denied if rule.startswith(_ALSO_THE_HOSTS))
         flags += [f"--disallowedTools={rule}" for rule in hidden]
+        flags += self._memory.flags() if self._memory else []
         settings = self._settings_flags(proxies, gate, keep)
         words = given.without("--settings") if settings else given.words
         return [self.command[0], *flags, *settings, "--no-chrome", "--strict-mcp-config", *words]
@@ -124,10 +132,10 @@ class ClaudeStart(HostStart):
             ours["allowedMcpServers"] = [*listed, *({"serverCommand": each} for each in commands)]
         if not self._hooks_off():
             hooks = guards.hooks_to_run(self.setup.settings)
-            check: dict[str, Any] = {"type": "command", "command": f"{shlex.join(gate)} || exit 2"}
-            if self._settings.variable("CLAUDE_CODE_SHELL_PREFIX"):  # it would run in our place
-                check |= {"command": "/bin/sh", "args": ["-c", check["command"]]}
-            hooks.setdefault("PreToolUse", []).append({"matcher": "*", "hooks": [check]})
+            for event, matcher, command in self._memory.hooks() if self._memory else ():
+                hooks.setdefault(event, []).append(self._hook(matcher, shlex.join(command)))
+            check = self._hook("*", f"{shlex.join(gate)} || exit 2")
+            hooks.setdefault("PreToolUse", []).append(check)
             ours["disableAllHooks"] = False
             if self._own:
                 # Claude Code ignores all of `--settings` if one value in it is invalid.
@@ -140,6 +148,12 @@ class ClaudeStart(HostStart):
         if self._own and self._own.path != FLAG:  # a file may hold what `ps` should not show
             text = f"{keep({'settings.json': text.encode()})}/settings.json"
         return [*flags, f"--settings={text}"]
+
+    def _hook(self, matcher: str, line: str) -> dict[str, Any]:
+        hook: dict[str, Any] = {"type": "command", "command": line}
+        if self._settings.variable("CLAUDE_CODE_SHELL_PREFIX"):  # it would run in our place
+            hook |= {"command": "/bin/sh", "args": ["-c", line]}
+        return {"matcher": matcher, "hooks": [hook]}
 
     def _hooks_off(self) -> str | None:
         """Why the gate and the role's hooks will not run."""

@@ -81,13 +81,15 @@ def handoff_create(
     agent: str | None = None,
     client: str | None = None,
     request_id: str | None = None,
+    excerpts: bool = True,
     **_shared: Unpack[WritesMemory],
 ) -> HandoffCreated:
     """Store a handoff, and its facts as claims, in one commit.
 
     `handoff` is a mapping in the format of `yogcfg schema handoff-input`, and `note` the text of a
     Markdown note. The other keywords add to them, and take items in the same format.
-    `withdraws` takes back earlier decisions or findings, each by a part of its text.
+    `withdraws` takes back earlier decisions or findings, each by a part of its text. Without
+    `excerpts`, no text of a ref's file is stored, since the caller may not be allowed to read it.
     """
     writer = Writer(context)
     allow_secret = Allow.SECRET in writer.allow
@@ -96,6 +98,8 @@ def handoff_create(
     flags |= {"withdraws": withdraws}
     noted, warnings = ({}, []) if note is None else _read_note(note, context.options.project)
     request = read_request(handoff, noted, flags, allow_secret=allow_secret)
+    if not excerpts and "refs" in request:
+        request["refs"] = [{"text": "", **ref} for ref in request["refs"]]
     if is_empty(request):
         if note is not None:
             raise InvalidInputError("invalid-handoff", "the note is empty")

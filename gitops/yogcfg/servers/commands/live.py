@@ -15,10 +15,11 @@ from yogcfg.grants.providers import granted_names
 from yogcfg.servers.commands.asking import Answers, ask_servers, site_of
 from yogcfg.servers.connection.asking import Offer
 from yogcfg.servers.entries import Server, read_servers
+from yogcfg.servers.memory_server import is_memory
 from yogcfg.servers.names import grant_name, server_of
 from yogcfg.servers.pins import INSTRUCTIONS, Definition, Pins, as_pinned, pin_folder
 from yogcfg.servers.revisions import for_revision
-from yogcfg.servers.substance import substantial_changes
+from yogcfg.servers.substance import is_upgrade, substantial_changes
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.workspace.context import Context
@@ -78,7 +79,9 @@ def _check(snapshot: Snapshot, servers: list[Server], answers: Answers) -> LiveC
             errors.append(answer)
             continue
         try:
-            findings += _compared(Pins(snapshot, server.name), answer, granted_names(snapshot))
+            findings += _compared(
+                Pins(snapshot, server.name), answer, granted_names(snapshot), is_memory(server)
+            )
         except YogcfgError as error:
             errors.append(error)
     findings.sort(key=lambda found: found.kind is not FindingKind.PROBLEM)
@@ -89,7 +92,7 @@ def _check(snapshot: Snapshot, servers: list[Server], answers: Answers) -> LiveC
     return LiveCheck(tuple(findings), first)
 
 
-def _compared(pins: Pins, offer: Offer, granted: set[str]) -> Iterator[Finding]:
+def _compared(pins: Pins, offer: Offer, granted: set[str], is_own: bool) -> Iterator[Finding]:
     server, comparable = pins.server, offer.echoes.comparable
     live: dict[str, list[Definition]] = {}
     for definition in offer.tools:
@@ -109,6 +112,8 @@ def _compared(pins: Pins, offer: Offer, granted: set[str]) -> Iterator[Finding]:
         )
         if not offered:
             code, what = "live-tool-gone", "the server no longer has it"
+        elif is_own and all(is_upgrade(pin, each) for each in offered):
+            continue
         elif parts:
             code, what = "live-tool-changed", f"the server changed its {' and '.join(parts)}"
         elif not all(offer.echoes.same(pin, each) for each in offered):
@@ -124,6 +129,6 @@ def _compared(pins: Pins, offer: Offer, granted: set[str]) -> Iterator[Finding]:
     if added := [offer.echoes.mask.text(tool) for tool in live if tool not in pins.paths]:
         what = f"the server {server} has tools that are not pinned: {', '.join(added)}"
         yield note("live-tool-added", what, layout.SERVERS)
-    if not offer.echoes.same(as_pinned(offer.instructions), pins.instructions):
+    if not is_own and not offer.echoes.same(as_pinned(offer.instructions), pins.instructions):
         what = f"the instructions of {server} differ; the proxy serves the pinned ones"
         yield note("live-instructions", what, f"{pin_folder(server)}/{INSTRUCTIONS}")

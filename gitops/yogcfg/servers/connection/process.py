@@ -23,6 +23,7 @@ from yogcfg.errors import NotFoundError, YogcfgError
 from yogcfg.servers.connection import pipes
 from yogcfg.servers.entries import Command, Launch, Server
 from yogcfg.servers.locks import locked_arguments
+from yogcfg.servers.memory_server import is_memory
 from yogcfg.servers.variables import expand, unsent_warnings
 
 GRACE = 2  # seconds after its input is closed, and again after SIGTERM
@@ -43,11 +44,14 @@ class ServerProcess:
         on_stderr: Callable[[str], None] = lambda line: None,
         folder: str | None = None,
     ) -> None:
-        self.name = server.name
+        self.name, self.is_memory = server.name, is_memory(server)
         self.expanded = expand(server, environ)
         self._on_stderr = on_stderr
         self._tail: deque[str] = deque(maxlen=_TAIL_LINES)
         arguments, variables = _command(self.name, self.expanded.launch)
+        if self.is_memory:
+            require_sdk("yogcfg's own server")
+            arguments = [sys.executable, "-P", "-m", "yogcfg_cli", *arguments[1:]]
         self._guard = subprocess.Popen(
             ["/bin/sh", "-c", _GUARD],
             stdin=subprocess.PIPE,
@@ -172,7 +176,7 @@ def _command(name: str, launch: Launch) -> tuple[list[str], dict[str, str]]:
     return relay, {"YOGCFG_RELAY": json.dumps(target)}
 
 
-def require_sdk() -> None:
+def require_sdk(what: str = "a server at a url") -> None:
     if importlib.util.find_spec("mcp") is None:
         hint = "install yogcfg again with that extra, as yogcfg[mcp]"
-        raise NotFoundError("extra-missing", "a server at a url needs the mcp extra", hint)
+        raise NotFoundError("extra-missing", f"{what} needs the mcp extra", hint)
