@@ -1,8 +1,10 @@
 """Measure the HTML report of 2,000 workspaces that have little alike: `report.py FOLDER`.
 
-The sample is built in FOLDER, which takes minutes, and is reused if it is there. Needs Chromium.
+The sample is built in FOLDER, which takes minutes, and is reused if it is there. `run.py` only
+times the writing. This also times the page in a browser, and needs Chromium.
 """
 
+import compileall
 import json
 import random
 import shutil
@@ -11,12 +13,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-from setting import YOGCFG
-from timing import Job, medians
+from setting import YOGCFG, Setting
+from timing import Job, medians, row
 
 import yogcfg
 
+RELEASE = "d56e7d0"
 WORKSPACES = 2_000
 PINS = [(f"service{n // 60}", f"list_pull_request_review_comments_{n}") for n in range(300)]
 TOOLS = [f"mcp__{server}__{tool}" for server, tool in PINS]
@@ -41,7 +43,7 @@ def commit(folder: Path, branches: dict[str, dict[str, str]]) -> None:
     subprocess.run(command, input=stream.encode(), check=True)
 
 
-def build(folder: Path) -> None:
+def build(folder: Path, size: int) -> None:
     """Each workspace has a grant, a pending diff, a handoff and a claim of its own."""
     yogcfg.init(folder, policy="claude-code")
     files = {
@@ -53,7 +55,7 @@ def build(folder: Path) -> None:
     servers = {server: {"command": server} for server, _ in PINS}
     files["mcp-servers.yaml"] = json.dumps({"servers": servers})
     commit(folder, {"default": files | {"providers.yaml": providers(["Read"])}})
-    repository, names = yogcfg.open(folder), [f"team-{n}" for n in range(1, WORKSPACES)]
+    repository, names = yogcfg.open(folder), [f"team-{n}" for n in range(1, size)]
     for number, name in enumerate(names, 1):
         repository.fork(f"team-{number // 10}" if number >= 10 else "default", name)
     (folder / "notes.md").write_text("Notes.\n")
@@ -68,6 +70,8 @@ def build(folder: Path) -> None:
 
 
 def browse(path: Path) -> None:
+    from playwright.sync_api import sync_playwright  # which `make bench` does not install
+
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(path.as_uri())
@@ -83,16 +87,44 @@ def browse(path: Path) -> None:
         print(f"a key: median {middle:.0f} ms, 95% {slow:.0f} ms, worst {max(times):.0f} ms")
 
 
-def main(folder: Path) -> None:
+def report(setting: Setting) -> None:
+    """The sample is built by the earlier release, so that both can read all of it."""
+    size, project = setting.size(WORKSPACES), Path(__file__).parent.parent
+    source, folder = setting.work / RELEASE, setting.work / f"report-{size}"
+    archive = subprocess.run(["git", "-C", project, "archive", RELEASE], stdout=subprocess.PIPE)
+    if archive.returncode:
+        print(f"| `report` | | {RELEASE} is not in this clone | | |")
+        return
+    source.mkdir(exist_ok=True)
+    subprocess.run(["tar", "-x", "-C", source], input=archive.stdout, check=True)
+    compileall.compile_dir(source, quiet=2)
+    path = ":".join(str(source / each) for each in ("gitops", "cli", "templates"))
+    earlier = ["env", f"PYTHONPATH={path}", sys.executable]
     if not folder.exists():
-        build(folder)
-    page, project = folder / "page.html", ("--project", folder, "--project-id", "bench")
-    [cost] = medians(
-        [Job([YOGCFG, "report", "-C", folder, "-o", page, *project])], 1, warm_up=False
-    )
-    print(f"{page.stat().st_size / 1e6:.1f} MB, written in {cost}")
+        partial = setting.work / "partial"
+        shutil.rmtree(partial, ignore_errors=True)
+        subprocess.run([*earlier, __file__, "build", partial, str(size)], check=True)
+        partial.rename(folder)
+    words = ["report", "-C", folder, "--project", folder, "--project-id", "bench", "-o"]
+    jobs = [
+        Job([*earlier, "-P", "-m", "yogcfg_cli", *words, folder / "earlier.html"]),
+        Job([YOGCFG, *words, folder / "page.html"]),
+    ]
+    theirs, ours = (cost.processor_seconds for cost in medians(jobs, 1, warm_up=False))
+    work = f"`report`, {size:,} workspaces, in processor time"
+    row(work, f"{ours:.1f} s", f"{RELEASE}, {theirs:.1f} s", ours / theirs, 0.33)
+
+
+def main(work: Path) -> None:
+    work.mkdir(parents=True, exist_ok=True)
+    report(Setting(work, quick=False))
+    page = work / f"report-{WORKSPACES}/page.html"
+    print(f"{page.stat().st_size / 1e6:.1f} MB")
     browse(page)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    if sys.argv[1] == "build":
+        build(Path(sys.argv[2]), int(sys.argv[3]))
+    else:
+        main(Path(sys.argv[1]).resolve())

@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 from proxy import proxy
+from report import report
 from setting import YOGCFG, Setting
 from timing import Job, medians, memory_row, row
 
@@ -218,7 +219,19 @@ def growth(setting: Setting) -> None:
 
 
 def main() -> None:
-    every = (start, gate, uncached, everyday, proxy, tools, fleet, converge, history, growth)
+    every = (
+        start,
+        gate,
+        uncached,
+        everyday,
+        proxy,
+        tools,
+        fleet,
+        converge,
+        history,
+        growth,
+        report,
+    )
     groups = {group.__name__: group for group in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; all by default")

@@ -24,6 +24,7 @@ class Job:
 class Cost:
     seconds: float
     megabytes: float
+    processor_seconds: float
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s" if self.seconds >= 1 else f"{self.seconds * 1000:.1f} ms"
@@ -35,6 +36,7 @@ def medians(jobs: list[Job], rounds: int, *, warm_up: bool = True) -> list[Cost]
         Cost(
             statistics.median(cost.seconds for cost in costs),
             statistics.median(cost.megabytes for cost in costs),
+            statistics.median(cost.processor_seconds for cost in costs),
         )
         for costs in zip(*taken, strict=True)
     ]
@@ -52,7 +54,7 @@ def _once(job: Job, number: int) -> Cost:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != job.exits:
         raise SystemExit(f"{' '.join(command)} exited with {process.returncode}")
-    return Cost(seconds, usage.ru_maxrss / 1024)
+    return Cost(seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def row(work: str, ours: object, against: object, ratio: float, target: float | None) -> None:
