@@ -1,5 +1,6 @@
 """`yogcfg report`."""
 
+import gc
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -40,6 +41,7 @@ def command(
     """
     if str(output) == "-":
         raise InvalidInputError("usage", "-o names a file: the page is not printed")
+    gc.set_threshold(100_000)  # nearly all that is read stays until the page is written
     with terminal.progress("reading") as progress:
         run: Callable[..., ReportWritten]
         if options.is_fleet(shared.repo, under, installed):

@@ -19,7 +19,7 @@ from yogcfg.policy.converging.roles import converge_roles
 from yogcfg.policy.limit_checks import limit_findings
 from yogcfg.policy.policy import Policy
 from yogcfg.policy.policy_file import WITH_GUARDS
-from yogcfg.policy.toolbox import Toolbox
+from yogcfg.policy.toolbox import PinnedDefinitions, Toolbox
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Change, Snapshot
@@ -44,10 +44,15 @@ class Convergence:
         return Plan("converge", self.summary, self.files, self.reasons, self.policy)
 
 
-def plan_convergence(snapshot: Snapshot, policy: Policy) -> Convergence:
-    """The edits that remove a tree's drift, and what is left for a person."""
-    planned = _one_pass(snapshot, policy)
-    if planned.files and (again := _one_pass(snapshot.changed(planned.files), policy)).files:
+def plan_convergence(
+    snapshot: Snapshot, policy: Policy, pins: PinnedDefinitions | None = None
+) -> Convergence:
+    """The edits that remove a tree's drift, and what is left for a person.
+
+    Whoever plans for several trees with the same pins may supply those.
+    """
+    planned, after, pins = _one_pass(snapshot, policy, pins)
+    if planned.files and (again := _one_pass(after, policy, pins)[0]).files:
         raise InvalidInputError(
             "policy-conflict",
             f"the policy {planned.policy} undoes its own edits: {'; '.join(again.reasons)}",
@@ -62,11 +67,14 @@ def paths_read(policy: Policy) -> tuple[str, ...]:
     return tuple(dict.fromkeys((*_ALWAYS_READ, *policy.host.paths, *files)))
 
 
-def _one_pass(snapshot: Snapshot, policy: Policy) -> Convergence:
+def _one_pass(
+    snapshot: Snapshot, policy: Policy, pins: PinnedDefinitions | None
+) -> tuple[Convergence, Snapshot, PinnedDefinitions]:
+    """With the tree that results, and the pins that it went by."""
     draft = Draft(snapshot)
     committed = read_providers(snapshot)
     apply_rules(draft, policy)
-    tools = Toolbox(policy, draft.current)
+    tools = Toolbox(policy, draft.current, pins)
     if committed:
         providers = converge_roles(draft, tools, committed)
         describe_grants(draft, tools, providers, committed)
@@ -78,7 +86,8 @@ def _one_pass(snapshot: Snapshot, policy: Policy) -> Convergence:
         draft.problem("missing-file", "the file is missing", layout.PROVIDERS)
     kinds = list(FindingKind)
     findings = sorted(draft.findings, key=lambda found: kinds.index(found.kind))
-    return Convergence(policy.name, draft.files, tuple(findings), draft.summary, draft.regranted)
+    planned = Convergence(policy.name, draft.files, tuple(findings), draft.summary, draft.regranted)
+    return planned, draft.current, tools.definitions
 
 
 def _check_version(draft: Draft, policy: Policy, providers: Providers) -> None:

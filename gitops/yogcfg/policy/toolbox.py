@@ -5,7 +5,7 @@ For a server of `mcp-servers.yaml` only the pins count, whatever the policy's so
 
 import enum
 import functools
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -68,15 +68,33 @@ def denial_of(policy: Policy, pinned: PinnedTools, role: str, tool: str) -> Deni
     return next(filter(None, (policy.denial(role, name) for name in names)), None)
 
 
+class PinnedDefinitions:
+    """The tools that a tree's pins define. They serve any tree with the same `origin`."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.origin = pins_origin(snapshot)
+        self.pinned = PinnedTools(snapshot)
+        self.tools: dict[str, Tool] = {}
+
+
+def pins_origin(snapshot: Snapshot) -> Hashable:
+    return tuple(map(snapshot.entry_or_link, (layout.SERVERS, layout.PINS, layout.RENAMES)))
+
+
 class Toolbox:
     """One tree under its policy. A limited grant stands for its tool here."""
 
-    def __init__(self, policy: Policy, snapshot: Snapshot) -> None:
+    def __init__(
+        self, policy: Policy, snapshot: Snapshot, definitions: PinnedDefinitions | None = None
+    ) -> None:
+        if definitions is None or definitions.origin != pins_origin(snapshot):
+            definitions = PinnedDefinitions(snapshot)
         self.policy = policy
         self.host = policy.host
         self.snapshot = snapshot
-        self.pinned = PinnedTools(snapshot)
-        self._pins: dict[str, Tool] = {}
+        self.definitions = definitions
+        self.pinned = definitions.pinned
+        self._pins = definitions.tools
 
     def banned(self, role: str, tool: str) -> Banned | None:
         return banned(self.policy, self.pinned, role, tool)

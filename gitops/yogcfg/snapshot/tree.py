@@ -136,7 +136,8 @@ class Snapshot:
         for name in path.split("/") if path else ():
             if found.is_link:
                 return path[:end], found
-            listed = self._folders[path[: end + 1]] = self._children(found)
+            if (listed := self._folders.get(path[: end + 1])) is None:
+                listed = self._folders[path[: end + 1]] = self._children(found)
             if (child := listed.get(name)) is None:
                 return None
             found, end = child, end + 1 + len(name)
@@ -154,7 +155,8 @@ class Snapshot:
         entry = self.reach(folder)
         if entry and entry.is_link:
             raise _not_a_folder(folder, entry)
-        return self._children(entry)
+        listed = self._folders[folder and folder + "/"] = self._children(entry)
+        return listed
 
     def walk(self, folder: str = "") -> Iterator[tuple[str, Entry]]:
         """Everything but folders at or below a path, sorted by name."""

@@ -15,6 +15,7 @@ function link(text, id) {
 
 const [words, urgent, reading, bar] = [byId("words"), byId("urgent"), byId("reading"), all(".bar")[0]];
 const totals = all("header [data-state]");
+const notices = all("section > .notice[data-in]");
 const help = reading.textContent;
 const states = new Map(Object.entries(JSON.parse(byId("data").dataset.states)));
 const sets = byId("data").dataset.sets.split(" ").map((packed) => {
@@ -23,26 +24,42 @@ const sets = byId("data").dataset.sets.split(" ").map((packed) => {
 });
 const unknown = sets[byId("data").dataset.unknown];
 
+const SUMS = "[data-count], [data-if], [data-unless], [data-roles-of]";
+
 // These lists are for a reader without the script. Ours are made on opening, to fit the filter.
 for (const list of all("details [data-who]")) list.replaceChildren();
 
 const sections = new Map(all("section").map((element) => {
   const items = all(".part > details", element).map((element) => ({
-    element,
-    among: sets[element.dataset.in],
-    text: wording(element),
+    ...factOf(element),
     is: element.dataset.is?.split(" ") ?? [],
+    facts: all("[data-in]", element).map(factOf),
+    sums: all(SUMS, element),
   }));
+  for (const item of items) readText(item);
   const parts = Map.groupBy(items, (item) => item.element.parentElement);
   const count = bar.querySelector(`[href="#${element.id}"] span`);
-  return [element.id, { items, parts, count, none: element.querySelector(".none") }];
+  const own = element.dataset.states?.split(" ") ?? []; // the states that an item has by itself
+  return [element.id, { items, parts, count, own, none: element.querySelector(".none") }];
 }));
 
-function wording(element) {
-  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
-  const parts = [];
-  while (walker.nextNode()) parts.push(walker.currentNode.data);
-  return parts.join(" ").toLowerCase();
+function factOf(element) {
+  const { in: set, kind, role, roles, tool } = element.dataset;
+  const forRoles = role === undefined ? roles && JSON.parse(roles) : [role];
+  return { element, among: sets[set], kinds: kind?.split(" ") ?? [], role, roles: forRoles, tool, text: "" };
+}
+
+// Words belong to the fact that they stand in, and so to its workspaces. A sum has none of its own.
+function readText(item) {
+  const owners = new Map([item, ...item.facts].map((each) => [each.element, each]));
+  const walker = document.createTreeWalker(item.element, NodeFilter.SHOW_TEXT);
+  const isPlain = !item.facts.length && !item.sums.length;
+  while (walker.nextNode()) {
+    const { data, parentElement } = walker.currentNode;
+    if (parentElement.hash?.startsWith("#w-")) continue; // a row does not match by its relatives
+    const owner = isPlain ? item : owners.get(parentElement.closest(`[data-in], .hint, ${SUMS}`));
+    if (owner) owner.text += ` ${data.toLowerCase()}`;
+  }
 }
 
 const rows = sections.get("workspaces").items;
@@ -54,22 +71,25 @@ for (const row of rows) {
 }
 const tools = sections.get("grants").items;
 for (const tool of tools) {
-  const { tool: name, aliases } = tool.element.dataset;
-  tool.names = [name, ...(aliases?.split(" ") ?? [])];
-  tool.holders = all("[data-role]", tool.element).map(({ dataset }) => ({
-    role: dataset.role,
-    name: dataset.as ?? name,
-    among: sets[dataset.in],
-  }));
+  const { aliases, server } = tool.element.dataset;
+  tool.names = [tool.tool, ...(aliases?.split(" ") ?? [])];
+  tool.server = server;
+  tool.shortNames = server ? [tool.tool.slice(`mcp__${server}__`.length)] : [];
+  tool.holders = tool.facts.filter(({ kinds }) => kinds.includes("holder"));
 }
 const roles = sections.get("roles").items;
-for (const item of roles) item.role = item.element.dataset.role;
+const servers = sections.get("servers").items;
+for (const item of servers) item.server = item.element.dataset.server;
+const serverNames = [...servers, ...tools].flatMap(({ server }) => server ?? []);
 const everyone = among(rows);
 const rowsWhere = (test) => among(rows.filter(test));
 
 function members(set) {
   return [...set.toString(2)].reverse().flatMap((bit, place) => (bit === "1" ? [rowAt[place]] : []));
 }
+
+const size = (set) => set.toString(2).replaceAll("0", "").length;
+const brief = (set) => (size(set) === 1 ? members(set)[0].name : counted(size(set), "workspace"));
 
 // Reading the filter
 
@@ -83,18 +103,28 @@ function named(pattern, names) {
   return new Set(found.length ? found : names.filter((name) => loose.test(name)));
 }
 
+// By a whole name if one fits as it is typed, and else also by the name that a server gives it.
 function toolsNamed(pattern) {
-  const names = named(pattern, tools.flatMap((tool) => tool.names));
-  return tools.filter((tool) => tool.names.some((name) => names.has(name)));
+  const by = (key) => {
+    const names = named(pattern, tools.flatMap((tool) => tool[key]));
+    return tools.filter((tool) => tool[key].some((name) => names.has(name)));
+  };
+  const isWhole = tools.some((tool) => tool.names.includes(pattern));
+  return isWhole ? by("names") : [...new Set([...by("names"), ...by("shortNames")])];
 }
 
 // What a word without a prefix stands for. Quotes make it text.
 function kindOf(word) {
+  const names = rows.map((row) => row.name);
+  const isGlob = /[*?]/.test(word);
   if (states.has(word.toLowerCase())) return "state";
   if (tools.some((tool) => tool.names.includes(word))) return "tool";
-  if (rows.some((row) => row.name === word)) return "text";
+  if (names.includes(word)) return "name";
+  if (!isGlob && named(word, serverNames).size) return "server";
   if (toolsNamed(word).length) return "tool";
-  return /[*?]/.test(word) && named(word, rows.map((row) => row.name)).size ? "workspace" : "text";
+  if (roles.some(({ role }) => role === word)) return "role";
+  if (isGlob && named(word, names).size) return "workspace";
+  return names.some((name) => name.toLowerCase().includes(word.toLowerCase())) ? "name" : "text";
 }
 
 function parse(typed) {
@@ -102,72 +132,92 @@ function parse(typed) {
     const phrase = escaped(textContent.replace(/^\S+ (with )?/, ""));
     typed = typed.replace(new RegExp(`(?<!\\S)(?:[\\d,]+ )?(?:with )?${phrase}(?!\\S)`, "i"), dataset.state);
   }
-  const query = { states: [], texts: [], tools: null, roles: null, names: null };
+  const query = { states: [], texts: [], inNames: [], tools: null, servers: null, roles: null, names: null };
   const add = (kind, found) => (query[kind] = new Set([...(query[kind] ?? []), ...found]));
-  for (const [, prefix, quoted, bare] of typed.matchAll(/(?:(tool|role|workspace):)?(?:"([^"]*)"?|(\S+))/g)) {
+  for (const [, prefix, quoted, bare] of typed.matchAll(/(?:(tool|server|role|workspace):)?(?:"([^"]*)"?|(\S+))/g)) {
     const word = quoted ?? bare;
     const kind = prefix ?? (bare ? kindOf(word) : "text");
     if (kind === "role") add("roles", named(word, roles.map((item) => item.role)));
     else if (kind === "workspace") add("names", named(word, rows.map((row) => row.name)));
     else if (kind === "state") query.states.push(states.get(word.toLowerCase()));
     else if (kind === "tool") add("tools", toolsNamed(word));
-    else if (word) query.texts.push(word.toLowerCase());
+    else if (kind === "name") query.inNames.push(word);
+    else if (kind === "server") {
+      const found = named(word, serverNames);
+      add("servers", found);
+      add("tools", tools.filter(({ server }) => found.has(server)));
+    } else if (word) query.texts.push(word.toLowerCase());
   }
   return query;
 }
 
 // Choosing what stays
 
-function select(query) {
-  let scope = everyone;
-  for (const state of query.states) scope &= rowsWhere((row) => row.is.includes(state));
-  if (urgent.checked) scope &= rowsWhere((row) => row.is.includes("attention"));
-  if (query.names) scope &= rowsWhere((row) => query.names.has(row.name));
-  const texts = query.texts.map((word) => ({
-    word,
-    inName: rowsWhere((row) => row.name.toLowerCase().includes(word)),
-  }));
+const nameHas = (word) => rowsWhere((row) => row.name.toLowerCase().includes(word.toLowerCase()));
+const inStates = (words) => words.reduce((left, word) => left & rowsWhere((row) => row.is.includes(word)), everyone);
 
-  // A word that is not in an item's text has to be in the name of one of its workspaces.
-  const within = (item) =>
-    texts.reduce((left, { word, inName }) => (item.text.includes(word) ? left : left & inName), scope);
-  const fits = (item, set = item.among) => within(item) === everyone || (set & within(item)) !== 0n;
-  const hasRole = ({ role }) => !query.roles || query.roles.has(role);
-  const grants = query.tools ? [...query.tools].flatMap((tool) => tool.holders) : roles;
-  const granting = Map.groupBy(grants.filter(hasRole), ({ role }) => role);
+// The workspaces for which an item says a word. What it says of itself holds for `whole`.
+const saying = (item, word, whole) =>
+  item.text.includes(word) ? whole : among(item.facts.filter(({ text }) => text.includes(word)));
+
+function select(query) {
+  let chosen = query.inNames.reduce((left, word) => left & nameHas(word), everyone);
+  if (urgent.checked) chosen &= inStates(["attention"]);
+  if (query.names) chosen &= rowsWhere((row) => query.names.has(row.name));
+  const scope = chosen & inStates(query.states);
+  const texts = query.texts.map((word) => ({ word, inName: nameHas(word) }));
+
+  const toolNames = query.tools && new Set([...query.tools].map(({ tool }) => tool));
+  const hasRole = ({ roles }) => !query.roles || !roles || roles.some((role) => query.roles.has(role));
+  const admits = (fact) => hasRole(fact) && (!toolNames || fact.tool === undefined || toolNames.has(fact.tool));
+  const grants = (query.tools ? [...query.tools].flatMap((tool) => tool.holders) : roles).filter(hasRole);
   const asksForGrants = query.tools || query.roles;
 
-  let matched = asksForGrants ? scope & among(grants.filter(hasRole)) : scope;
+  let matched = asksForGrants ? scope & among(grants) : scope;
   for (const { word, inName } of texts) {
-    matched &= inName | among(sections.get("drift").items.filter(({ text }) => text.includes(word)));
+    let found = inName;
+    for (const { items } of sections.values()) {
+      for (const item of items) found |= saying(item, word, item.holders ? among(item.holders) : item.among);
+    }
+    matched &= found;
   }
 
   const spelt = [...(query.tools ?? [])].flatMap((tool) => tool.names).map(escaped);
   const mention = new RegExp(`(?<![\\w-])(?:${spelt.join("|") || "(?!)"})(?![\\w-])`, "i");
+  const isOfTools = (item) =>
+    query.servers?.has(item.server) || mention.test(item.text) || item.facts.some(({ tool }) => toolNames.has(tool));
 
-  function kept({ items }) {
-    if (items === tools) {
-      return [...(query.tools ?? tools)].filter((tool) => {
-        const holders = tool.holders.filter(hasRole);
-        return (holders.length || !query.roles) && fits(tool, among(holders));
-      });
+  // The items of a section that stay, each with the workspaces that it is to speak of.
+  function kept({ items, own }) {
+    // An item may have a state that its workspace lacks, as an earlier handoff that is stale does.
+    const [its, theirs] = [true, false].map((is) => query.states.filter((state) => own.includes(state) === is));
+    const start = its.length ? chosen & inStates(theirs) : scope;
+    const within = (item) => texts.reduce((left, { word, inName }) => left & (inName | saying(item, word, everyone)), start);
+    const holding = new Map([...Map.groupBy(grants, ({ role }) => role)].map(([role, lines]) => [role, among(lines)]));
+
+    function stays(item, wanted) {
+      if (items === roles) return item.among & (holding.get(item.role) ?? 0n) & wanted;
+      if (items === tools) {
+        if (query.tools) return query.tools.has(item) && (wanted & (query.tools.size > 1 ? item.among : everyone));
+        if (query.roles || !texts.length) {
+          const holders = item.holders.filter(hasRole);
+          return among(holders) & wanted || (wanted === everyone && !query.roles);
+        }
+      } else if (!its.every((state) => item.is.includes(state)) || !hasRole(item) || (query.tools && !isOfTools(item))) {
+        return false;
+      }
+      return wanted === everyone || item.among & wanted;
     }
-    if (items === roles) {
-      const holding = new Map([...granting].map(([role, lines]) => [role, among(lines)]));
-      return roles.filter((item) => item.among & (holding.get(item.role) ?? 0n) & within(item));
-    }
-    // Of a stale workspace's handoffs, for example, only the stale ones.
-    const own = query.states.filter((state) => items.some((item) => item.is.includes(state)));
-    return items.filter((item) =>
-      own.every((state) => item.is.includes(state)) && (!query.tools || mention.test(item.text)) && fits(item));
+    return new Map(items.map((item) => [item, within(item)]).filter((pair) => stays(...pair)));
   }
 
+  const namesOne = query.names || query.inNames.length || texts.length;
   return {
-    query, matched, within, hasRole, kept,
+    query, scope, matched, admits, kept,
     // Whoever asks about a grant must also see the workspaces that may have it unseen.
     doubtful: asksForGrants ? unknown & scope : 0n,
     // Whoever looks for a workspace by name also sees its children.
-    sought: query.names || texts.length ? texts.reduce((left, { inName }) => left & inName, matched) : 0n,
+    sought: namesOne ? texts.reduce((left, { inName }) => left & inName, matched) : 0n,
   };
 }
 
@@ -180,13 +230,17 @@ function filter() {
   const target = byId(location.hash.slice(1))?.closest(".part > details");
   for (const section of sections.values()) {
     const { items, parts, count, none } = section;
-    const kept = items === rows ? members(selection.matched) : selection.kept(section);
-    const shown = items === rows ? withRelatives(kept, target) : new Set(kept);
+    const kept = items === rows ? new Map(members(selection.matched).map((row) => [row, everyone])) : selection.kept(section);
+    const shown = items === rows ? withRelatives([...kept.keys()], target) : kept;
+    section.kept = kept;
+    // An item that is there only because a link leads to it is shown whole.
+    for (const item of items) item.wanted = kept.get(item);
     for (const [part, own] of parts) showPart(part, own, (item) => shown.has(item) || item.element === target);
     const total = items.length.toLocaleString("en");
-    count.textContent = kept.length < items.length ? `${kept.length.toLocaleString("en")} of ${total}` : total;
+    count.textContent = kept.size < items.length ? `${kept.size.toLocaleString("en")} of ${total}` : total;
     none?.toggleAttribute("hidden", shown.size > 0 || !items.length);
   }
+  for (const notice of notices) notice.hidden = !(sets[notice.dataset.in] & selection.scope);
   const asked = [...(selection.query.tools ?? [])];
   if (asked.length <= 3) for (const tool of asked) tool.element.open = true;
   document.documentElement.classList.toggle("filtered", Boolean(words.value || urgent.checked));
@@ -199,7 +253,44 @@ function showPart(part, items, stays) {
   if (!left.length) return;
   part.style.containIntrinsicBlockSize = `auto ${2 * left.length}rem`; // until it is drawn
   for (const item of items) item.element.toggleAttribute("hidden", !stays(item));
-  for (const item of left) if (item.element.open) listWorkspaces(item);
+  for (const item of left) {
+    sumUp(item);
+    if (item.element.open) listWorkspaces(item);
+  }
+}
+
+// Hides the facts that the filter excludes, and has each count and tag speak of the rest.
+function sumUp(item) {
+  if (!item.facts.length && !item.sums.length) return;
+  const wanted = item.wanted ?? everyone;
+  const admits = item.wanted === undefined ? () => true : selection.admits;
+  item.left = item.among & wanted;
+  for (const fact of item.facts) {
+    fact.left = admits(fact) ? fact.among & wanted : 0n;
+    fact.element.toggleAttribute("hidden", !fact.left && !(admits(fact) && wanted === everyone));
+  }
+  item.owners ??= item.sums.map(({ parentElement }) => {
+    const element = parentElement.closest("[data-in]");
+    const owner = [item, ...item.facts].find((each) => each.element === element);
+    return { owner, facts: item.facts.filter((fact) => element.contains(fact.element)) };
+  });
+  item.sums.forEach((sum, index) => {
+    const { owner, facts } = item.owners[index];
+    const of = (kind) => facts.filter((fact) => fact.left && fact.kinds.includes(kind));
+    const { count, rolesOf, if: needs, unless, least = 1 } = sum.dataset;
+    if (count !== undefined) {
+      write(sum, brief(count ? of(count).reduce((set, { left }) => set | left, 0n) : owner.left));
+    } else if (rolesOf) {
+      write(sum, [...new Set(of(rolesOf).map(({ role }) => role))].join(", "));
+    } else {
+      const [needed, barred] = [needs, unless].map((kinds) => (kinds ? kinds.split(" ").map(of) : []));
+      sum.toggleAttribute("hidden", needed.some(({ length }) => length < least) || barred.some(({ length }) => length));
+    }
+  });
+}
+
+function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
 }
 
 // The rows that match, and in grey those that the tree needs in order to stay true.
@@ -217,27 +308,31 @@ function withRelatives(matching, target) {
 
 function explain(asked) {
   if (!words.value.trim() && !urgent.checked) return reading.replaceChildren(help);
-  const [matching, doubtful] = [selection.matched, selection.doubtful].map((set) => members(set).length);
-  reading.replaceChildren(counted(matching, "workspace"));
-  if (doubtful) reading.append(`, and perhaps ${doubtful} unreadable,`);
-  if (selection.query.tools) {
-    const which = asked.length === 1 ? `the tool ${asked[0].names[0]}` : `any of ${counted(asked.length, "tool")}`;
+  const { query, matched, doubtful } = selection;
+  reading.replaceChildren(counted(size(matched), "workspace"));
+  if (doubtful) reading.append(`, and perhaps ${size(doubtful)} unreadable,`);
+  if (query.tools) {
+    const which = asked.length === 1 ? `the tool ${asked[0].tool}` : `any of ${counted(asked.length, "tool")}`;
     reading.append(" with ", link(which, "grants"));
+    if (query.servers?.size === 1) reading.append(" of ", link(`the server ${[...query.servers][0]}`, "servers"));
   } else {
-    reading.append(matching === 1 ? " matches" : " match");
+    reading.append(size(matched) === 1 ? " matches" : " match");
   }
+  if (query.states.includes("stale")) {
+    const holding = [...sections.get("handoffs").kept].reduce((set, [item, wanted]) => set | (item.among & wanted), 0n);
+    const others = size(holding & ~inStates(["stale"]));
+    if (others) reading.append(", and ", link(`${others.toLocaleString("en")} more with an earlier handoff that is stale`, "handoffs"));
+  }
+  if (query.inNames.length) reading.append(", by name. Quotes search all text");
 }
 
 function listWorkspaces(item) {
-  const wanted = selection.within(item);
-  for (const line of all("[data-role]", item.element)) {
-    line.hidden = !selection.hasRole(line.dataset) || !(sets[line.dataset.in] & wanted);
-  }
+  const wanted = item.wanted ?? everyone;
   for (const list of all("[data-who]", item.element)) {
     const set = sets[list.dataset.who];
     if (list.listed === (set & wanted)) continue;
     list.listed = set & wanted;
-    const others = members(set & ~wanted).length;
+    const others = size(set & ~wanted);
     list.replaceChildren(...members(set & wanted).flatMap((row) => [link(row.name, row.element.id), " "]));
     if (others || !set) list.append(set ? `(the filter hides ${others.toLocaleString("en")})` : "none");
   }
@@ -248,11 +343,14 @@ function bodyOf(element) {
   const body = element.querySelector(".body");
   if (body?.classList.contains("unlisted")) {
     const { role, in: set } = element.dataset;
-    const held = tools.flatMap((tool) => tool.holders).filter((each) => each.role === role && each.among & sets[set]);
-    body.textContent = held.map(({ name }) => name).sort().join(", ");
+    const held = tools.flatMap(({ tool, holders }) =>
+      holders.filter((each) => each.role === role && each.among & sets[set]).map(({ element }) => element.dataset.as ?? tool));
+    body.textContent = held.sort().join(", ");
   }
   return body;
 }
+
+const only = (row) => `workspace:"${row.name.replaceAll('"', "?")}"`;
 
 function fillIn(item) {
   listWorkspaces(item);
@@ -266,21 +364,23 @@ function fillIn(item) {
   more.append(link("Link to this", item.element.id));
   for (const id of item.name ? ["grants", "servers", "handoffs", "claims"] : []) {
     if (!sections.get(id).items.some((other) => other.among & item.among)) continue;
-    const only = more.appendChild(link(`Its ${id}`, id));
-    only.addEventListener("click", () => setFilter(`workspace:"${item.name.replaceAll('"', "?")}"`));
+    filtersOnClick(more.appendChild(link(`Its ${id}`, id)), () => only(item), id);
+  }
+  for (const claims of item.name ? all("a[data-state]", item.element) : []) {
+    filtersOnClick(claims, () => `${only(item)} ${claims.dataset.state}`, "claims");
   }
   item.element.append(more);
 }
 
 // The address holds the filter, so that a reload or a link brings it back
 
-function remember() {
+function remember(section = "") {
   const address = new URL(location);
   for (const [name, value] of [["q", words.value], ["attention", urgent.checked ? "1" : ""]]) {
     if (value) address.searchParams.set(name, value);
     else address.searchParams.delete(name);
   }
-  address.hash = "";
+  address.hash = section;
   history.replaceState(null, "", address);
 }
 
@@ -294,11 +394,16 @@ function recall() {
   return target;
 }
 
-function setFilter(text) {
-  history.pushState(null, "", location); // so that Back undoes it
-  [words.value, urgent.checked] = [text, false];
-  remember();
-  filter();
+// The filter and the place change in one step of the history, so that one Back undoes both.
+function filtersOnClick(anchor, text, section) {
+  anchor.addEventListener("click", (event) => {
+    event.preventDefault();
+    history.pushState(null, "", location);
+    [words.value, urgent.checked] = [text(), false];
+    remember(section);
+    filter();
+    if (section) byId(section).scrollIntoView();
+  });
 }
 
 // What was being read stays where it is. If it goes, its section starts there.
@@ -317,12 +422,7 @@ function filterInPlace() {
 for (const { items } of sections.values()) {
   for (const item of items) item.element.addEventListener("toggle", () => item.element.open && fillIn(item));
 }
-for (const total of totals) {
-  total.addEventListener("click", (event) => {
-    event.preventDefault();
-    setFilter(words.value === total.dataset.state ? "" : total.dataset.state);
-  });
-}
+for (const total of totals) filtersOnClick(total, () => (words.value === total.dataset.state ? "" : total.dataset.state));
 words.addEventListener("input", filterInPlace);
 urgent.addEventListener("input", filterInPlace);
 addEventListener("popstate", recall);

@@ -55,11 +55,12 @@ def tree(page):
 
 def holders(page):
     """Each workspace, role and tool that the open entries of Grants list."""
-    lines = page.locator("#grants .part > details[open]:visible [data-role]:not([hidden])")
+    lines = page.locator("#grants .part > details[open]:visible [data-kind~=holder]:not([hidden])")
     found = set()
     for workspace, role, tool in lines.evaluate_all(_HOLDERS):
+        role, _, limits = role.partition(" limited to ")
         role, _, alias = role.partition(" as ")
-        found.add((workspace, role, alias or tool))
+        found.add((workspace, role, (alias or tool) + limits))
     return found
 
 

@@ -163,10 +163,11 @@ def test_a_prefix_or_quotes_settle_a_word_with_two_meanings(repo, show):
         "bash": ["default", "Clients", "stale"],
         "Clients": ["Clients"],  # and not the tool in lower case
         "st*": ["stale"],
-        '"bash"': ["bash"],
+        '"bash"': ["default", "Clients", "bash", "stale"],  # in a name, or in a role's tools
         "workspace:bash": ["bash"],
         "stale": [],
         '"stale"': ["stale"],
+        "lient": ["Clients"],
         "tool:bas": [],
         "tool:(": [],
         "role:nobody": [],

@@ -100,11 +100,11 @@ def test_every_tool_agrees_with_who(fleet, page):
 
 def test_a_row_tells_its_tools_by_how_they_differ_from_the_usual(fleet, page):
     roles = opened(row(page, "billing")).locator(".tools")
-    assert roles.first.inner_text() == "The usual 33 tools, with deploy, without MultiEdit"
+    assert roles.first.inner_text() == "The usual 32 tools, with deploy"
     roles.first.get_by_role("link").click()
     usual = settled(page).inner_text(":target .tools").split(", ")
     granted = {tool for name, role, tool in who(fleet, "*") if (name, role) == ("billing", "main")}
-    assert {*usual, "deploy"} - {"MultiEdit"} == granted
+    assert {*usual, "deploy"} == granted
 
 
 def test_every_drifting_row_opens_on_the_reasons_and_diff_of_drift(fleet, page):
@@ -262,12 +262,12 @@ def test_it_names_its_repository_policy_servers_pins_and_denials(fleet, page):
     listed = fleet.ask("server", "list")["servers"][1]
     server = opened(item(page, "servers", listed["name"]))
     assert " ".join([listed["command"], *listed["args"]]) in server.inner_text()
-    assert server.locator("p.who a").all_inner_texts() == [t["grant"] for t in listed["tools"]]
+    assert server.locator(".pinned dt a").all_inner_texts() == [t["grant"] for t in listed["tools"]]
 
     pins = item(type_in(page, "mcp__github__get_issue"), "grants", "mcp__github__get_issue")
     assert pins.locator(".pin summary").all_inner_texts() == [
-        "Pinned in 149 workspaces: Does get_issue.",
-        "Pinned in search: Reads an issue and its labels.",
+        "Pinned read-only in 149 workspaces: Does get_issue.",
+        "Pinned read-only in search: Reads an issue and its labels.",
     ]
     denial = opened(
         type_in(page, "mcp__warehouse__write_table").locator("#denials .part > details")
@@ -275,7 +275,7 @@ def test_it_names_its_repository_policy_servers_pins_and_denials(fleet, page):
     assert "for reviewer, except in shipping" in denial.inner_text()
     findings = {each["name"]: each["findings"] for each in fleet.ask("drift")["workspaces"]}
     denied = {name for name, found in findings.items() if "Reviewers only read" in str(found)}
-    assert set(denial.locator("dt:text('Still held in') + dd a").all_inner_texts()) == denied
+    assert set(denial.locator("dt:text('Still held') + dd a").all_inner_texts()) == denied
 
 
 def test_a_link_opens_its_item_even_where_the_filter_hides_it(fleet, show):

@@ -73,15 +73,16 @@ def to_resume(
 ) -> Chosen | None:
     """The agent's newest. Without one: the workspace's own newest, else the newest it holds."""
     newest = _newest_work(snapshot, newest_first(snapshot, project_id))
-    own = _newest_work(snapshot, newest_first(snapshot, project_id, agent=agent, owner=workspace))
-    if own and newest and agent is None and own != newest and _is_amendment(snapshot, own):
+    owned = newest_first(snapshot, project_id, agent=agent, owner=workspace)
+    own = _newest_work(snapshot, owned, newest)
+    if own and newest and agent is None and own.filed != newest.filed and own.is_amendment:
         own = None
     chosen = own or (newest if agent is None else None)
     if chosen is None or newest is None:
         return None
-    stored = read(snapshot, chosen.path)
+    stored = chosen.stored or read(snapshot, chosen.filed.path)
     inherited = own is None if agent is None else stored.handoff.workspace not in (None, workspace)
-    return Chosen(stored, inherited, None if newest.id == chosen.id else newest.id)
+    return Chosen(stored, inherited, None if newest.filed.id == stored.id else newest.filed.id)
 
 
 def is_withdrawn(snapshot: Snapshot, stored: Stored, note: Note) -> bool:
@@ -174,21 +175,33 @@ def handoffs_bound_to(snapshot: Snapshot, project: Project, path: str) -> list[s
     return [id for id, each in handoffs if path in map(project.present_name, each.source_paths)]
 
 
-def _newest_work(snapshot: Snapshot, line: Iterator[Filed]) -> Filed | None:
+class _Opened(NamedTuple):
+    filed: Filed
+    stored: Stored | None  # None if it is damaged, which whoever goes on to use it reports
+
+    @property
+    def is_amendment(self) -> bool:
+        return self.stored is not None and self.stored.handoff.is_amendment
+
+
+def _newest_work(
+    snapshot: Snapshot, line: Iterator[Filed], known: _Opened | None = None
+) -> _Opened | None:
     """The newest that is more than an amendment, else the newest."""
     newest = None
     for filed in line:
-        if not _is_amendment(snapshot, filed):
-            return filed
-        newest = newest or filed
+        opened = known if known and known.filed == filed else _opened(snapshot, filed)
+        if not opened.is_amendment:
+            return opened
+        newest = newest or opened
     return newest
 
 
-def _is_amendment(snapshot: Snapshot, filed: Filed) -> bool:
+def _opened(snapshot: Snapshot, filed: Filed) -> _Opened:
     try:
-        return read(snapshot, filed.path).handoff.is_amendment
+        return _Opened(filed, read(snapshot, filed.path))
     except YogcfgError:
-        return False  # whoever goes on to use it reports the damage
+        return _Opened(filed, None)
 
 
 def _folders(snapshot: Snapshot, project_id: str | None) -> list[str]:

@@ -165,15 +165,20 @@ def serve(
         path = item.sources[0].path if item.sources else excerpt.path
         return ServedRef(*_head(item), path, *_unless(item, excerpt.text))
 
+    decisions, findings, steps = map(
+        notes, (handoff.decisions, handoff.findings, handoff.next_steps)
+    )
+    facts = tuple(serve_fact(fact, handoff.project, project, claims) for fact in handoff.facts)
+    refs = tuple(map(ref, handoff.refs))
     return ServedLedger(
-        **vars(summarise(stored, project, claims=claims)),
+        **vars(_summary(stored, [*decisions, *findings, *facts, *steps, *refs], whole=False)),
         config_commit=handoff.config_commit,
         tools_digest=handoff.tools_digest,
-        decisions=notes(handoff.decisions),
-        findings=notes(handoff.findings),
-        facts=tuple(serve_fact(fact, handoff.project, project, claims) for fact in handoff.facts),
-        next_steps=notes(handoff.next_steps),
-        refs=tuple(map(ref, handoff.refs)),
+        decisions=decisions,
+        findings=findings,
+        facts=facts,
+        next_steps=steps,
+        refs=refs,
         tool_calls=handoff.tool_calls,
         snapshot=handoff.snapshot,
         evidence_keys=handoff.evidence_keys,
@@ -233,9 +238,12 @@ def serve_fact(
 def summarise(
     stored: Stored, project: Project | None, *, strict: bool = False, claims: Claims | None = None
 ) -> HandoffSummary:
-    id, handoff = stored
-    items = _items(stored, project, claims)
     whole = bool(strict and objection(stored, project, claims))
+    return _summary(stored, _items(stored, project, claims), whole=whole)
+
+
+def _summary(stored: Stored, items: list[ServedItem], *, whole: bool) -> HandoffSummary:
+    id, handoff = stored
     return HandoffSummary(
         id=id,
         project=handoff.project,

@@ -11,6 +11,7 @@ from yogcfg.grants.globs import is_glob, nearly_matches
 from yogcfg.lineage.held_agents import Holds
 from yogcfg.policy.convergence import Convergence, paths_read, plan_convergence
 from yogcfg.policy.results import WorkspaceDrift
+from yogcfg.policy.toolbox import PinnedDefinitions
 from yogcfg.policy.unmatched import unmatched_notes
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
@@ -33,12 +34,14 @@ class Checker:
         self._planned: dict[object, Convergence] = {}
         self._absent: dict[str, bool] = {}
 
-    def plan(self, name: str, snapshot: Snapshot) -> Convergence:
+    def plan(
+        self, name: str, snapshot: Snapshot, pins: PinnedDefinitions | None = None
+    ) -> Convergence:
         policy = policy_in_force(self.context, name, snapshot)
         key = (policy, *map(snapshot.entry_or_link, paths_read(policy)))
         if key not in self._planned:
             try:
-                self._planned[key] = plan_convergence(snapshot, policy)
+                self._planned[key] = plan_convergence(snapshot, policy, pins)
             except (InvalidInputError, RefusedError) as error:
                 if error.path and not error.hint:
                     error.hint = "fix it: " + suggest(
@@ -47,9 +50,16 @@ class Checker:
                 raise
         return self._planned[key]
 
-    def row(self, kind: type[Row], name: str, snapshot: Snapshot, tip: Tip | None = None) -> Row:
+    def row(
+        self,
+        kind: type[Row],
+        name: str,
+        snapshot: Snapshot,
+        tip: Tip | None = None,
+        pins: PinnedDefinitions | None = None,
+    ) -> Row:
         """The report on `snapshot` as the content of `name`, with what concerns only a `tip`."""
-        planned = self.plan(name, snapshot)
+        planned = self.plan(name, snapshot, pins)
         findings = [*planned.findings, *(self._branch_findings(tip, snapshot) if tip else ())]
         findings += self._misspellings(name, snapshot)
         if name == layout.DEFAULT:

@@ -1,21 +1,24 @@
 """Compare workspaces with their policy. Nothing is written."""
 
+import contextlib
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from yogcfg.base.arguments import StrPath
-from yogcfg.base.suggestions import suggest
+from yogcfg.base.suggestions import addressing, as_argument, suggest
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.findings import Finding
 from yogcfg.lineage.record import shared_record
 from yogcfg.policy.commands.checker import Checker
 from yogcfg.policy.results import DriftReport, WorkspaceDrift, overall
+from yogcfg.policy.toolbox import PinnedDefinitions, pins_origin
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import history, worktrees
 from yogcfg.store.names import exact_name
+from yogcfg.store.workspaces import Tip
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Fleet, Progress
 from yogcfg.workspace.policies import host_in_force, require_policy
@@ -116,13 +119,46 @@ def report_of(rows: Iterable[WorkspaceDrift]) -> DriftReport:
     return DriftReport(*overall(rows), rows)
 
 
+def check_tips(
+    checker: Checker, names: Sequence[str]
+) -> Iterator[tuple[str, WorkspaceDrift, Snapshot | None]]:
+    """Each name with its row and its tree, in any order.
+
+    Those with the same servers and pins are checked together, on one reading of them.
+    """
+    groups: dict[Hashable, list[tuple[str, Tip, Snapshot]]] = {}
+    for name in names:
+        try:
+            tip = checker.branches.tip(name)
+            snapshot = checker.store.snapshot(tip.commit)
+            groups.setdefault(pins_origin(snapshot), []).append((name, tip, snapshot))
+        except YogcfgError:
+            yield name, check_tip(checker, name), None
+    for group in groups.values():
+        pins = None
+        with contextlib.suppress(YogcfgError):  # each row reports that
+            pins = PinnedDefinitions(group[0][2])
+        for name, tip, snapshot in group:
+            yield name, _checked(checker, name, snapshot, tip, pins), snapshot
+
+
 def check_tip(checker: Checker, name: str) -> WorkspaceDrift:
     tip = None
     try:
         tip = checker.branches.tip(name)
-        return checker.row(WorkspaceDrift, name, checker.store.snapshot(tip.commit), tip)
+        return _checked(checker, name, checker.store.snapshot(tip.commit), tip)
     except YogcfgError as error:
         return WorkspaceDrift.failed(name, checker.store.root, tip.commit if tip else None, error)
+
+
+def _checked(
+    checker: Checker, name: str, snapshot: Snapshot, tip: Tip, pins: PinnedDefinitions | None = None
+) -> WorkspaceDrift:
+    try:
+        with addressing(workspace=as_argument(name)):  # so that a hint fixes this one
+            return checker.row(WorkspaceDrift, name, snapshot, tip, pins)
+    except YogcfgError as error:
+        return WorkspaceDrift.failed(name, checker.store.root, tip.commit, error)
 
 
 def check_tree(checker: Checker, name: str, snapshot: Snapshot) -> WorkspaceDrift:

@@ -165,9 +165,12 @@ def _check_near_misses(draft: Draft, tools: Toolbox, providers: Providers) -> No
     policy = tools.policy
     entries = [("denies", each.tools, each.covers) for each in policy.denials]
     for does, globs, covers in (*entries, ("retires", policy.retired, bool)):
+        if not globs.patterns:
+            continue
         granted = (names for role, names in providers.grants.items() if covers(role))
         in_grant = {tool for names in granted for tool in names if tool not in globs}
-        for name in sorted(globs.patterns - tools.names - {*tools.host.retired}):
+        unknown = globs.patterns - {*tools.host.retired}
+        for name in sorted(unknown and unknown - tools.names):
             if near := min((tool for tool in in_grant if nearly_matches(name, tool)), default=None):
                 message = f"the policy {does} {name}, which does not match {near}; is it misspelt?"
                 draft.note("no-effect", message, _FILE)

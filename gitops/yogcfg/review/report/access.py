@@ -1,28 +1,22 @@
-"""What the workspaces may call: their grants, servers and pins, and what the policy denies."""
+"""What the workspaces may call: their grants and pins, and what the policy denies."""
 
-import json
-import shlex
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from yogcfg.base.masking import Mask
-from yogcfg.base.suggestions import suggest
-from yogcfg.errors import YogcfgError
-from yogcfg.grants.changes import readable_grants
+from yogcfg.calls.limits import tool_of
+from yogcfg.grants.findings import FindingKind
 from yogcfg.grants.globs import Globs
 from yogcfg.hosts.interface import Host
 from yogcfg.policy.policy import Denial, Policy
+from yogcfg.policy.results import WorkspaceDrift
+from yogcfg.review.report.servers import Pin, Servers
 from yogcfg.review.report.sharing import Shared, union
 from yogcfg.review.status.shared_claims import Among
 from yogcfg.review.status.status import Statuses
-from yogcfg.servers.credentials import literal_secrets
-from yogcfg.servers.entries import Command, Server, read_servers
-from yogcfg.servers.invisible import visible
-from yogcfg.servers.names import grant_name
-from yogcfg.servers.pins import Definition, Pins, is_read_only, pin_folder
-from yogcfg.snapshot.tree import Entry, Snapshot
+from yogcfg.servers.names import server_of
+from yogcfg.servers.pins import PinnedTools
+from yogcfg.snapshot import layout
 from yogcfg.workspace.policies import pinned_policy
 
 _LONG_GRANT = 12
@@ -46,26 +40,6 @@ class Departure(NamedTuple):
         return " ".join([*(f"+{n}" for n in self.added), *(f"-{n}" for n in self.removed)])
 
 
-class Pin(NamedTuple):
-    description: str
-    rest: str  # the other fields, as JSON
-    read_only: bool
-
-
-class PinnedServer(NamedTuple):
-    """One version of a server. Each tool comes with its name in a grant."""
-
-    name: str
-    instructions: str
-    tools: tuple[tuple[str, Pin], ...]
-    colliding: tuple[str, ...]
-
-
-class Launch(NamedTuple):
-    start: str
-    settings: tuple[str, ...]
-
-
 class Refusal(NamedTuple):
     """A denial of the policy, as it was written."""
 
@@ -87,15 +61,35 @@ class Rules(NamedTuple):
     host: str
 
 
+class Holder(NamedTuple):
+    """`entry` is as the grant has it: perhaps an alias, and perhaps with limits."""
+
+    role: str
+    entry: str
+
+    @property
+    def name(self) -> str:
+        return tool_of(self.entry)
+
+    @property
+    def limits(self) -> str:
+        """With their brackets, and also if they are malformed."""
+        return self.entry.removeprefix(self.name)
+
+
 @dataclass
 class ToolAccess:
-    """`holders` are by role and by the name in the grant, which may be an alias."""
-
     name: str
     aliases: set[str] = field(default_factory=set)
-    holders: Shared[tuple[str, str]] = field(default_factory=Shared)
+    holders: Shared[Holder] = field(default_factory=Shared)
     pins: Shared[Pin] = field(default_factory=Shared)
-    refusals: Shared[Refusal] = field(default_factory=Shared)  # with those that hold it anyway
+    refusals: Shared[Refusal] = field(default_factory=Shared)  # with the workspaces that it binds
+    calls_denied: set[Refusal] = field(default_factory=set)  # those that leave it granted
+    violations: Shared[tuple[Refusal, Holder]] = field(default_factory=Shared)
+
+    @property
+    def server(self) -> str:
+        return server_of(self.name) or ""
 
     @property
     def granted_in(self) -> Among:
@@ -106,8 +100,23 @@ class ToolAccess:
         return self.granted_in | union(self.pins.values())
 
     @property
-    def command(self) -> str:
-        return suggest("who", *(["--"] if self.name.startswith("-") else []), self.name)
+    def kinds(self) -> set[str]:
+        """The kinds of fact that its summary sums up."""
+        return {
+            *("limited" if holder.limits else "unlimited" for holder in self.holders),
+            *("reads" if pin.read_only else "writes" for pin in self.pins),
+            *(self.kind_of(refusal) for refusal, among in self.refusals.items() if among),
+            *(["violation"] if self.violations else []),
+        }
+
+    def kind_of(self, refusal: Refusal) -> str:
+        if refusal in self.calls_denied:
+            return "denied-calls"
+        return "denied-some" if refusal.is_partial else "denied"
+
+    def holders_among(self, workspaces: Among) -> list[tuple[Holder, Among]]:
+        found = ((holder, among & workspaces) for holder, among in self.holders.items())
+        return sorted((holder, among) for holder, among in found if among)
 
 
 class Access:
@@ -116,50 +125,39 @@ class Access:
     def __init__(self) -> None:
         self.grants = Shared[Grant]()
         self.tools: dict[str, ToolAccess] = {}
-        self.servers: dict[PinnedServer, Shared[Launch]] = defaultdict(Shared)
+        self.servers = Servers()
         self.policies = Shared[Rules]()
         self.refusals = Shared[Refusal]()
         self.unknown: Among = 0
+        self._settled: Among = 0  # the workspaces whose grants meet the policy
 
     def add(self, statuses: Statuses, bits: dict[str, Among]) -> None:
-        grants, servers = Shared[Grant](), Shared[tuple[Server, PinnedServer]]()
+        grants = Shared[Grant]()
         self.unknown |= union(bits.values())
-        for name, snapshot in statuses.snapshots.items():
-            with statuses.blaming(name):
-                found = readable_grants(snapshot)
-                if not isinstance(found, YogcfgError):  # the drift check has reported that
-                    self.unknown &= ~bits[name]
-                    for role, tools in found.items():
-                        grants.add(Grant(role, tuple(sorted(set(tools)))), bits[name])
-        versions: dict[tuple[str, Entry | None], PinnedServer] = {}
-        for name, snapshot in statuses.snapshots.items():
-            with statuses.blaming(name):
-                for server in read_servers(snapshot).values():
-                    key = server.name, snapshot.entry(pin_folder(server.name))
-                    if key not in versions:
-                        versions[key] = _pinned(snapshot, server.name)
-                    servers.add((server, versions[key]), bits[name])
+        for name in filter(statuses.grants.__contains__, bits):
+            self.unknown &= ~bits[name]
+            self._settled |= bits[name] if _is_settled(statuses.checked[name]) else 0
+            for role, tools in statuses.grants[name].items():
+                grants.add(Grant(role, tuple(sorted(set(tools)))), bits[name])
         policy = pinned_policy(statuses.context).whole
         self._add_grants(grants, policy.host)
-        self._add_servers(servers, policy.host)
-        self._add_policy(policy, bits)
+        for pinned, among in self.servers.add(statuses, bits).items():
+            for name, pin in pinned.grantable():
+                self._tool(name, policy.host).pins.add(pin, among)
+        self._add_policy(policy, bits, _other_names(statuses, bits) if policy.denials else {})
 
     def _add_grants(self, grants: Shared[Grant], host: Host) -> None:
+        holders = Shared[tuple[str, str]]()
         for grant, among in grants.items():
             self.grants.add(grant, among)
-            for name in grant.tools:
-                self._tool(name, host).holders.add((grant.role, name), among)
+            for entry in grant.tools:
+                holders.add((grant.role, entry), among)
+        for (role, entry), among in holders.items():
+            self._tool(tool_of(entry), host).holders.add(Holder(role, entry), among)
 
-    def _add_servers(self, servers: Shared[tuple[Server, PinnedServer]], host: Host) -> None:
-        versions = Shared[PinnedServer]()
-        for (server, pinned), among in servers.items():
-            self.servers[pinned].add(_launch(server), among)
-            versions.add(pinned, among)
-        for pinned, among in versions.items():
-            for name, pin in pinned.tools:
-                self._tool(name, host).pins.add(pin, among)
-
-    def _add_policy(self, policy: Policy, bits: dict[str, Among]) -> None:
+    def _add_policy(
+        self, policy: Policy, bits: dict[str, Among], other_names: dict[str, Shared[str]]
+    ) -> None:
         host = " ".join(filter(None, (policy.host.name, policy.host.asked)))
         self.policies.add(Rules(policy.name, host), union(bits.values()))
         for denial in policy.denials:
@@ -167,11 +165,17 @@ class Access:
             bound = union(bit for name, bit in bits.items() if name in denial.scope)
             self.refusals.add(refusal, bound)
             for tool in self.tools.values():
-                if tool.name in denial.tools:
-                    granted_in = (
-                        each for (role, _), each in tool.holders.items() if denial.covers(role)
-                    )
-                    tool.refusals.add(refusal, bound & union(granted_in))
+                names = {**other_names.get(tool.name, {}), tool.name: bound}
+                reached = [among for name, among in names.items() if name in denial.tools]
+                if not reached:
+                    if any(tool.name in calls.tools for calls in denial.calls):
+                        tool.refusals.add(refusal, bound)
+                        tool.calls_denied.add(refusal)
+                    continue
+                tool.refusals.add(refusal, barred := bound & union(reached))
+                for holder, among in tool.holders.items():
+                    if among & barred and denial.covers(holder.role):
+                        tool.violations.add((refusal, holder), among & barred)
 
     def _tool(self, name: str, host: Host) -> ToolAccess:
         target = host.canonical(name)
@@ -180,10 +184,25 @@ class Access:
             self.tools[target] = ToolAccess(target, aliases)
         return self.tools[target]
 
-    def denied_by(self, refusal: Refusal) -> dict[str, Among]:
-        """The tools that a denial covers, each with the workspaces that hold it anyway."""
-        covered = (tool for tool in self.tools.values() if refusal in tool.refusals)
-        return dict(sorted((tool.name, tool.refusals[refusal]) for tool in covered))
+    def denied_by(self, refusal: Refusal) -> list[ToolAccess]:
+        return [tool for _, tool in sorted(self.tools.items()) if refusal in tool.refusals]
+
+    def violations_of(self, refusal: Refusal) -> Shared[tuple[str, Holder]]:
+        """By the tool's name."""
+        return Shared(
+            ((tool.name, holder), among)
+            for tool in self.denied_by(refusal)
+            for (violated, holder), among in tool.violations.items()
+            if violated == refusal
+        )
+
+    def unknown_among(self, workspaces: Among) -> Among:
+        return self.unknown & workspaces
+
+    def roles_under(self, refusal: Refusal) -> list[str] | None:
+        """Those of the page's roles that a denial is for; None if it is for all."""
+        covered, roles = Globs.of(refusal.roles), {grant.role for grant in self.grants}
+        return sorted(role for role in roles if role in covered) if refusal.roles else None
 
     def ranked_grants(self) -> list[tuple[Grant, Among]]:
         """By role, and the commonest first."""
@@ -199,52 +218,53 @@ class Access:
         return found
 
     def departures(self) -> Iterator[tuple[Grant, Departure]]:
-        """The long grants that are nearly their role's commonest, and are told by the difference.
+        """The long grants that are nearly their role's usual one, and are told by the difference.
 
         Otherwise a fleet in which each workspace lacks another tool would repeat all the rest.
         """
-        usual: dict[str, Grant] = {}
-        for grant, _ in self.ranked_grants():
-            base = usual.setdefault(grant.role, grant)
-            own, common = set(grant.tools), set(base.tools)
-            if len(own) > _LONG_GRANT and 0 < len(own ^ common) < len(own) / 2:
-                yield grant, Departure(base, sorted(own - common), sorted(common - own))
+        usual = self._usual()
+        for grant in self.grants:
+            if len(grant.tools) > _LONG_GRANT and (base := usual.get(grant.role)):
+                own, common = set(grant.tools), set(base.tools)
+                if 0 < len(own ^ common) < len(own) / 2:
+                    yield grant, Departure(base, sorted(own - common), sorted(common - own))
+
+    def _usual(self) -> dict[str, Grant]:
+        """Each role's commonest grant among those that meet the policy, and are denied nowhere."""
+        denied = Shared[str]()
+        for tool in self.tools.values():
+            for (_, holder), among in tool.violations.items():
+                denied.add(holder.role, among)
+        sound = Shared(
+            (grant, among & self._settled)
+            for grant, among in self.grants.items()
+            if among & self._settled and not among & denied.get(grant.role, 0)
+        )
+        return {grant.role: grant for grant in reversed(sound.ranked())}
 
 
-def _pinned(snapshot: Snapshot, server: str) -> PinnedServer:
-    pins = Pins(snapshot, server)
-    definitions = sorted(pins.definitions().items())
-    tools = tuple((grant_name(server, tool), _pin(each)) for tool, each in definitions)
-    return PinnedServer(server, _visible(pins.instructions or ""), tools, tuple(pins.collisions))
+def _is_settled(checked: WorkspaceDrift) -> bool:
+    faults = (found for found in checked.findings if found.kind is not FindingKind.NOTE)
+    return not checked.error and all(found.path != layout.PROVIDERS for found in faults)
 
 
-def _pin(definition: Definition) -> Pin:
-    rest = dict(definition)
-    description = rest.pop("description") if isinstance(rest.get("description"), str) else ""
-    text = json.dumps(rest, indent=1, ensure_ascii=False)
-    return Pin(_visible(description), _visible(text), is_read_only(definition))
-
-
-def _visible(text: str) -> str:
-    return "\n".join(map(visible, text.split("\n")))
-
-
-def _launch(server: Server) -> Launch:
-    """A page gets passed around, so a credential that was committed is left out of it."""
-    launch = server.launch.mapped(
-        Mask(dict.fromkeys(literal_secrets(server).values(), "***")).known
-    )
-    if isinstance(launch, Command):
-        start = shlex.join([launch.command, *launch.args])
-        settings = [f"env {name}={value}" for name, value in launch.env]
-    else:
-        start, settings = launch.url, [f"header {name}={value}" for name, value in launch.headers]
-    return Launch(start, (*settings, *(f"exposes {kind}" for kind in server.expose)))
+def _other_names(statuses: Statuses, bits: dict[str, Among]) -> dict[str, Shared[str]]:
+    """What granted tools are called across a rename, which a denial follows."""
+    found: dict[str, Shared[str]] = {}
+    for name, grants in statuses.grants.items():
+        with statuses.blaming(name):
+            if (snapshot := statuses.snapshots[name]).entry(layout.RENAMES):
+                pinned = PinnedTools(snapshot)
+                for tool in {tool_of(entry) for entries in grants.values() for entry in entries}:
+                    for other in pinned.names(tool)[1:]:
+                        found.setdefault(tool, Shared()).add(other, bits[name])
+    return found
 
 
 def _refusal(denial: Denial) -> Refusal:
     lists = (denial.tools, denial.roles, denial.scope.only, denial.scope.but)
     tools, roles, workspaces, exceptions = map(_sorted, lists)
+    tools += tuple(dict.fromkeys(calls.rule for calls in denial.calls))
     return Refusal(tools, roles, workspaces, exceptions, denial.reason or "")
 
 

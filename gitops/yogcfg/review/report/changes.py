@@ -1,6 +1,5 @@
 """What `converge` would change, and what it has changed. Nothing that is pending is left out."""
 
-import contextlib
 import functools
 import re
 from collections import defaultdict
@@ -8,16 +7,14 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
-from yogcfg.base.masking import Mask
-from yogcfg.errors import YogcfgError
 from yogcfg.grants.findings import FindingKind
 from yogcfg.policy.results import WorkspaceDrift
 from yogcfg.review.report.sharing import Shared
 from yogcfg.review.status.results import WorkspaceStatus
 from yogcfg.review.status.shared_claims import Among
 from yogcfg.review.status.status import Statuses
-from yogcfg.servers.credentials import literal_secrets, named_secrets
-from yogcfg.servers.entries import read_servers
+from yogcfg.servers.concealing import committed_secrets, hiding
+from yogcfg.servers.credentials import named_secrets
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import history
@@ -33,6 +30,11 @@ _GRAVEST_FIRST = (FindingKind.ERROR, FindingKind.PROBLEM, FindingKind.CHANGE, Fi
 class Reason(NamedTuple):
     kind: FindingKind
     text: str
+
+    @property
+    def head(self) -> str:
+        """Without the hint, whose command a summary would cut short."""
+        return self.text.partition("\n")[0]
 
 
 class FilePatch(NamedTuple):
@@ -54,6 +56,7 @@ class Changes:
         self._secrets: set[str] = set()  # what the servers files that were seen spell out
         self._masked: dict[tuple[str, str], str] = {}
         self.unread_commits = 0
+        self.with_unread: Among = 0
 
     def add_row(self, row: WorkspaceStatus, checked: WorkspaceDrift | None, bit: Among) -> None:
         """The row has the check's error among its own."""
@@ -73,6 +76,8 @@ class Changes:
         self._note_secrets(statuses.snapshots.values())
         ids = history.made_by(store, "converge", tips)
         self.unread_commits += len(ids[_COMMITS:])
+        for commit in map(store.commit, ids[_COMMITS:][:1]):
+            self.with_unread |= bits.get(_converged_in(commit), 0)
         for commit in map(store.commit, ids[:_COMMITS]):
             if not commit.parents or not store.has(commit.parents[0]):
                 self.unread_commits += 1  # the edge of a shallow clone
@@ -86,25 +91,21 @@ class Changes:
             ]
             self._note_secrets([before, after])
             diff = self._mask(patch(before, after, files))
-            name = commit.subject.removeprefix("converge ").partition(": ")[0]
-            self._converged.add(diff, bits.get(name, 0))
+            self._converged.add(diff, bits.get(_converged_in(commit), 0))
             if commit.time > self._commits.setdefault(diff, commit).time:
                 self._commits[diff] = commit
 
     def _note_secrets(self, snapshots: Iterable[Snapshot]) -> None:
         for snapshot in {each.entry(layout.SERVERS): each for each in snapshots}.values():
-            with contextlib.suppress(YogcfgError):  # the workspace's row tells of that
-                for server in read_servers(snapshot).values():
-                    if new := {*literal_secrets(server).values()} - self._secrets:
-                        self._secrets |= new
-                        self._masked.clear()
+            if new := committed_secrets(snapshot) - self._secrets:
+                self._secrets |= new
+                self._masked.clear()
 
     def _mask(self, text: str, diff: str | None = None) -> str:
         """A page gets passed around. A reason may quote a value that only its `diff` names."""
         key = (text, diff or text)
         if key not in self._masked:
-            secrets = dict.fromkeys([*self._secrets, *_named_secrets(key[1])], "***")
-            self._masked[key] = Mask(secrets).text(text)
+            self._masked[key] = hiding([*self._secrets, *_named_secrets(key[1])]).text(text)
         return self._masked[key]
 
     def pending(self) -> tuple[Shared[Diff], set[Diff]]:
@@ -121,15 +122,21 @@ class Changes:
         sized = zip(pending, ends, strict=True)
         return pending, {diff for diff, end in sized if end > _PENDING_CHARACTERS}
 
-    def converged(self) -> tuple[list[tuple[Commit, Diff, Among]], int]:
-        """The newest distinct diffs that fit, and how many do not."""
-        shown, room = [], _CONVERGED_CHARACTERS
+    def converged(self) -> tuple[list[tuple[Commit, Diff, Among]], list[Among]]:
+        """The newest distinct diffs that fit, and where each of the others was made."""
+        shown, others, room = [], [], _CONVERGED_CHARACTERS
         for diff in sorted(self._commits, key=lambda each: self._commits[each].time, reverse=True):
             if len(diff) <= room:
                 room -= len(diff)
                 files = _grants_first(_files(diff))
                 shown.append((self._commits[diff], files, self._converged[diff]))
-        return shown, len(self._commits) - len(shown)
+            else:
+                others.append(self._converged[diff])
+        return shown, others
+
+
+def _converged_in(commit: Commit) -> str:
+    return commit.subject.removeprefix("converge ").partition(": ")[0]
 
 
 def _files(diff: str) -> list[FilePatch]:

@@ -11,7 +11,7 @@ from yogcfg.lineage.commands.show import LineageNode
 from yogcfg.review.report.access import Access
 from yogcfg.review.report.changes import Changes, Diff
 from yogcfg.review.report.handoffs import Handoff, Handoffs
-from yogcfg.review.report.sharing import Shared
+from yogcfg.review.report.sharing import Shared, union
 from yogcfg.review.report.timelines import Timelines, TopicHistory
 from yogcfg.review.status.results import WorkspaceStatus
 from yogcfg.review.status.shared_claims import Among
@@ -21,7 +21,10 @@ from yogcfg.store.repository import Commit
 
 @dataclass(frozen=True)
 class Chosen:
-    """The parts that have limits, and a count of each kind of thing that those leave out."""
+    """The parts that have limits, and a count of each kind of thing that those leave out.
+
+    `omitted_in` has, for a kind, workspaces in which some of it can be looked up.
+    """
 
     pending: Shared[Diff]
     shortened: set[Diff]
@@ -29,6 +32,7 @@ class Chosen:
     timelines: list[TopicHistory]
     converged: list[tuple[Commit, Diff, Among]]
     omitted: dict[str, int]
+    omitted_in: dict[str, Among]
 
 
 class Contents:
@@ -44,19 +48,19 @@ class Contents:
         """Take in one repository. What cannot be read becomes an error of its workspace's row."""
         bits = {name: 1 << place for place, name in enumerate(statuses.checked, len(self.rows))}
         self.access.add(statuses, bits)
-        self._handoffs.add_newest(statuses, bits)
         with statuses.blaming(*statuses.snapshots):
             self.changes.add_converged(statuses, bits)
-        for row in statuses.rows(self._timelines.noting(statuses, bits)):
+        topics = self._timelines.noting(statuses, bits)
+        for row in statuses.rows(topics, self._handoffs.noting(statuses, bits)):
             bit = self._add_row(row, statuses.nodes.get(row.name or ""))
             self.changes.add_row(row, statuses.checked.get(row.name or ""), bit)
-            self._handoffs.add_resumed(statuses, row, bit)
 
     def add_broken(self, row: WorkspaceStatus) -> None:
         """Take in a repository that could not be read at all."""
         bit = self._add_row(row, None)
         self.changes.add_row(row, None, bit)
         self.access.unknown |= bit
+        self.access.servers.unknown |= bit
 
     def _add_row(self, row: WorkspaceStatus, node: LineageNode | None) -> Among:
         self.rows.append(row)
@@ -70,11 +74,19 @@ class Contents:
         converged, other_diffs = self.changes.converged()
         omitted = Counter(
             shortened_diffs=len(shortened),
-            convergences=other_diffs,
-            handoffs=other_handoffs,
+            convergences=len(other_diffs),
+            handoffs=len(other_handoffs),
             topics=other_timelines,
             older_convergences=self.changes.unread_commits,
-            workspaces_with_older_handoffs=self._handoffs.with_older,
+            workspaces_with_older_handoffs=self._handoffs.with_older.bit_count(),
             abridged_handoffs=sum(handoff.is_abridged for handoff in handoffs),
         )
-        return Chosen(pending, shortened, handoffs, timelines, converged, dict(+omitted))
+        where = {
+            "convergences": union(other_diffs),
+            "handoffs": union(handoff.among for handoff in other_handoffs),
+            "topics": self._timelines.with_more,
+            "older_convergences": self.changes.with_unread,
+            "workspaces_with_older_handoffs": self._handoffs.with_older,
+            "abridged_handoffs": union(each.among for each in handoffs if each.is_abridged),
+        }
+        return Chosen(pending, shortened, handoffs, timelines, converged, dict(+omitted), where)

@@ -7,7 +7,6 @@ then shown once for each way.
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
-from yogcfg.errors import RefusedError
 from yogcfg.memory.handoffs import lookup
 from yogcfg.memory.handoffs.record import CAPS, Stored
 from yogcfg.memory.handoffs.views import (
@@ -22,15 +21,16 @@ from yogcfg.memory.handoffs.views import (
     summarise,
 )
 from yogcfg.review.report.sharing import fingerprint
-from yogcfg.review.status.results import WorkspaceStatus
 from yogcfg.review.status.shared_claims import Among
-from yogcfg.review.status.status import Statuses
+from yogcfg.review.status.status import Resuming, Statuses
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Entry
 
 Item = ServedNote | ServedFact | ServedRef
 
-EACH = 5
+_LOOKED_AT = 5_000  # in a repository, shared among its workspaces
+_FEWEST_EACH, _MOST_EACH = 5, 500
+_EARLIER_STALE = 1_000
 _EARLIER = 100
 _CHARACTERS = 1_000_000
 _MARKUP = 60  # about what an item costs besides its text
@@ -61,6 +61,10 @@ class Handoff:
             found.add("stale")
         return sorted(filter(None, found))
 
+    @property
+    def is_stale(self) -> bool:
+        return bool(self.refusal or self.view.withheld)
+
 
 def mark(item: Item) -> str | None:
     return "stale" if item.is_withheld else caveat(item)
@@ -69,58 +73,64 @@ def mark(item: Item) -> str | None:
 class Handoffs:
     def __init__(self) -> None:
         self._all: dict[Hashable, Handoff] = {}
-        self.with_older = 0  # the workspaces that hold more than `EACH`
+        self.with_older: Among = 0  # the workspaces that hold more than was looked at
 
-    def add_newest(self, statuses: Statuses, bits: dict[str, Among]) -> None:
-        read: dict[Entry, tuple[list[Stored], bool]] = {}
-        for name, snapshot in statuses.snapshots.items():
-            with statuses.blaming(name):
-                if (entry := snapshot.entry(layout.LEDGERS)) is None:
-                    continue
-                if entry not in read:
-                    newest = lookup.first(EACH + 1, lookup.newest_first(snapshot, None))
-                    handoffs = [lookup.read(snapshot, filed.path) for filed in newest[:EACH]]
-                    read[entry] = handoffs, len(newest) > EACH
-                self.with_older += read[entry][1]
-                for stored in read[entry][0]:
-                    self._handoff(statuses, name, stored).among |= bits[name]
+    def noting(self, statuses: Statuses, bits: dict[str, Among]) -> Resuming:
+        """Takes each workspace's handoff from status, and looks at those before it."""
+        depth = min(max(_LOOKED_AT // (len(bits) or 1), _FEWEST_EACH), _MOST_EACH)
+        read: dict[Entry | None, tuple[list[Stored], bool]] = {}
 
-    def add_resumed(self, statuses: Statuses, row: WorkspaceStatus, bit: Among) -> None:
-        if row.name and row.handoff:
-            stored = lookup.find(statuses.snapshots[row.name], row.handoff.project, row.handoff.id)
-            handoff = self._handoff(statuses, row.name, stored)
-            handoff.among |= bit
-            handoff.resumed |= bit
+        def note(name: str, resumed: Stored, view: ServedLedger) -> None:
+            self._add(statuses, name, resumed, view, bits[name]).resumed |= bits[name]
+            snapshot, knowledge = statuses.snapshots[name], statuses.knowledge(name)
+            if (entry := snapshot.entry(layout.LEDGERS)) not in read:
+                newest = lookup.first(depth + 1, lookup.newest_first(snapshot, None))
+                handoffs = [
+                    resumed if filed.id == resumed.id else lookup.read(snapshot, filed.path)
+                    for filed in newest[:depth]
+                ]
+                read[entry] = handoffs, len(newest) > depth
+            self.with_older |= bits[name] if read[entry][1] else 0
+            for stored in read[entry][0]:
+                if stored.id != resumed.id:
+                    project = knowledge.staleness.project()
+                    view = serve(stored, project, snapshot, claims=knowledge.stored)
+                    self._add(statuses, name, stored, view, bits[name])
 
-    def _handoff(self, statuses: Statuses, name: str, stored: Stored) -> Handoff:
+        return note
+
+    def _add(
+        self, statuses: Statuses, name: str, stored: Stored, served: ServedLedger, bit: Among
+    ) -> Handoff:
         knowledge = statuses.knowledge(name)
-        project = knowledge.staleness.project()
-        view: HandoffSummary
-        try:
-            snapshot, strict = statuses.snapshots[name], statuses.is_strict(name)
-            view = serve(stored, project, snapshot, strict=strict, claims=knowledge.stored)
-            judged: list[Item] = [*view.facts, *view.decisions, *view.findings]
-            refusal, marks = None, [(item.sources, mark(item)) for item in judged]
-        except RefusedError:
-            view = summarise(stored, project, strict=True, claims=knowledge.stored)
-            refusal, marks = objection(stored, project, knowledge.stored), []
-        key = view.id, refusal, *marks
+        project, claims = knowledge.staleness.project(), knowledge.stored
+        refusal = objection(stored, project, claims) if statuses.is_strict(name) else None
+        view = summarise(stored, project, strict=True, claims=claims) if refusal else served
+        judged: list[Item] = [] if refusal else [*served.facts, *served.decisions, *served.findings]
+        key = view.id, refusal, *((item.sources, mark(item)) for item in judged)
         if key not in self._all:
             self._all[key] = Handoff(fingerprint(key), view, refusal)
+        self._all[key].among |= bit
         return self._all[key]
 
-    def chosen(self) -> tuple[list[Handoff], int]:
-        """Those that are resumed from, the stale first, then the newest others; and the rest."""
+    def chosen(self) -> tuple[list[Handoff], list[Handoff]]:
+        """Those that are resumed from, then the earlier ones; and those left out.
 
-        def rank(handoff: Handoff) -> tuple[bool, bool, str]:
-            is_resumed = bool(handoff.resumed)
-            return is_resumed, is_resumed and bool(handoff.marks), handoff.view.created_at
+        In each part the doubtful come first, and then the newest.
+        """
+
+        def rank(handoff: Handoff) -> tuple[bool, str]:
+            return bool(handoff.marks), handoff.view.created_at
 
         ranked = sorted(self._all.values(), key=rank, reverse=True)
-        shown = ranked[: sum(bool(handoff.resumed) for handoff in ranked) + _EARLIER]
+        earlier = [handoff for handoff in ranked if not handoff.resumed]
+        shown = [handoff for handoff in ranked if handoff.resumed]
+        shown += [handoff for handoff in earlier if handoff.is_stale][:_EARLIER_STALE]
+        shown += [handoff for handoff in earlier if not handoff.is_stale][:_EARLIER]
         room = _CHARACTERS
         for handoff in shown:
             sound = [item for _, items in handoff.lists() for item in items if not mark(item)]
             room -= sum(len(item.text or "") + _MARKUP for item in sound)
             handoff.is_abridged = room < 0 and bool(sound)
-        return shown, len(ranked) - len(shown)
+        links = {handoff.link for handoff in shown}
+        return shown, [handoff for handoff in earlier if handoff.link not in links]

@@ -1,6 +1,7 @@
 """Fill in the report's template. Whatever goes into it is escaped."""
 
 import base64
+import functools
 import hashlib
 import os
 import re
@@ -8,18 +9,20 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from yogcfg.base.suggestions import suggest
+from yogcfg.base.suggestions import as_argument, suggest
 from yogcfg.base.text import counted, printable
 from yogcfg.review.report import handoffs, tree
 from yogcfg.review.report.contents import Chosen, Contents
 from yogcfg.review.report.patches import coloured
-from yogcfg.review.report.sharing import fingerprint, packed, places, union
+from yogcfg.review.report.sharing import Shared, fingerprint, packed, union
+from yogcfg.review.report.timelines import TopicHistory
 from yogcfg.review.status import cells
-from yogcfg.review.status.results import Overview
-from yogcfg.review.status.shared_claims import Among
+from yogcfg.review.status.results import Overview, WorkspaceStatus
+from yogcfg.review.status.shared_claims import Among, members
 from yogcfg.version import __version__
+from yogcfg.workspace.fleet import Asked
 from yogcfg_templates import ROOT
 
 _FOLDER = ROOT / "report"
@@ -27,7 +30,7 @@ _FEW = 4
 _LISTED_CHARACTERS = 1_500_000
 
 
-def report_page(overview: Overview, contents: Contents, chosen: Chosen) -> str:
+def report_page(overview: Overview, contents: Contents, chosen: Chosen, asked: Asked) -> str:
     branches = tree.branches(overview.workspaces, contents.nodes)
     drawn, sets = list(tree.top_down(branches)), _Sets(branches)
     jinja = jinja2.Environment(
@@ -45,6 +48,7 @@ def report_page(overview: Overview, contents: Contents, chosen: Chosen) -> str:
         "mark": handoffs.mark,
         "number": sets.number,
         "brief": sets.brief,
+        "count": sets.count,
         "listed": sets.listed,
         "link": _link,
         "coloured": coloured,
@@ -58,7 +62,7 @@ def report_page(overview: Overview, contents: Contents, chosen: Chosen) -> str:
         "branches": branches,
         "drawn": drawn,
         "totals": list(tree.totals(drawn)),
-        "vocabulary": tree.vocabulary(),
+        "vocabulary": tree.vocabulary(overview.workspaces),
         "repositories": repositories,
         "title": _title(repositories),
         "count": cells.totals(overview.workspaces)[0],
@@ -69,10 +73,12 @@ def report_page(overview: Overview, contents: Contents, chosen: Chosen) -> str:
         "reasons_of": contents.changes.reasons.by_place(),
         "diffs_of": chosen.pending.by_place(),
         "grants_of": contents.access.grants.by_place(),
-        "handoff_of": {at: each for each in chosen.handoffs for at in places(each.resumed)},
-        "handoffs_each": handoffs.EACH,
+        "handoff_of": {at: each for each in chosen.handoffs for at in members(each.resumed)},
+        "topic_of": _first_topics(chosen.timelines),
+        "servers": contents.access.servers.versions(),
         "sets": sets,
-        "suggest": suggest,
+        "command": functools.partial(_command, overview.workspaces, asked),
+        "folder": os.getcwd(),
         "made": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC by yogcfg {__version__}",
     }
     style, script = ((_FOLDER / name).read_text("utf-8") for name in ("page.css", "page.js"))
@@ -107,16 +113,23 @@ class _Sets:
             return self._labels[among.bit_length() - 1]
         return counted(among.bit_count(), "workspace")
 
+    def count(self, among: Among, kind: str = "") -> str:
+        """`brief`, which the script keeps true under a filter. A `kind` counts such facts."""
+        if among.bit_count() <= 1:
+            return self.brief(among)
+        return Markup(f'<span data-count="{kind}">{self.brief(among)}</span>')
+
     def listed(self, among: Among) -> Markup:
         number = self.number(among)
+        if among.bit_count() <= _FEW:
+            links = self._linked(among) or "none"
+            return Markup(f'<span class="who" data-who="{number}">{links}</span>')
         opening = Markup('<span class="who" data-who="{}"').format(number)
         if among in self._spelt:
             same = Markup('><a href="#set-{}">the same {}</a> as above</span>')
             return opening + same.format(number, self.brief(among))
         others = ~among & ((1 << len(self._links)) - 1)
-        if among.bit_count() <= _FEW:
-            text = self._linked(among) or Markup("none")
-        elif not others:
+        if not others:
             text = Markup("every workspace")
         elif self._room < 0:
             text = Markup("too many to list without JavaScript")
@@ -133,11 +146,41 @@ class _Sets:
         return opening + Markup(">{}</span>").format(text)
 
     def _linked(self, among: Among) -> Markup:
-        return Markup(" ".join(self._links[place] for place in places(among)))
+        return Markup(" ".join(self._links[place] for place in members(among)))
 
 
 def _link(branch: tree.Branch) -> Markup:
-    return Markup('<a href="#{}">{}</a>').format(branch.link, printable(branch.label))
+    return Markup(f'<a href="#{escape(branch.link)}">{escape(printable(branch.label))}</a>')
+
+
+def _first_topics(timelines: Sequence[TopicHistory]) -> dict[tuple[int, str], str]:
+    """For a workspace's place and a state, the link of its first topic in that state."""
+    found, reached = {}, Shared[str]()
+    for timeline in timelines:
+        for state in timeline.states:
+            for place in members(timeline.among & ~reached.get(state, 0)):
+                found[place, state] = timeline.link
+            reached.add(state, timeline.among)
+    return found
+
+
+def _command(
+    rows: Sequence[WorkspaceStatus],
+    asked: Asked,
+    name: str,
+    *arguments: str,
+    among: Among | None = None,
+    flags: Sequence[str] = (),
+    **options: str,
+) -> str:
+    """A line that runs as it is: in the first workspace of `among`, or else on them all."""
+    words = [*(["--"] if any(word.startswith("-") for word in arguments) else []), *arguments]
+    if among is None:
+        return suggest(name, *flags, *asked.fleet, *words, **options)
+    chosen = [rows[place] for place in members(among & -among)]
+    row = next(row for row in (*chosen, *rows) if row.name)
+    repo, workspace = row.repository if asked.fleet else None, as_argument(row.name or "")
+    return suggest(name, *flags, *words, repo=repo, workspace=workspace, **options)
 
 
 def _title(repositories: Sequence[str]) -> str:
@@ -152,7 +195,7 @@ def _unindented(name: str) -> str:
 
 
 def _shown(value: object) -> object:
-    if isinstance(value, str) and not isinstance(value, Markup):
+    if isinstance(value, str) and not isinstance(value, Markup) and not value.isprintable():
         return printable(value.replace("\r\n", "\n"))
     return "" if value is None else value
 

@@ -1,9 +1,10 @@
 """A file's patch as HTML. A grant is often one long line, so the changed words are marked too."""
 
+import operator
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from markupsafe import Markup, escape
 
@@ -41,13 +42,27 @@ def _compared(line: str, other: str, shorten: bool) -> Iterator[str]:
         yield line
         return
     yield line[0]
-    for change, start, end, _, _ in SequenceMatcher(None, words, others).get_opcodes():
-        text = "".join(words[start:end])
-        if change == "equal":
-            yield _unchanged(text, shorten)
-        elif text:
-            yield Markup("<mark>{}</mark>").format(text)
+    for is_same, start, end in _stretches(words, others):
+        if text := "".join(words[start:end]):
+            yield _unchanged(text, shorten) if is_same else Markup(f"<mark>{escape(text)}</mark>")
     yield "\n"
+
+
+def _stretches(words: list[str], others: list[str]) -> Iterator[tuple[bool, int, int]]:
+    """Each run of `words`, and whether `others` has it. Equal ends need no matching."""
+    head = _alike(words, others)
+    tail = _alike(words[head:][::-1], others[head:][::-1])
+    end = len(words) - tail
+    yield True, 0, head
+    matcher = SequenceMatcher(None, words[head:end], others[head : len(others) - tail])
+    for change, start, stop, _, _ in matcher.get_opcodes():
+        yield change == "equal", head + start, head + stop
+    yield True, end, len(words)
+
+
+def _alike(one: list[str], other: list[str]) -> int:
+    """How many words both start with."""
+    return sum(takewhile(bool, map(operator.eq, one, other)))
 
 
 def _unchanged(text: str, shorten: bool) -> Markup:

@@ -78,7 +78,7 @@ def _write(output: StrPath, contents: Contents, arguments: Asked) -> ReportWritt
 
     overview = overview_of(contents.rows, arguments)
     chosen = contents.chosen()
-    page = report_page(overview, contents, chosen).encode()
+    page = report_page(overview, contents, chosen, arguments).encode()
     replace_file(Path(output), page, parents=True)
     errors = [error for row in contents.rows for error in row.errors]
     warnings = [

@@ -21,22 +21,21 @@ class Shared(dict[T, Among]):
     def add(self, item: T, among: Among) -> None:
         self[item] = self.get(item, 0) | among
 
+    def ranked(self) -> list[T]:
+        """The commonest first."""
+        return sorted(self, key=lambda item: -self[item].bit_count())
+
     def by_place(self) -> dict[int, list[T]]:
         """What each workspace has."""
         found = defaultdict(list)
         for item, among in self.items():
-            for place in places(among):
+            for place in members(among):
                 found[place].append(item)
         return found
 
 
 def union(sets: Iterable[Among]) -> Among:
     return functools.reduce(operator.or_, sets, 0)
-
-
-def places(among: Among) -> list[int]:
-    first = _first(among)
-    return [first + offset for offset in members(among >> first)]
 
 
 def packed(among: Among) -> str:

@@ -41,6 +41,18 @@ class TopicHistory:
     claims: list[ClaimDetail]
     earlier: int
 
+    @property
+    def states(self) -> list[str]:
+        """In the words that the filter takes."""
+        signs = {
+            "contradictions": (term.contested for term in self.terms),
+            "stale": (term.stale for term in self.terms),
+            "unchecked": (claim.trust == "unverified" for claim in self.claims),
+            "unreviewed": (term.awaits for term in self.terms),
+            "approved": (term.status == "approved" for term in self.terms),
+        }
+        return [word for word, found in signs.items() if any(found)]
+
 
 class Timelines:
     """A store may hold 100,000 topics, so those that cannot be chosen are dropped on the way."""
@@ -49,6 +61,7 @@ class Timelines:
         self._seen: set[int] = set()
         self._contested: dict[Hashable, _Candidate] = {}
         self._others: dict[Hashable, _Candidate] = {}
+        self.with_more: Among = 0  # workspaces that have a topic which is left out
 
     def noting(
         self, statuses: Statuses, bits: dict[str, Among]
@@ -78,11 +91,17 @@ class Timelines:
             rank = _Rank(is_stale, any(awaits), newest, -len(self._seen))
             kept[key] = _Candidate(rank, topic, among)
             if len(self._others) > 2 * _TOPICS:
-                self._others = _best(self._others, _TOPICS)
+                self._cut()
+
+    def _cut(self) -> None:
+        best = _best(self._others, _TOPICS)
+        self.with_more |= union(each.among for key, each in self._others.items() if key not in best)
+        self._others = best
 
     def chosen(self) -> tuple[list[TopicHistory], int]:
         """Those that most need attention first, and how many are left out."""
-        candidates = _best(self._contested, len(self._contested)) | _best(self._others, _TOPICS)
+        self._cut()
+        candidates = _best(self._contested, len(self._contested)) | self._others
         shown, room = [], _REPLACED
         for key, candidate in candidates.items():
             standing, terms = candidate.topic

@@ -109,7 +109,10 @@ def totals(drawn: Sequence[Branch]) -> Iterator[Total]:
             yield Total(word, f"{counts[word]:,} {having}", first[word])
 
 
-def vocabulary() -> dict[str, str]:
+def vocabulary(rows: Sequence[WorkspaceStatus]) -> dict[str, str]:
     """Each word that the filter takes for a state, with the one that rows show for it."""
-    own = {word: word for word in (*_WORDS.values(), *_REMARKS, "clean")}
-    return {str(concern): word for concern, word in _WORDS.items()} | own
+    words = dict(_WORDS)
+    if not any(row.held_agents for row in rows):  # only litany holds agents
+        del words[Concern.HELD]
+    own = {word: word for word in (*words.values(), *_REMARKS, "clean")}
+    return {str(concern): word for concern, word in words.items()} | own

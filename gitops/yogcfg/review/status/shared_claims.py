@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
 from yogcfg.errors import YogcfgError
-from yogcfg.grants.changes import readable_grants
+from yogcfg.grants.providers import Grants
 from yogcfg.memory.bank.terms import Term, terms_of
 from yogcfg.memory.claims.index import ENTITIES
 from yogcfg.memory.claims.knowledge import Knowledge
@@ -32,12 +32,17 @@ class Topic(NamedTuple):
 
 
 def members(among: Among) -> list[int]:
-    return [index for index, bit in enumerate(reversed(f"{among:b}")) if bit == "1"]
+    found = []
+    while among:
+        found.append(index := among.bit_length() - 1)
+        among ^= 1 << index
+    return found[::-1]
 
 
 def shared_topics(
     context: Context,
     snapshots: Mapping[str, Snapshot],
+    grants: Mapping[str, Grants],
     ancestors: Callable[[str], list[str]],
     knowledge: Callable[[str], Knowledge],
 ) -> Iterator[tuple[Among, Topic | YogcfgError]]:
@@ -47,8 +52,7 @@ def shared_topics(
         """All that bears on how a claim stands, but for the claims."""
         signers = [name, *ancestors(name)] if snapshot.entry(layout.DECISIONS) else []
         decided = (snapshot.entry(layout.owned_by(layout.DECISIONS, each)) for each in signers)
-        grants = readable_grants(snapshot)
-        roles = None if isinstance(grants, YogcfgError) else frozenset(grants)
+        roles = frozenset(grants[name]) if name in grants else None
         multi = multi_valued(policy_in_force(context, name, snapshot))
         return frozenset(filter(None, decided)), roles, frozenset(multi)
 

@@ -9,17 +9,21 @@ from typing import Unpack
 from yogcfg.base.options import InProject
 from yogcfg.base.project import Project
 from yogcfg.base.results import Failure
+from yogcfg.base.suggestions import addressing, as_argument
 from yogcfg.errors import YogcfgError
+from yogcfg.grants.changes import readable_grants
+from yogcfg.grants.providers import Grants
 from yogcfg.lineage.ancestry import ancestor_names
 from yogcfg.lineage.commands.show import LineageNode, lineage_show
 from yogcfg.memory.claims.knowledge import Knowledge
 from yogcfg.memory.claims.staleness import Staleness
 from yogcfg.memory.claims.standing import Trust
 from yogcfg.memory.handoffs import lookup
-from yogcfg.memory.handoffs.views import objection, serve
+from yogcfg.memory.handoffs.record import Stored
+from yogcfg.memory.handoffs.views import ServedLedger, objection, serve
 from yogcfg.memory.opening import knowledge_of, staleness_in
 from yogcfg.policy.commands.checker import Checker
-from yogcfg.policy.commands.drift import check_tip
+from yogcfg.policy.commands.drift import check_tips
 from yogcfg.review.status.results import (
     NewestHandoff,
     Overview,
@@ -28,11 +32,14 @@ from yogcfg.review.status.results import (
     overview_of,
 )
 from yogcfg.review.status.shared_claims import Among, Topic, members, shared_topics
-from yogcfg.snapshot.tree import Snapshot
+from yogcfg.snapshot import layout
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Fleet, Progress, asked
 from yogcfg.workspace.policies import policy_in_force, require_policy
 from yogcfg.workspace.selection import Names, select
+
+# Is told of each workspace's handoff to resume from, as it is stored and as it stands there.
+Resuming = Callable[[str, Stored, ServedLedger], None]
 
 
 @operation
@@ -97,21 +104,25 @@ class Statuses:
             self._faults.append(broken(context.store.root, error))
         places = {name: place for place, name in enumerate(self.nodes)}
         chosen.sort(key=lambda name: places.get(name, len(places)))
-        self.checked = {name: check_tip(checker, name) for name in chosen}
-        self.snapshots: dict[str, Snapshot] = {}
-        self._errors = {
-            name: [row.error] if row.error else [] for name, row in self.checked.items()
-        }
-        for name, row in self.checked.items():
-            with self.blaming(name):
-                if row.tip:
-                    self.snapshots[name] = context.store.snapshot(row.tip)
+        self.grants: dict[str, Grants] = {}  # of those whose grants can be read
+        self._errors: dict[str, list[Failure]] = {}
+        rows, trees = {}, {}
+        for name, row, snapshot in check_tips(checker, chosen):
+            rows[name], self._errors[name] = row, [row.error] if row.error else []
+            if snapshot:
+                trees[name] = snapshot
+                with self.blaming(name):  # now, since the check has just parsed them
+                    if not isinstance(grants := readable_grants(snapshot), YogcfgError):
+                        self.grants[name] = grants
+        self.checked = {name: rows[name] for name in chosen}
+        self.snapshots = {name: trees[name] for name in chosen if name in trees}
 
     @contextlib.contextmanager
     def blaming(self, *names: str) -> Iterator[None]:
         """Make a failure an error of these workspaces, and go on."""
         try:
-            yield
+            with addressing(workspace=as_argument(names[0]) if len(names) == 1 else None):
+                yield
         except YogcfgError as error:
             for name in names:
                 self._fail(name, error)
@@ -135,19 +146,26 @@ class Statuses:
 
     def topics(self) -> Iterator[tuple[Among, Topic | YogcfgError]]:
         """Bit n stands for the nth of `snapshots`."""
-        return shared_topics(self.context, self.snapshots, self._ancestors, self.knowledge)
+        return shared_topics(
+            self.context, self.snapshots, self.grants, self._ancestors, self.knowledge
+        )
 
     def rows(
-        self, topics: Iterable[tuple[Among, Topic | YogcfgError]] | None = None
+        self,
+        topics: Iterable[tuple[Among, Topic | YogcfgError]] | None = None,
+        resuming: Resuming | None = None,
     ) -> list[WorkspaceStatus]:
         """One for each of `checked`, and then one for a fault of the whole repository."""
         counts = self._counts(self.topics() if topics is None else topics)
-        return [*(self._row(name, counts.get(name)) for name in self.checked), *self._faults]
+        rows = (self._row(name, counts.get(name), resuming) for name in self.checked)
+        return [*rows, *self._faults]
 
-    def _row(self, name: str, counts: Counter[str] | None) -> WorkspaceStatus:
+    def _row(
+        self, name: str, counts: Counter[str] | None, resuming: Resuming | None
+    ) -> WorkspaceStatus:
         checked, node, handoff, notes = self.checked[name], self.nodes.get(name), None, 0
         with self.blaming(name):
-            handoff, notes = self._handoff(name) if name in self.snapshots else (None, 0)
+            handoff, notes = self._handoff(name, resuming) if name in self.snapshots else (None, 0)
         stale = notes + (counts[Trust.STALE] if counts else 0)
         is_unseen = (
             counts is None or counts[Trust.UNVERIFIED] or (handoff and handoff.stale is None)
@@ -171,16 +189,20 @@ class Statuses:
         )
         return replace(row, concerns=concerns_of(row))
 
-    def _handoff(self, name: str) -> tuple[NewestHandoff | None, int]:
+    def _handoff(self, name: str, resuming: Resuming | None) -> tuple[NewestHandoff | None, int]:
         """With it, how many of its withheld items are not also counted as stale claims."""
         snapshot = self.snapshots[name]
-        if not any(lookup.newest_first(snapshot, None)):
+        if not snapshot.list(layout.LEDGERS):
             return None, 0  # and the project need not be found
         here, claims = self._staleness.project(), self.knowledge(name).stored
         ours = lookup.to_resume(snapshot, here.id, name) if here else None
         chosen = ours or lookup.to_resume(snapshot, None, name)
-        assert chosen
+        if chosen is None:
+            return None, 0
         seen = serve(chosen.stored, here, snapshot, claims=claims)
+        if resuming:
+            with self.blaming(name):
+                resuming(name, chosen.stored, seen)
         head = (seen.id, seen.project, seen.created_at, seen.agent, chosen.inherited)
         if not ours:
             return NewestHandoff(*head, None, seen.items, None), 0
