@@ -184,8 +184,10 @@ function select(query) {
 
   const spelt = [...(query.tools ?? [])].flatMap((tool) => tool.names).map(escaped);
   const mention = new RegExp(`(?<![\\w-])(?:${spelt.join("|") || "(?!)"})(?![\\w-])`, "i");
+  const theirServers = new Set([...(query.tools ?? [])].flatMap(({ server }) => server ?? []));
   const isOfTools = (item) =>
-    query.servers?.has(item.server) || mention.test(item.text) || item.facts.some(({ tool }) => toolNames.has(tool));
+    query.servers?.has(item.server) || (item.is.includes("damaged") && theirServers.has(item.server)) ||
+    mention.test(item.text) || item.facts.some(({ tool }) => toolNames.has(tool));
 
   // The items of a section that stay, each with the workspaces that it is to speak of.
   function kept({ items, own }) {

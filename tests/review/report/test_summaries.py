@@ -220,6 +220,7 @@ def test_a_damaged_pin_costs_only_itself_and_says_so(page):
     assert ISSUE_PIN in server.locator(".notice").inner_text()
     assert server.locator("[data-tool]").count() == len(large_fleet.SERVERS["github"]) - 1
     assert page.is_hidden("#unknown-servers")
+    assert ["github", ["damaged pin"], "damaged"] in summaries(type_in(page, ISSUE), "servers")
 
 
 def test_the_usual_tools_are_not_those_of_a_majority_that_drifts(page):

@@ -27,6 +27,11 @@ class Grant(NamedTuple):
     role: str
     tools: tuple[str, ...]
 
+    @property
+    def size(self) -> int:
+        """A tool counts once, in however many limited forms it is granted."""
+        return len(set(map(tool_of, self.tools)))
+
 
 class Departure(NamedTuple):
     """How a grant differs from the usual one of its role."""
