@@ -75,6 +75,10 @@ def test_any_other_line_is_refused(line):
         ("git pu?h", True),
         ("$GIT push", True),
         ("git 'open", True),
+        ('"$HOME/bin/git" push', True),
+        ("find . -name x -exec env A=$B git push \\;", True),
+        ("xargs -n 1 nice git push", True),
+        ('"$HOME/bin/git" status; timeout 5 echo git push; find git push', False),
         ("git pushy; echo git push > $HOME/notes", False),
         ("A=1 git status *.py", False),
         ("git commit -m \"$(cat <<'E'\ngit push later\nE\n)\"", False),
@@ -83,6 +87,27 @@ def test_any_other_line_is_refused(line):
 )
 def test_a_denial_refuses_just_the_lines_that_may_run_its_command(line, is_refused):
     assert runs(line, denied=["git push:*"]) != is_refused
+
+
+@pytest.mark.parametrize(
+    ("rule", "refused", "everyday"),
+    [
+        ("*--no-verify*", 'git commit -m "$x" --no-verify', "ls *.py; echo $?; $PYTHON a.py"),
+        ("git * --force*", "git push $remote --force", 'git commit -m "$(cat <<E\nfix\nE\n)"'),
+        ("*DROP TABLE*", 'psql -c "DROP TABLE a"', 'psql -c "$query"'),
+        ("rm -rf /*", "rm -rf $folder/", 'rm -rf build/* *.egg-info; rm -rf "dist/$name"'),
+        ("rm -rf /", "rm -rf /$folder", "rm -rf *.egg-info /tmp/$name"),
+        ("cat .env", "cat .e*", "cat *.md src/*"),
+        ("curl:*", "command curl a", "command -v curl; find . -name curl | xargs grep curl"),
+    ],
+)
+def test_a_denial_lets_everyday_variables_and_wildcards_pass(rule, refused, everyday):
+    assert (runs(refused, denied=[rule]), runs(everyday, denied=[rule])) == (False, True)
+
+
+def test_an_escaped_star_is_not_taken_for_a_wildcard():
+    with pytest.raises(ValueError, match="wildcard"):
+        pattern_of(r"git add \*")
 
 
 @pytest.mark.parametrize("rule", ["a && b", "a | b", "A=1 make", "echo $X", "a > b", "'open", ""])

@@ -160,7 +160,9 @@ class _Call:
             bases = [self.current, *(paths.absolute(b, self.folder) for b in self.rules["bases"])]
             return paths.is_denied(value, pattern, self.folder, bases)
         if kind == "shell" and is_text:
-            return _may_run(value, pattern)
+            from yogcfg.calls.shell import runs
+
+            return runs(value, pattern)
         if kind == "domain" and is_text and not patterns.host_of(value):
             is_sure, is_text = is_sure or bool(re.fullmatch(r"(?i)\s*https?:\S*\s*", value)), False
         if kind == "where" and (is_text or type(value) in _PLAIN_TYPES):
@@ -168,17 +170,6 @@ class _Call:
         if is_sure and not (type(value) in (int, float) if kind == "max" else is_text):
             raise ValueError("it has an argument that cannot be judged")
         return self._matches(field, value, kind, pattern)
-
-
-def _may_run(line: str, pattern: str) -> bool:
-    from yogcfg.calls.shell import possible_commands
-
-    head = pattern.partition("*")[0]
-    return any(
-        re.fullmatch(patterns.regex("shell", pattern), known)
-        or (not is_whole and (head.startswith(known and f"{known} ") or known.startswith(head)))
-        for known, is_whole in possible_commands(line)
-    )
 
 
 def _scalars(value: "Any") -> "Iterator[Any]":

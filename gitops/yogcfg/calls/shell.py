@@ -7,6 +7,8 @@ otherwise than bash does, so every word, and all that lies between words, is che
 import re
 import shlex
 
+from yogcfg.calls import patterns
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -31,9 +33,10 @@ _FAULTS = {
 }
 # These run their arguments as a command, or as a line.
 _WRAPPERS = (
-    *("builtin", "command", "doas", "env", "exec", "find", "nice", "nohup", "setsid"),
+    *("builtin", "command", "doas", "env", "exec", "nice", "nohup", "setsid"),
     *("stdbuf", "sudo", "time", "timeout", "watch", "xargs"),
 )
+_FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _SHELLS = ("bash", "dash", "eval", "ksh", "sh", "zsh")
 
 
@@ -42,6 +45,8 @@ def pattern_of(rule: str) -> str:
     rule = re.sub(r":\*$", " *", rule)
     if not re.fullmatch(rf"{_PLAIN_WORD}(?: +{_PLAIN_WORD})*", rule) or re.match(r"\w+=", rule):
         raise ValueError("a rule is one plain command, with no pipe, chain or variable")
+    if "\\*" in rule:
+        raise ValueError("a * in a rule is always a wildcard, and cannot be escaped")
     return _joined(shlex.split(rule))
 
 
@@ -76,26 +81,79 @@ def commands(line: str) -> list[str]:
     return [_joined(words) for words in found]
 
 
-def possible_commands(line: str, depth: int = 0) -> "Iterator[tuple[str, bool]]":
-    """For a denial: each command as far as it is known beforehand, and whether that is all."""
+def runs(line: str, pattern: str) -> bool:
+    """For a denial: whether a command in the line matches, as it is written.
+
+    A `ValueError` says that an expansion might give the pattern's start, up to its first `*`.
+    """
+    pattern, is_unsure = pattern.replace("\0", " "), False
+    head = pattern.partition("*")[0] if "*" in pattern else f"{pattern} "
+    for words in _possible_commands(line):
+        texts = [each.text for each in words]
+        if re.fullmatch(patterns.regex("shell", pattern), " ".join(texts)):
+            return True
+        at = next((at for at, each in enumerate(words) if each.start is not None), None)
+        if at is not None:
+            known = " ".join([*texts[:at], words[at].start or ""])
+            rest = head[len(known) :] if head.startswith(known) else ""
+            # A leading `*` gives names in this folder, and no hidden one.
+            is_unsure |= bool(rest) and not (texts[at][0] == "*" and rest[0] in "/.~-")
+    if is_unsure:
+        raise ValueError("it must spell out its variables and wildcards to be judged")
+    return False
+
+
+class _Word:
+    """If the shell would expand it, `start` is the part before that."""
+
+    def __init__(self, written: str) -> None:
+        bare = re.sub(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", "", written, flags=re.DOTALL)
+        self.start: str | None = None
+        if re.fullmatch(_PLAIN_WORD, written) and not re.search(r"[*?[]|\{.+\}", bare):
+            self.text = "".join(shlex.split(written))
+        else:
+            self.text = written.replace('"', "") or written
+            self.start = re.split(r"[^\w./=:@%+,~-]", self.text, maxsplit=1)[0]
+
+    @property
+    def program(self) -> "_Word":
+        """Without its folder, which may well be a variable."""
+        name = self.text.rpartition("/")[2]
+        return _Word(name) if re.fullmatch(r"[\w.+-]+", name) else self
+
+
+def _possible_commands(line: str, depth: int = 0) -> "Iterator[list[_Word]]":
     pending = [_parsed(line.encode(errors="surrogatepass"))]
     while pending:
         node = pending.pop()
         pending += node.children
-        if node.type != "command":
-            continue
-        words = [_literal(each) for each in _words(node)]
-        name = (words[0] or "").rpartition("/")[2] if words else ""
-        is_wrapper = name in _WRAPPERS
-        for at, word in enumerate(words if is_wrapper else words[:1]):
-            if word is None and at:
-                continue  # more likely an argument than a command
-            known = _known(words[at:])
-            for first in {*known[:1], (word or "").rpartition("/")[2]}:
-                yield _joined([first, *known[1:]]), len(known) == len(words) - at
-            if word and word.rpartition("/")[2] in _SHELLS and depth < 5:
-                script = " ".join(each or "$x" for each in _script(word, words[at + 1 :]))
-                yield from possible_commands(script, depth + 1)
+        words = [_Word(_text(each)) for each in _words(node)] if node.type == "command" else []
+        for at in _starts(words):
+            first, rest = words[at], words[at + 1 :]
+            yield [first.program, *rest]
+            if first.start is None:
+                yield [first, *rest]
+            if first.program.text in _SHELLS and depth < 5:
+                script = _script(first.program.text, rest)
+                texts = (each.text if each.start is None else "$x" for each in script)
+                yield from _possible_commands(" ".join(texts), depth + 1)
+
+
+def _starts(words: "list[_Word]") -> "Iterator[int]":
+    """Where a command may begin: at the first word, or behind a wrapper and its options."""
+    if [each.text for each in words[:2]] in (["command", "-v"], ["command", "-V"]):
+        return
+    is_open, is_find, last = True, False, ""
+    for at, word in enumerate(words):
+        is_exec, name = is_find and last in _FIND_RUNS, word.program.text
+        if is_open or is_exec:
+            is_unknown = at > 0 and word.program.start is not None  # more likely an argument
+            if not is_unknown:
+                yield at
+            is_option = re.match(r"-|\d|\w+=", word.text) or (last[:1] == "-" and not is_exec)
+            is_open = name in _WRAPPERS or is_unknown or bool(at and is_option)
+            is_find |= name == "find"
+        last = word.text
 
 
 def _parsed(source: bytes) -> "Node":
@@ -141,20 +199,8 @@ def _words(command: "Node") -> "list[Node]":
     return words
 
 
-def _literal(word: "Node") -> str | None:
-    """None if the shell would expand it."""
-    text = _text(word)
-    bare = re.sub(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", "", text, flags=re.DOTALL)
-    is_plain = re.fullmatch(_PLAIN_WORD, text) and not re.search(r"[*?[]|\{.+\}", bare)
-    return "".join(shlex.split(text)) if is_plain else None
-
-
-def _known(words: list[str | None]) -> list[str]:
-    return [each or "" for each in words[: words.index(None) if None in words else None]]
-
-
-def _script(shell: str, arguments: list[str | None]) -> list[str | None]:
-    flags = (at for at, each in enumerate(arguments) if re.fullmatch(r"-\w*c\w*", each or ""))
+def _script(shell: str, arguments: "list[_Word]") -> "list[_Word]":
+    flags = (at for at, each in enumerate(arguments) if re.fullmatch(r"-\w*c\w*", each.text))
     return arguments if shell == "eval" else arguments[next(flags, len(arguments)) + 1 :][:1]
 
 

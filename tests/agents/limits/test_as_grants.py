@@ -120,6 +120,11 @@ def test_litany_cannot_enforce_a_limit_and_so_does_not_start(repo, cli):
     assert cli("exec", "--dry-run", "--role", "worker", "true").code == 1
 
 
+def test_a_denial_that_sees_less_behind_a_variable_is_wider(deny, cli):
+    before, after = deny("Bash(git push -f:*)"), deny("Bash(git * -f*)")  # `git push $flag` runs
+    assert cli("diff", before, after, "--json").json["wider"]
+
+
 def test_adoption_carries_limits_over_and_follows_them(project, cli):
     project.agent("a", tools="Read, Bash")
     project.adopt()

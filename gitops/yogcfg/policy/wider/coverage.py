@@ -4,7 +4,7 @@ import fnmatch
 import re
 from collections.abc import Collection, Iterable
 
-from yogcfg.calls.limits import covers
+from yogcfg.calls.limits import Limits, covers
 from yogcfg.grants.globs import Globs, Scope, is_glob
 from yogcfg.hosts.interface import Host
 from yogcfg.policy.policy import Denial, DeniedCalls
@@ -22,7 +22,7 @@ def still_denied(
     """Whether `denials` refuse all that `old` did of a tool and a role. Both may be globs."""
 
     def refuses(new: Denial) -> bool:
-        some = (each for each in new.calls if calls and covers(each.limits, calls.limits))
+        some = (each for each in new.calls if calls and _refuses_all(each.limits, calls.limits))
         return any(includes(tools, tool) for tools in (new.tools, *(each.tools for each in some)))
 
     scopes = [new.scope for new in denials if refuses(new) and includes(new.roles, role)]
@@ -30,6 +30,13 @@ def still_denied(
         any(_reaches(scope, old.scope, workspace) for scope in scopes)
         for workspace in patterns(old.scope.only)
     )
+
+
+def _refuses_all(new: Limits, old: Limits) -> bool:
+    """A denied command is also sought behind a variable, but only up to its rule's first `*`."""
+    mine, theirs = ([p.partition("*") for k, _, p in each if k == "shell"] for each in (new, old))
+    is_as_far = all(not end or start == other for start, _, end in mine for other, _, _ in theirs)
+    return is_as_far and covers(new, old)
 
 
 def patterns(globs: Globs | None) -> list[str]:
