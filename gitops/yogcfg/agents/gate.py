@@ -25,14 +25,21 @@ _MEMORY = "import sys; sys.path += sys.argv[2:-1]; import yogcfg_cli.memory_hook
 
 
 def gate_command(
-    context: Context, workspace: str, role: str, guards: Collection[str], *, is_logged: bool
+    context: Context,
+    workspace: str,
+    role: str,
+    guards: Collection[str],
+    withheld: Collection[str],
+    *,
+    is_logged: bool,
 ) -> list[str]:
     """No variable and no file of the project can change which code it runs, or for which role."""
     specs = filter(None, map(importlib.util.find_spec, _PACKAGES))
     folders = [os.path.dirname(os.path.dirname(spec.origin or "")) for spec in specs]
     folders += [each for each in sys.path if each.endswith(("site-packages", "dist-packages"))]
     log = log_name(context.store.git_dir) if is_logged else None  # for when the tip cannot say
-    session = [context.store.root, workspace, role, lasting_policy(context), [*guards], log]
+    policy = lasting_policy(context)
+    session = [context.store.root, workspace, role, policy, [*guards], log, [*withheld]]
     return [sys.executable, "-IS", "-c", _START, json.dumps(session), *dict.fromkeys(folders)]
 
 
@@ -43,10 +50,10 @@ def memory_command(gate: Sequence[str]) -> list[str]:
 
 def read_gate(session: str, subagent: str | None, disk: Disk) -> dict[str, Any]:
     """The permit of the session's role and of the subagent's, and our name for each host's name."""
-    repo, workspace, role, policy, guards, *_ = json.loads(session)
+    repo, workspace, role, policy, guards, _, withheld = json.loads(session)
     context = Context.open(Options(repo=repo, policy=policy), disk)
     name, snapshot = context.read(f"config/{workspace}")
-    tools = as_started(role_tools(context, name, snapshot, role), guards, ())
+    tools = as_started(role_tools(context, name, snapshot, role), guards, withheld)
     permit, host, servers = permit_of(tools), tools.policy.host, read_servers(snapshot)
     names = dict(host.aliases)
     for tool, rules in permit.items():

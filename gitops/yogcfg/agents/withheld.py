@@ -102,7 +102,7 @@ def as_started(tools: RoleTools, guards: Collection[str], withheld: Collection[s
     """
     providers, servers = read_providers(tools.snapshot), read_servers(tools.snapshot)
     settings = providers.settings(tools.role) if providers else {}
-    at_start = (grant for grant in tools.usable if tool_of(grant) in withheld)
+    at_start = (g for g in tools.usable if g in withheld or tool_of(g) in withheld)
     why = dict.fromkeys(at_start, "`yogcfg exec` withheld it at the start")
     for guard in tools.policy.host.guards(settings):
         for grant in tools.usable if guard.id not in guards else ():

@@ -114,3 +114,13 @@ def test_without_the_gate_limited_tools_are_withheld(grant, deny, limited, how):
     started = limited.start("a", *words, options=options)
     assert started.tools == ["TodoWrite", "Write", READ]
     assert "a starts without Bash(ls), Read: it is limited" in started.said
+
+
+def test_a_limit_that_the_project_took_away_is_withheld_though_the_tool_stays(project):
+    project.agent("a", tools="Bash(git log:*), Bash(git push:*)")
+    project.adopt()
+    project.agent("a", tools="Bash(git log:*)")
+    started = project.start("a")
+    assert "starts without Bash(git push:*)" in started.said
+    assert started.gate("Bash", command="git log") is None
+    assert started.gate("Bash", command="git push").endswith("Allowed: Bash(git log:*)")

@@ -167,7 +167,10 @@ class StartedRole:
 
     def _gate(self) -> list[str]:
         session = self._context, self._workspace, self._role, self._guards_in_force()
-        return gate_command(*session, is_logged=self._is_logged)
+        # The host is given a tool by its name, so only the gate can withhold one of its grants.
+        tools = self.tools
+        gone = [g for g in self._usable if g in self._withheld and tool_of(g) in tools]
+        return gate_command(*session, gone, is_logged=self._is_logged)
 
     def _guards_in_force(self) -> list[str]:
         guards = self._host.guards(self._settings)
