@@ -145,7 +145,7 @@ def test_what_the_settings_deny_or_disable_stays_out_of_every_role(adopt, notes,
     assert roles["a"] == roles["main"] and "Write" in roles["a"]
     assert not {"WebFetch", "Bash", "Agent", "Edit", "mcp__my_notes__write"} & set(roles["a"])
     assert not off.pids
-    assert any("curl * | sh" in line and "Claude Code's to enforce" in line for line in left_out)
+    assert any("curl * | sh" in line and "stays Claude Code's" in line for line in left_out)
     assert b"Read(./.env)" in store().show(".yogcfg/policy.yaml")
 
 

@@ -140,6 +140,23 @@ def test_adoption_carries_limits_over_and_follows_them(project, cli):
     assert cli("drift", "--project", ".").code == 1
 
 
+def test_a_denial_that_would_stop_more_than_in_claude_code_stays_its_own(project):
+    token = "ghp_" + "aB3dE6gH9jK2" * 3
+    left = [
+        "Read(../**)",
+        "Edit(/tmp/**)",
+        "Read(.env.*)",
+        "Read(!.env.example)",
+        f"Bash({token}|a)",
+    ]
+    project.settings(permissions={"deny": [*left, "Read(*.pem)", "Edit(./gen/**)"]})
+    said = project.adopt()["left_out"]
+    assert len(said) == len(left) and token not in "".join(said)
+    gate = project.start("main").gate
+    assert gate("Read", file_path=".env.example") is gate("Write", file_path="a") is None
+    assert gate("Read", file_path="a.pem") and gate("Write", file_path="src/gen/a")
+
+
 PIECES = {
     "where": ["a", "b", "*", "**", " ", ","],
     "path": ["a", "b", "/", "/", "*", "**"],

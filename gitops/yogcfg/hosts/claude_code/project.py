@@ -11,13 +11,14 @@ from typing import Any
 
 from yogcfg import formats
 from yogcfg.base.disk import Disk
+from yogcfg.base.secrets import redacted
 from yogcfg.calls.limits import scope_of, tool_of
 from yogcfg.errors import InvalidInputError, RefusedError
 from yogcfg.formats.comma_lists import split
 from yogcfg.grants.descriptions import is_tool_name
 from yogcfg.grants.globs import Globs
 from yogcfg.grants.providers import shaped
-from yogcfg.hosts.claude_code import guards
+from yogcfg.hosts.claude_code import guards, rules
 from yogcfg.hosts.claude_code.host import RESERVED_SERVERS
 from yogcfg.hosts.claude_code.settings import SHARED, Settings, read_document, read_object
 from yogcfg.hosts.interface import Host
@@ -32,6 +33,11 @@ _ROLE_KEYS = ("model", "effort", *guards.KEYS)
 _READ_KEYS = ("name", "description", "color", "tools", "disallowedTools", *_ROLE_KEYS)
 _RULE = re.compile(r"(?P<tool>[^(]*)(?:\((?:\*{0,2}|(?P<scope>.*))\))?", re.DOTALL)
 _WITH_BASH = ("Monitor", "PowerShell")  # these take a shell command too
+# All that is above the project, or a folder where projects lie. Claude Code reads neither so.
+_AROUND = re.compile(
+    r"(?!Bash|Monitor)\w+\("
+    r"(?:\.\.(?:/\.\.)*|/(?:home|Users)(?:/[^/]+)?|/(?:app|root|tmp|workspaces?))[/*]*\)"
+)
 _DEEPEST = 10
 
 
@@ -53,8 +59,8 @@ class _Reader:
     def read(self) -> ProjectFiles:
         some_calls = []
         for rule in filter(_is_scoped, self._denied):
-            if why := self._unreadable(rule):
-                self._left_out.append(f"the deny rule {rule} stays Claude Code's to enforce: {why}")
+            if why := self._unreadable(rule) or self._denies_more(rule):
+                self._left_out.append(f"the deny rule {rule}, which stays Claude Code's: {why}")
             else:
                 some_calls.append(rule)
         for plugin, is_on in self._settings.mapping("enabledPlugins").items():
@@ -66,7 +72,7 @@ class _Reader:
         denied = self._taken(rule for rule in self._denied if not _is_scoped(rule))
         denied = Globs(denied.patterns.union(some_calls))
         alone = {name: with_variables(each, {}) for name, each in self._servers.items()}
-        config, left_out = ProjectConfig(roles, alone, denied), tuple(self._left_out)
+        config, left_out = ProjectConfig(roles, alone, denied), tuple(map(redacted, self._left_out))
         variables = self._settings.variables
         return ProjectFiles(config, _SERVERS, SHARED, left_out, self._servers, variables)
 
@@ -214,8 +220,15 @@ class _Reader:
             return str(error)
         return None
 
-    def _taken(self, rules: Iterable[str]) -> Globs:
-        names = [spelt_glob(rule.partition("(")[0].strip()) for rule in rules]
+    def _denies_more(self, rule: str) -> str | None:
+        """Why the policy would refuse calls by this rule that the project means to allow."""
+        if _AROUND.fullmatch(rule):
+            return "in a policy it could cover the project itself"
+        is_partial = rules.has_exception(self._host.canonical(rule), self._denied)
+        return "a ! rule makes an exception to it" if is_partial else None
+
+    def _taken(self, entries: Iterable[str]) -> Globs:
+        names = [spelt_glob(rule.partition("(")[0].strip()) for rule in entries]
         ours = self._host.globs(each for name in names for each in self._ours(name))
         patterns = {self._host.canonical(each) for each in ours.patterns} - self._host.retired
         return Globs.of([*patterns, *(_WITH_BASH if "Bash" in ours else ())])

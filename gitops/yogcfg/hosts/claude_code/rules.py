@@ -1,9 +1,10 @@
 """Read Claude Code's permission rules, such as `Bash(git log:*)`, as limits on a call."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 from yogcfg.calls import patterns, shell
-from yogcfg.calls.limits import Limits
+from yogcfg.calls.limits import Limits, scope_of, tool_of
 
 # The tools that take a rule, with its kind and the argument that it is about.
 SCOPES = {
@@ -39,8 +40,23 @@ def denied(tool: str, scope: str) -> Iterator[tuple[str, Limits]]:
     found = _patterns(tool, scope)
     if SCOPES[tool][0] == "path" and scope[0] == "/" and scope[:2] != "//":
         found.append(patterns.checked("path", scope))  # it may be meant as absolute
+    elif SCOPES[tool][0] == "path" and re.fullmatch(
+        r"\./[^/*][^/]*(?:/\*\*)?|\./\*[^/*]+", found[0]
+    ):
+        found = [f"./**{found[0][1:]}"]  # Claude Code denies one name at any depth
     for each in (tool, *_ALONG.get(tool, ())):
         yield each, _limits(each if each in SCOPES else tool, found)
+
+
+def has_exception(rule: str, others: Iterable[str]) -> bool:
+    """Whether a rule such as `Read(!.env.example)` gives back some of what `rule` denies."""
+    tool = tool_of(rule)
+    spared = [each[len(tool) + 2 : -1] for each in others if each.startswith(f"{tool}(!")]
+    if not spared or SCOPES[tool][0] != "path":
+        return False
+    ours = next(denied(tool, scope_of(rule)))[1]
+    paths = (f"./{each.removeprefix('./').lstrip('/')}" for each in spared)
+    return any(patterns.covers("path", p, "path", path) for path in paths for _, _, p in ours)
 
 
 def _limits(tool: str, found: list[str]) -> Limits:
@@ -69,6 +85,8 @@ def _patterns(tool: str, scope: str) -> list[str]:
 
 def _path(rule: str) -> str:
     """`//` starts at the root and `/` at the project, and a bare name is found at any depth."""
+    if rule.startswith("!"):
+        raise ValueError("a limit has no exceptions, so it cannot start with !")
     if rule.startswith("/"):
         return rule[1:] if rule.startswith("//") else f".{rule}"
     return rule if "/" in rule.rstrip("/") or patterns.anchor_of(rule) else f"./**/{rule}"
