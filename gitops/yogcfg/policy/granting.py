@@ -165,9 +165,10 @@ def refuse_undone(
 ) -> None:
     """Refuse unless `tools` are still granted, or still not, once `after` has been converged."""
     in_grant = grants_of(after.changed(planned.files)).get(role, ())
-    for tool in tools:
-        if (role, tool) in planned.regranted and (tool in in_grant) != granted:
-            raise _undone(planned.regranted[role, tool], planned.policy)
+    for (whose, tool), why in planned.regranted.items():
+        is_meant = tool in tools or (not granted and tool_of(tool) in tools)
+        if whose == role and is_meant and (tool in in_grant) != granted:
+            raise _undone(why, planned.policy)
 
 
 def refuse_overwritten(planned: Convergence, tool: str) -> None:

@@ -125,6 +125,16 @@ def test_a_denial_that_sees_less_behind_a_variable_is_wider(deny, cli):
     assert cli("diff", before, after, "--json").json["wider"]
 
 
+def test_a_tool_is_not_revoked_while_the_policy_requires_some_of_its_calls(grant, limited, cli):
+    grant("Bash")
+    required = f"version: 2\nengine: claude-code\nroles:\n  a:\n    require: ['{LOG}']\n"
+    limited.repo.commit({".yogcfg/policy.yaml": required})
+    assert cli("revoke", "a", "Bash", "--json").error == "would-be-undone"
+    assert cli("grant", "a", TEST, "--json").error == "would-be-undone"
+    grant(TEST, LOG)
+    assert cli("drift").code == 0
+
+
 def test_adoption_carries_limits_over_and_follows_them(project, cli):
     project.agent("a", tools="Read, Bash")
     project.adopt()
