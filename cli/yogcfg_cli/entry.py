@@ -59,7 +59,7 @@ def _unless_remembered(arguments: list[str]) -> str | None:
             if warnings:
                 sys.stderr.write(warnings)
             program, *rest = arguments[-length:]
-            become([program, *flags, *rest], variables, is_host=bool(flags))
+            become([program, *flags, *rest], variables, warnings, is_host=bool(flags))
     except OSError:
         return None  # the normal run meets the same trouble, and reports it
     return key

@@ -27,6 +27,10 @@ def main() -> None:
     why = reason = None
     try:
         call = json.loads(sys.stdin.buffer.read())
+        if call.get("hook_event_name") in ("SessionStart", "UserPromptSubmit"):
+            from yogcfg_cli import notices
+
+            _answer(None, notices.waiting())
         folder = os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
         known = _known(session, call.get("agent_type") if call.get("agent_id") else None)
         call["tool_name"] = known["names"].get(call["tool_name"], call["tool_name"])

@@ -8,17 +8,21 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
 
-def become(command: "Sequence[str]", variables: "Mapping[str, str]", *, is_host: bool) -> str:
+def become(
+    command: "Sequence[str]", variables: "Mapping[str, str]", warnings: str, *, is_host: bool
+) -> str:
     """Returns only if the command cannot be started, with the reason.
 
-    `is_host` says that it will start the role's proxies, and hide what they say.
+    `is_host` says that it will start the role's proxies, and hide what they say. `warnings`
+    were printed, and are repeated for a host that will draw over them.
     """
     if "YOGCFG_ROLE" in variables:  # made here, since a remembered start is a new session too
         variables = {**variables, "YOGCFG_SESSION": os.urandom(8).hex()}
-    if is_host and '"command"' in variables["YOGCFG_MCP_CONFIG"]:
+    is_held = "YOGCFG_NOTICES" in variables and os.isatty(1)  # the host has a hook for them
+    if is_host and ('"command"' in variables["YOGCFG_MCP_CONFIG"] or (is_held and warnings)):
         from yogcfg_cli import notices
 
-        variables = {**variables, **notices.listen()}
+        variables = {**variables, **notices.listen(is_held=is_held, first=warnings)}
     # Python ignores these two, and an ignored signal stays ignored across an exec.
     numbers = (_signal.SIGPIPE, _signal.SIGXFSZ)
     ignored = {number: _signal.signal(number, _signal.SIG_DFL) for number in numbers}

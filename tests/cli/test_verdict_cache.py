@@ -223,8 +223,8 @@ def test_a_remembered_start_never_differs_from_a_fresh_one(tmp_path, monkeypatch
     class StartedError(BaseException):
         pass
 
-    def become(command, variables, is_host):
-        raise StartedError(list(command), variables, is_host)
+    def become(command, variables, warnings, is_host):
+        raise StartedError(list(command), variables, warnings, is_host)
 
     def outcome(start):
         try:

@@ -74,11 +74,11 @@ def command(
         raise typer.Exit(exit_code(start.check, strict))
     if not dry_run:
         flags = start.command[1 : len(start.command) - len(words) + 1]
+        said = "".join(f"warning: {one_line(warning)}\n" for warning in start.warnings)
         # The user's own words are never stored, so they must all be there, behind ours.
         if key and not start.converged and [*start.command] == [words[0], *flags, *words[1:]]:
-            said = "".join(f"warning: {one_line(warning)}\n" for warning in start.warnings)
             verdict_cache.remember(key, disk, (len(words), flags, start.env, said))
-        why = become(start.command, start.env, is_host=[*start.command] != words)
+        why = become(start.command, start.env, said, is_host=[*start.command] != words)
         raise InvalidInputError("cannot-start", f"cannot start {words[0]!r}: {why}")
     if not as_json:
         settings = (f"{name}={shlex.quote(value)} \\\n" for name, value in start.env.items())

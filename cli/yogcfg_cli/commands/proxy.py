@@ -71,6 +71,7 @@ def run_plain(arguments: list[str]) -> int | None:
 
         failure = boundary.failure_of(error)
         terminal.show_failure(failure)
-        notices.tell(one_line(f"the tools of {given['server']} are gone: {failure.message}"))
+        gone = f"the tools of {given['server']} are gone: {failure.message}"
+        notices.tell(one_line(f"{gone}; {failure.hint or 'to see why: yogcfg drift --live'}"))
         return boundary.FAILED
     return 0

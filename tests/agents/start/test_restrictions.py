@@ -11,7 +11,7 @@ import pytest
 
 from tests import hosted_workspace
 from tests.claude_projects import LOCAL, SHARED, entry, hook, write
-from tests.commands import finish, spawn
+from tests.commands import YOGCFG, finish, spawn
 from tests.mcp_client import Client
 from tests.scripted_server import ScriptedServer, tool
 from tests.web_server import WebServer
@@ -188,6 +188,26 @@ def test_the_person_is_told_what_the_host_hides(project, tmp_path, monkeypatch, 
         ran = finish(spawn("exec", "--role", "main", "--", "claude", "-p", "hi"))
         assert ran.code == 0 and "warning: " in ran.err
         assert ("withholding 'write'" if trouble == "changed" else "notes are gone") in ran.err
+
+
+def test_on_a_screen_the_host_is_given_the_warnings_to_show(project, tmp_path, monkeypatch):
+    hosted_workspace.echoing_claude(tmp_path, monkeypatch)
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "missing"))
+    project.agent("a", tools="Read, Bash")
+    project.adopt()
+    project.agent("a", tools="Read")
+    (shows,) = project.start("a").settings["hooks"]["SessionStart"][0]["hooks"]
+    write("asked", {"hook_event_name": "SessionStart"})
+    script = 'echo "warning: a server is down" > "$YOGCFG_NOTICES"'
+    write(tmp_path / "bin/claude", f"#!/bin/sh\n{script}\n({shows['command']}) <asked >shown\n")
+    for _ in ("fresh", "remembered"):
+        screen, terminal = os.openpty()
+        words = [YOGCFG, "exec", "--role", "a", "--", "claude"]
+        ran = subprocess.run(words, stdout=terminal, stderr=subprocess.PIPE, text=True, check=True)
+        os.close(screen), os.close(terminal)
+        shown = json.loads(Path("shown").read_text())["systemMessage"]
+        assert "starts without Bash" in shown and "a server is down" in shown
+        assert "starts without Bash" in ran.stderr and "a server is down" not in ran.stderr
 
 
 def test_a_remembered_start_sees_every_file_that_can_take_away(project, tmp_path, monkeypatch):

@@ -120,6 +120,14 @@ class ClaudeStart(HostStart):
         words = given.without("--settings") if settings else given.words
         return [self.command[0], *flags, *settings, "--no-chrome", "--strict-mcp-config", *words]
 
+    def variables(self, built_in: Sequence[str], proxies: Proxies, keep: Keep) -> dict[str, str]:
+        """The handover fills this in. That it is there says that our hook will show the notices."""
+        return {"YOGCFG_NOTICES": ""} if self._has_screen() and not self.lacks_gate() else {}
+
+    def _has_screen(self) -> bool:
+        """It then covers what was printed before, and a line on stderr would spoil it."""
+        return not self._arguments.has("-p", "--print")
+
     def _settings_flags(self, proxies: Proxies, gate: Sequence[str], keep: Keep) -> list[str]:
         """Only the last `--settings` counts, so the user's own is merged into ours."""
         flags, ours = [], dict[str, Any]()
@@ -136,6 +144,8 @@ class ClaudeStart(HostStart):
                 hooks.setdefault(event, []).append(self._hook(matcher, shlex.join(command)))
             check = self._hook("*", f"{shlex.join(gate)} || exit 2")
             hooks.setdefault("PreToolUse", []).append(check)
+            for event in ("SessionStart", "UserPromptSubmit") if self._has_screen() else ():
+                hooks.setdefault(event, []).append(self._hook("*", f"{shlex.join(gate)} || true"))
             ours["disableAllHooks"] = False
             if self._own:
                 # Claude Code ignores all of `--settings` if one value in it is invalid.
