@@ -59,6 +59,10 @@ def check_call(
                 raise RefusedCallError(why)
         except ValueError as error:
             raise RefusedCallError(f"{error}, and {why}") from None
+        except OSError as error:  # its own text would quote the argument
+            raise RefusedCallError(
+                f"its path cannot be read ({error.strerror}), and {why}"
+            ) from None
     return resolved
 
 
@@ -146,7 +150,9 @@ class _Call:
                 return True
         if field in known and not self.rules["is_pinned"]:
             return False
-        others = (name for name in given if field not in known or name not in known)
+        others = [name for name in given if field not in known or name not in known]
+        if kind == "path" and known and not self.rules["is_pinned"]:
+            others = [name for name in others if name in known]  # and not a file's content
         return any(
             self._is_hit(name, each, kind, pattern, is_sure=False)
             for name in others

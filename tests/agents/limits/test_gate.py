@@ -124,3 +124,11 @@ def test_a_limit_that_the_project_took_away_is_withheld_though_the_tool_stays(pr
     assert "starts without Bash(git push:*)" in started.said
     assert started.gate("Bash", command="git log") is None
     assert started.gate("Bash", command="git push").endswith("Allowed: Bash(git log:*)")
+
+
+def test_a_denied_path_may_be_named_in_a_files_content(grant, deny, limited):
+    grant("Write", "Grep")
+    deny("*(--path path=./.env)")
+    gate = limited.start("a").gate
+    assert gate("Write", file_path=".gitignore", content=".env\n") is None
+    assert gate("Grep", pattern=".env") is None and gate("Write", file_path=".env", content="")
