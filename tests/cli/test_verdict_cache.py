@@ -177,6 +177,7 @@ def test_a_remembered_start_loads_nothing_and_keeps_no_secret(tmp_path, monkeypa
     first, second = (subprocess.run(command, capture_output=True, check=True) for _ in range(2))
     started = [json.loads(each.stdout) for each in (first, second)]
     assert all(variables.pop("YOGCFG_NOTICES") for _, variables in started)
+    assert len({variables.pop("YOGCFG_SESSION") for _, variables in started}) == 2
     assert started[0] == started[1]
     assert (b" pygit2\n" in first.stderr, b" pygit2\n" in second.stderr) == (True, False)
     assert [b"from-a" in slot.read_bytes() for slot in slots()] == [False]
