@@ -1,6 +1,7 @@
 """Run the `yogcfg` command, and hold every `--json` output to its published schema."""
 
 import contextlib
+import functools
 import io
 import json
 import subprocess
@@ -15,6 +16,7 @@ from yogcfg_cli.boundary import run
 from yogcfg_cli.commands.schema import schema_names
 
 YOGCFG = str(Path(sys.executable).with_name("yogcfg"))
+SCHEMAS = schema_names()
 
 
 @dataclass
@@ -66,7 +68,15 @@ def checked(arguments, ran):
     assert "Traceback" not in ran.err and "a bug in yogcfg" not in ran.err, ran.err
     if "--json" in arguments and "--batch" not in arguments and ran.stdout:
         names = ("-".join(arguments[:2]), arguments[0])
-        name = next((name for name in names if name in schema_names()), arguments[0])
+        name = next((name for name in names if name in SCHEMAS), arguments[0])
         failed = set(ran.json) == {"version", "error"}
-        jsonschema.validate(ran.json, published_schema("error" if failed else name))
+        validator("error" if failed else name).validate(ran.json)
     return ran
+
+
+@functools.cache
+def validator(name):
+    schema = published_schema(name)
+    kind = jsonschema.validators.validator_for(schema)
+    kind.check_schema(schema)
+    return kind(schema)

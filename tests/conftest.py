@@ -25,6 +25,10 @@ settings.load_profile("seeded")
 # A background job ignores SIGINT, and so would every program that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Without bytecode, each of the thousands of starts would compile yogcfg again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
 CORPORA = os.environ.get("YOGCFG_CORPORA")
 KEPT = ("YOGCFG_CORPORA", "YOGCFG_SOAK")
 
@@ -54,8 +58,7 @@ def corpora():
 @pytest.fixture
 def repo(tmp_path, monkeypatch):
     """A clean repository in litany's layout, which commands find through YOGCFG_REPO."""
-    made = GitRepo.create(tmp_path / "store")
-    made.commit(config())
+    made = GitRepo.holding(tmp_path / "store", config())
     monkeypatch.setenv("YOGCFG_REPO", str(made.path))
     return made
 

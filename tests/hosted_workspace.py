@@ -22,9 +22,9 @@ _ECHO = "import json, os, sys; print(json.dumps([sys.argv[1:], dict(os.environ)]
 
 def hosted(folder, monkeypatch):
     """The repository and its server `notes`, of which `reviewer` holds `read`."""
-    repo, server = GitRepo.create(folder / "store"), ScriptedServer(folder / "notes")
     files = {"providers.yaml": ROLES, "souls/reviewer.md": "Only read.\n"}
-    repo.commit({".yogcfg/policy.yaml": POLICY, **files})
+    repo = GitRepo.holding(folder / "store", {".yogcfg/policy.yaml": POLICY, **files})
+    server = ScriptedServer(folder / "notes")
     monkeypatch.setenv("YOGCFG_REPO", str(repo.path))
     assert in_process("server", "add", "notes", "--", *server.command).code == 0
     assert in_process("grant", "reviewer", "mcp__notes__read").code == 0

@@ -1,12 +1,15 @@
 """Real repositories for tests, built and inspected with the git program alone."""
 
+import atexit
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
+_ORIGINALS = {}
 
 PROVIDERS = """\
 roles:
@@ -58,6 +61,25 @@ def git(folder, *arguments, input=None, check=True, env=None):
     return done.stdout.decode(errors="surrogateescape").removesuffix("\n")
 
 
+def _index_rows(files, scratch, env):
+    """Store the files' contents, with one start of git, and say where each goes."""
+    files = {p: each if isinstance(each, tuple) else ("100644", each) for p, each in files.items()}
+    contents = [content for _, content in files.values() if content is not None]
+    numbers = {content: number for number, content in enumerate(dict.fromkeys(contents))}
+    for content, number in numbers.items():
+        data = content.encode() if isinstance(content, str) else content
+        Path(scratch, str(number)).write_bytes(data)
+    listed = "".join(f"{number}\n" for number in numbers.values())
+    storing = ("hash-object", "-w", "--no-filters", "--stdin-paths")
+    ids = git(scratch, *storing, input=listed, env=env).split() if listed else []
+    return "".join(
+        f"0 {'0' * 40}\t{path}\0"
+        if content is None
+        else f"{mode} {ids[numbers[content]]}\t{path}\0"
+        for path, (mode, content) in files.items()
+    )
+
+
 class GitRepo:
     """`path` is what yogcfg is given, and `git_dir` is where git runs."""
 
@@ -72,6 +94,23 @@ class GitRepo:
         git(path, "init", "-q", "--bare", "-b", "config/default", *options, "repo.git")
         return cls(path, Path(path) / "repo.git")
 
+    @classmethod
+    def holding(cls, path, files):
+        """A new repository with one commit. git makes the first of its kind, and we copy it."""
+        settings = Path.home().joinpath(".gitconfig").read_text()
+        variables = {name: value for name, value in os.environ.items() if name.startswith("GIT_")}
+        kind = repr((files, settings, variables))
+        if kind not in _ORIGINALS:
+            folder = tempfile.TemporaryDirectory(prefix="yogcfg-original-")
+            atexit.register(folder.cleanup)
+            original = cls.create(folder.name)
+            original.commit(files)
+            for sample in original.git_dir.glob("hooks/*.sample"):
+                sample.unlink()
+            _ORIGINALS[kind] = original.path
+        shutil.copytree(_ORIGINALS[kind] / "repo.git", Path(path) / "repo.git")
+        return cls(path, Path(path) / "repo.git")
+
     def clone(self, path, *options):
         git(self.git_dir, "clone", "-q", *options, f"file://{self.git_dir}", path)
         return GitRepo(path)
@@ -82,22 +121,16 @@ class GitRepo:
     def commit(self, files, branch="config/default", message="edit by hand", parent=None):
         """Commit on a branch. A file is text, bytes, (mode, content), or None to remove it."""
         ref = f"refs/heads/{branch}"
-        old = self.git("rev-parse", "-q", "--verify", ref, check=False)
+        found = self.git("rev-parse", "--absolute-git-dir", "-q", "--verify", ref, check=False)
+        git_dir, _, old = found.partition("\n")
         parent = parent or old
-        rows = []
-        for path, content in files.items():
-            mode, content = content if isinstance(content, tuple) else ("100644", content)
-            if content is None:
-                rows.append(f"0 {'0' * 40}\t{path}\0")
-            else:
-                rows.append(
-                    f"{mode} {self.git('hash-object', '-w', '--stdin', input=content)}\t{path}\0"
-                )
         with tempfile.TemporaryDirectory() as scratch:
-            env = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_WORK_TREE": scratch}
-            env["GIT_DIR"] = self.git("rev-parse", "--absolute-git-dir")
-            git(scratch, "read-tree", parent or "--empty", env=env)
-            git(scratch, "update-index", "-z", "--index-info", input="".join(rows), env=env)
+            env = {"GIT_DIR": git_dir, "GIT_WORK_TREE": scratch}
+            env["GIT_INDEX_FILE"] = f"{scratch}/index"
+            rows = _index_rows(files, scratch, env)
+            if parent:
+                git(scratch, "read-tree", parent, env=env)
+            git(scratch, "update-index", "-z", "--index-info", input=rows, env=env)
             tree = git(scratch, "write-tree", env=env)
         commit = self.git("commit-tree", tree, *(["-p", parent] if parent else []), "-m", message)
         self.git("update-ref", ref, commit, old)

@@ -11,9 +11,9 @@ from tests.scripted_server import ScriptedServer, tool
 
 @pytest.fixture
 def repo(tmp_path, monkeypatch):
-    made = GitRepo.create(tmp_path / "store")
     roles = "roles:\n  worker:\n    tools: []\n  reviewer:\n    tools: []\n"
-    made.commit({".yogcfg/policy.yaml": "version: 2\n", "providers.yaml": roles})
+    files = {".yogcfg/policy.yaml": "version: 2\n", "providers.yaml": roles}
+    made = GitRepo.holding(tmp_path / "store", files)
     monkeypatch.setenv("YOGCFG_REPO", str(made.path))
     return made
 
