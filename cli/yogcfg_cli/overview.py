@@ -14,6 +14,7 @@ JOBS = {
     },
     "See what is granted and used": {
         "who": "List who holds a tool, and the commit that granted it.",
+        "calls": "List the calls that agents made, and tighten roles by them.",
         "status": "Show how every workspace stands, and what to run next.",
         "report": "Write one HTML page on all of it.",
     },

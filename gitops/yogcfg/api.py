@@ -93,6 +93,7 @@ from yogcfg.policy.results import (
     ConvergeReport,
     DriftReport,
 )
+from yogcfg.review.calls.calls import CallLog, calls
 from yogcfg.review.diff import diff
 from yogcfg.review.doctor.doctor import DoctorReport, Unlocked, doctor, doctor_unlock
 from yogcfg.review.log import WorkspaceLog, log
@@ -126,6 +127,7 @@ __all__ = [
     "BankListing",
     "BankReview",
     "BlastRadius",
+    "CallLog",
     "ClaimListing",
     "ClaimWritten",
     "ClaimsImported",
@@ -208,6 +210,7 @@ class Repository(Context):
     status = status
     report = report
     who = who
+    calls = calls
     log = log
     diff = diff
     revert = revert

@@ -52,15 +52,17 @@ def command(
 
 
 def _lines(result: Holders, is_fleet: bool) -> Iterator[Line]:
-    """Tools that came to a role in the same commits share a line."""
-    rows: dict[tuple[str, str, Attribution | None, Attribution | None], list[str]] = {}
+    """Tools that came to a role in the same commits, and were last used alike, share a line."""
+    rows: dict[tuple[str, str, Attribution | None, Attribution | None, str], list[str]] = {}
     for each in result.holders:
         where = f"{each.repository}: " if is_fleet else ""
         key = f"{where}config/{each.workspace}", each.role, each.granted, each.arrived
-        rows.setdefault(key, []).append(each.tool)
-    for (place, role, granted, arrived), tools in rows.items():
+        used = f"; last used {each.last_used[:16].replace('T', ' ')}Z" if each.last_used else ""
+        rows.setdefault((*key, used), []).append(each.tool)
+    for (place, role, granted, arrived, used), tools in rows.items():
         since = f"granted {_said(granted)}"
         since += f"; arrived {_said(arrived)}" if arrived != granted else ""
+        since += used
         yield [Styled(place, "bold"), f": {role} holds {', '.join(tools)}  ", Styled(since, "dim")]
     roles = {(each.repository, each.workspace, each.role) for each in result.holders}
     workspaces = {each[:2] for each in roles}

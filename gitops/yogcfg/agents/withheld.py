@@ -54,8 +54,13 @@ class RoleTools:
         return is_denied or (is_limited(grant) and tool_of(grant) not in self.usable)
 
 
-def role_tools(context: Context, workspace: str, snapshot: Snapshot, role: str) -> RoleTools:
-    """What a role of `snapshot` may use. That is the workspace's tip, or a change planned on it."""
+def role_tools(
+    context: Context, workspace: str, snapshot: Snapshot, role: str, *, as_committed: bool = False
+) -> RoleTools:
+    """What a role of `snapshot` may use. That is the workspace's tip, or a change planned on it.
+
+    With `as_committed` it may be any commit, and what was fetched has no say.
+    """
     policy, pinned = policy_in_force(context, workspace, snapshot), PinnedTools(snapshot)
     granted, host = granted_tools(snapshot, policy, role), policy.host
     denied = dict.fromkeys(policy.denied_calls(role))
@@ -83,9 +88,10 @@ def role_tools(context: Context, workspace: str, snapshot: Snapshot, role: str) 
     tip = snapshot if snapshot.commit else context.read(workspace)[1]
     found = [*bans(policy).items()]
     found += [(g, fault.why) for g in granted if (fault := limit_fault(host, pinned, g))]
-    revoked = dict(_fetched(store, workspace, tip, layout.PROVIDERS, revocations))
+    fetched = _fetched(store, workspace, tip, layout.PROVIDERS, revocations)
+    revoked = {} if as_committed else dict(fetched)
     found += [(g, revoked[key]) for g in granted for key in (f"{tool_of(g)}(", g) if key in revoked]
-    if not context.options.policy:
+    if not (context.options.policy or as_committed):
         default = tip if workspace == layout.DEFAULT else policy.default()
         found += _fetched(store, layout.DEFAULT, default, layout.POLICY, denials)
     why = dict(reversed(found))  # the first reason is the one that a sync will not change

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 
@@ -11,11 +11,13 @@ from yogcfg.base.arguments import one_or_many
 from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import suggest_git
 from yogcfg.calls.limits import is_limited, tool_of
+from yogcfg.calls.reading import LogReader, log_time
 from yogcfg.errors import InvalidInputError, YogcfgError, near_matches
 from yogcfg.grants.providers import Grants, grants_of
 from yogcfg.policy.policy import Policy
 from yogcfg.policy.policy_file import EMPTY_POLICY
 from yogcfg.review._origins import Origins
+from yogcfg.review.calls.usage import Usage
 from yogcfg.review.log import message_text
 from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot import layout
@@ -43,7 +45,8 @@ class Attribution:
 class Holder:
     """`granted` made the grant, in any workspace, and `arrived` brought it to this one.
 
-    Either is null if it lies beyond the history of a shallow clone.
+    Either is null if it lies beyond the history of a shallow clone. `last_used` is the role's
+    latest allowed call of the tool, under any limit, if this machine's log has one.
     """
 
     repository: str
@@ -52,6 +55,7 @@ class Holder:
     tool: str
     granted: Attribution | None
     arrived: Attribution | None
+    last_used: str | None = None
 
 
 @dataclass(frozen=True)
@@ -158,10 +162,25 @@ class _Search:
             self._warnings.append(f"some grants are older than this shallow clone: {deepen}")
         if self._at:
             self._warn_of_retired(store, names, holders)
-        self._holders += found
+        uses = self._last_uses(store) if found else {}
+        for each in found:
+            used = uses.get((each.workspace, each.role, host.canonical(tool_of(each.tool))))
+            self._holders.append(replace(each, last_used=used))
         self._seen_tools.update(policy.catalog, host.aliases)
         if any(_unmatched(self._tools, self._seen_tools)):
             self._seen_tools.update(_pinned(store, tips))
+
+    def _last_uses(self, store: Store) -> dict[tuple[str, str, str], str]:
+        reader, usage = LogReader(store.git_dir), Usage()
+        end = self._at and log_time(self._at)
+        try:
+            for calls in reader.batches():
+                usage.add([call for call in calls if call.time <= end] if end else calls)
+        except YogcfgError as error:
+            self._warnings.append(f"last uses are unknown: {error.message}")
+            return {}
+        self._warnings += reader.warnings()
+        return usage.last_uses()
 
     def _warn_of_retired(
         self, store: Store, living: Sequence[str], holders: Callable[[str, str], Iterable[Holder]]

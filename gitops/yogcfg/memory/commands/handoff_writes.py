@@ -7,6 +7,7 @@ saved to a file that the hint names, unless it holds a secret.
 import functools
 import json
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -20,6 +21,7 @@ from yogcfg.base.results import WriteResult
 from yogcfg.base.secrets import refuse_secret_fields
 from yogcfg.base.suggestions import suggest
 from yogcfg.base.text import counted
+from yogcfg.calls.reading import session_calls
 from yogcfg.errors import ConflictError, InvalidInputError, RefusedError, YogcfgError
 from yogcfg.formats import MAX_BYTES
 from yogcfg.memory.claims.index import ClaimIndex
@@ -104,6 +106,7 @@ def handoff_create(
         if note is not None:
             raise InvalidInputError("invalid-handoff", "the note is empty")
         warnings.append("the handoff is empty")
+    logged = None if "tool_calls" in request else _logged_calls(context, warnings)
     found = None
     try:
         here = found = context.project
@@ -114,7 +117,14 @@ def handoff_create(
                 return None, earlier
             now = datetime.now(UTC)
             stored = drafting.draft(
-                request, here, name, snapshot, now, allow_secret=allow_secret, warn=warnings.append
+                request,
+                here,
+                name,
+                snapshot,
+                now,
+                allow_secret=allow_secret,
+                warn=warnings.append,
+                logged=logged,
             )
             files = index.files_of(stored, name, lookup.next_time(snapshot, here.id, now))
             topics = [(plain(each.subject), plain(each.predicate)) for each in stored.handoff.facts]
@@ -175,6 +185,14 @@ def handoff_clear(
     written = Writer(context).transact(name, plan)
     cleared, kept = written.value
     return HandoffsCleared(**written.fields(), project=here.id, cleared=cleared, kept=kept)
+
+
+def _logged_calls(context: Context, warnings: list[str]) -> Counter[str] | None:
+    try:
+        return session_calls(context.store.git_dir)
+    except YogcfgError as error:
+        warnings.append(f"the session's calls are not counted: {error.message}")
+        return None
 
 
 def _read_note(note: str, folder: StrPath | None) -> tuple[dict[str, Any], list[str]]:

@@ -28,7 +28,9 @@ def draft(
     *,
     allow_secret: bool,
     warn: Callable[[str], None],
+    logged: Counter[str] | None = None,
 ) -> Stored:
+    """`logged` counts the session's calls by tool, for a request that gives none."""
     kept, dropped = capped({name: request.get(name, []) for name in CAPS})
     bindings = _bind(project, _sources(request), request.get("digests", {}))
     lists = {
@@ -46,6 +48,7 @@ def draft(
             if not allow_secret:
                 refuse_secrets(ref["text"], f"the field refs[{index}], {binding.path},")
     calls, key = request.get("tool_calls", []), request.get("request_id")
+    by_tool = logged or Counter(call["tool"] for call in calls)
     fields = {
         **request,
         **msgspec.to_builtins(lists),
@@ -56,8 +59,8 @@ def draft(
         "config_commit": snapshot.commit,
         "tools_digest": tools_digest(snapshot),
         "tool_calls": {
-            "total": len(calls),
-            "by_tool": Counter(call["tool"] for call in calls),
+            "total": by_tool.total(),
+            "by_tool": by_tool,
             "by_mode": Counter(call["mode"] for call in calls if "mode" in call),
         },
         "dropped": dropped,
