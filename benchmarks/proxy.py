@@ -94,10 +94,18 @@ def proxy(setting: Setting) -> None:
         fresh = {UNCACHED: ["env", "YOGCFG_NO_CACHE=1", *commands[OURS]]}
         _rows("the first tool list", _starts(commands | fresh, folder, setting.rounds(21)), 1.3)
         _rows("a call", _calls(commands, folder, setting.rounds(81)), 1.7)
-        limited = {DIRECT: [server], OURS: [*commands[OURS], "--role", "limited"]}
-        _rows("a limited call", _calls(limited, folder, setting.rounds(81)), 1.3)
         _rows("a call after a pause", _calls(commands, folder, setting.rounds(11), PAUSE), None)
         _memory(commands[OURS], folder)
+
+
+def limited_calls(setting: Setting) -> None:
+    server, folder = programs.pip(*SERVER) / "mcp-server-time", setting.work / "limited-calls"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    policy, ours = folder / "policy.yaml", [*_ours(server, folder), "--role", "limited"]
+    policy.write_text("version: 2\nengine: claude-code\ncalls: {arguments: true}\n")
+    commands = {DIRECT: [server], OURS: ours, "with its arguments": [*ours, "--policy", policy]}
+    _rows("a logged and limited call", _calls(commands, folder, setting.rounds(81)), 1.3)
 
 
 @contextlib.contextmanager

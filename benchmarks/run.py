@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from calls import calls
 from proxy import proxy
 from report import report
 from setting import YOGCFG, Setting
@@ -225,6 +226,7 @@ def main() -> None:
         uncached,
         everyday,
         proxy,
+        calls,
         tools,
         fleet,
         converge,

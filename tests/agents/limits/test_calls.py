@@ -50,6 +50,7 @@ def arguments(limited):
 
 
 def run_printed(cli, ran):
+    assert ran.code == 0, ran
     commands = [line for line in ran.out.splitlines() if not line.startswith("#")]
     for words in map(shlex.split, commands):
         assert (done := cli(*words[1:])).code == 0, done
@@ -121,7 +122,7 @@ def test_only_what_the_log_could_have_seen_is_called_unused(grant, limited, prox
     assert run_printed(cli, cli("calls", "--unused")) == [f"yogcfg revoke a {SEND}"]
     ask("Read")
     grant("Edit")
-    limited.repo.commit({".yogcfg/policy.yaml": POLICY + "roles: {a: {require: [Write]}}\n"})
+    limited.repo.commit({".yogcfg/policy.yaml": POLICY.replace("prune: true", "require: [Write]")})
     ran = cli("calls", "--unused")
     assert run_printed(cli, ran) == ["yogcfg revoke a TodoWrite"]
     assert "in 2 sessions from" in ran.out and "idle has no logged call" in ran.out
