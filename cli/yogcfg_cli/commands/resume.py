@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from yogcfg.base.options import Options
+from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError
 from yogcfg.memory.commands.resume import Resumption, resume
 from yogcfg.memory.handoffs.briefing import DEFAULT_BUDGET
@@ -39,7 +40,7 @@ def command(
     check: Annotated[
         bool,
         typer.Option(
-            "--check", help="Exit 1 if the handoff or any claim is stale, or 2 if that is unknown."
+            "--check", help="Exit 1 if a note or a claim is stale, or 2 if that is unknown."
         ),
     ] = False,
     strict: Annotated[
@@ -80,7 +81,13 @@ def command(
         terminal.warn(warning)
     if check and result.unverified:
         terminal.warn("could not check what belongs to another project; --project DIR names it")
-    verdict = 2 if result.unverified or result.errors else int(result.withheld > 0)
+    if check and result.earlier_withheld:
+        terminal.warn(
+            f"earlier handoffs have stale notes, which {suggest('handoff list')} counts; "
+            "state each again with a source, or --withdraw it"
+        )
+    is_stale = result.withheld + result.earlier_withheld > 0
+    verdict = 2 if result.unverified or result.errors else int(is_stale)
     terminal.emit(
         result, lambda _: result.briefing.split("\n")[:-1], as_json, verdict if check else 0
     )

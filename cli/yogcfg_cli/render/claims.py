@@ -99,7 +99,8 @@ def timeline_lines(timeline: Timeline) -> Iterator[Line]:
 
 def written_lines(written: ClaimWritten) -> Iterator[Line]:
     replaced = ", ".join(map(short, written.supersedes))
-    state = written.state if written.decision in (None, Review.APPROVED) else written.decision
+    own = "stale" if written.stale else written.state
+    state = own if written.decision in (None, Review.APPROVED) else written.decision
     yield [
         f"{short(written.id)}  {written.subject} {written.predicate}: {state}",
         f", supersedes {replaced}" if replaced else "",

@@ -14,7 +14,7 @@ def test_editing_one_source_withholds_exactly_its_items(cli, create):
     Path("a.py").write_text("edited\n")
     shown = cli("handoff", "show", "latest", "--json", "--check")
     standings = [item["standing"] for item in shown.json["findings"]]
-    assert (shown.code, standings) == (1, ["withheld", "unbound", "withheld", "fresh"])
+    assert (shown.code, standings) == (1, ["withheld", "withheld", "withheld", "fresh"])
     for command in ("handoff show", "resume", "resume --json", "resume --format claude-hook"):
         out = cli(*command.split()).out
         assert "source-changed" in out and "only in b" in out

@@ -78,6 +78,44 @@ def test_a_repeated_finding_keeps_its_source_until_it_is_given_another(cli, crea
     assert "- mix is on (a.py:1)" in cli("resume", "--check").out
 
 
+@pytest.mark.parametrize("name", ["decisions", "findings", "next_steps"])
+@pytest.mark.parametrize("text", ["mix is on", "2026-01-31: mix is on (a.py:1)"])
+def test_a_stale_finding_stays_withheld_in_any_list_and_as_it_was_briefed(cli, create, name, text):
+    create({"findings": [{"text": "mix is on", "sources": "a.py:1"}]})
+    Path("a.py").write_text("edited\n")
+    assert "known to be stale" in create({name: [text, "mix is on (in tests)"]}).json["warnings"][0]
+    out = cli("resume").out
+    assert out.count("is on") == 1 and "mix is on (in tests)" in out
+
+
+def test_a_repeat_that_never_saw_its_source_is_withheld_on_every_surface(cli, create):
+    cli("fork", "default", "child"), create({"task": "t", "findings": "mix is on"})
+    create({"findings": [{"text": "mix is on", "sources": "a.py:1"}]}, "-w", "child")
+    cli("join", "child")
+    Path("a.py").write_text("edited\n")
+    for command in (["resume"], ["handoff", "show", ids(cli)[-1]], ["search", "mix"]):
+        assert "is on" not in cli(*command).out, command
+    assert cli("report", "-o", "page.html").code == 0
+    assert "mix is on" not in Path("page.html").read_text()
+
+
+@pytest.mark.parametrize("later", [0, 1])
+def test_check_fails_on_a_stale_note_of_any_handoff_until_it_is_withdrawn(cli, create, later):
+    create({"task": "t", "findings": [{"text": "mix is on", "sources": "a.py:1"}]})
+    for _ in range(later):
+        create({"task": "another"})
+    Path("a.py").write_text("edited\n")
+    assert cli("resume", "--check").code == 1
+    create({"withdraws": "mix is on"})
+    assert cli("resume", "--check").code == 0
+
+
+def test_a_stale_claim_that_is_stated_again_is_not_called_current(cli, create):
+    cli("claim", "add", "mix", "state", "on", "--source", "a.py:1")
+    Path("a.py").write_text("edited\n")
+    assert "mix state: stale" in cli("claim", "add", "mix", "state", "on").out
+
+
 def test_a_merge_keeps_the_branch_that_a_decision_was_made_on(cli, create):
     projects.start({"a.py": "a\n"})
     create({"decisions": ["No new API", "Both"]})

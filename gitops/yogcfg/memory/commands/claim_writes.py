@@ -42,6 +42,7 @@ class ClaimWritten(WriteResult):
     state: Lifecycle
     decision: Review | None
     supersedes: tuple[str, ...]  # what this call superseded
+    stale: bool = False
 
 
 @operation
@@ -261,6 +262,7 @@ class _Author:
             state=standing.state(claim),
             decision=standing.decision(claim),
             supersedes=claim.supersedes if is_new else (),
+            stale=staleness.is_stale(claim),
         )
 
 

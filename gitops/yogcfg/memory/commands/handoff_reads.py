@@ -10,6 +10,7 @@ from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.memory.claims.staleness import Staleness
 from yogcfg.memory.handoffs import lookup
 from yogcfg.memory.handoffs.record import Stored
+from yogcfg.memory.handoffs.repeats import BoundNotes
 from yogcfg.memory.handoffs.views import Claims, HandoffSummary, ServedLedger, serve, summarise
 from yogcfg.memory.opening import is_strict, knowledge_of
 from yogcfg.snapshot.tree import Snapshot
@@ -64,10 +65,10 @@ def handoff_list(
         elsewhere = scope is not None and lookup.is_only_elsewhere(snapshot, scope)
     except YogcfgError as error:
         raise error.within(name) from None
-    handoffs, errors = [], []
+    handoffs, errors, bound = [], [], BoundNotes.recent(snapshot, here)
     for filed in newest[:limit]:
         try:
-            stored = lookup.read(snapshot, filed.path)
+            stored = bound.judged(lookup.read(snapshot, filed.path))
             handoffs.append(summarise(stored, here, strict=strict, claims=claims))
         except YogcfgError as error:
             errors.append(Failure.of(error.within(name)))
@@ -85,7 +86,7 @@ def handoff_show(
     """One handoff, by a unique prefix of its id or `latest`, without what has gone stale."""
     name, snapshot = context.read()
     here = context.project
-    stored = find_handoff(name, snapshot, here, id)
+    stored = BoundNotes.recent(snapshot, here).judged(find_handoff(name, snapshot, here, id))
     strict = strict or is_strict(context, name, snapshot)
     claims = claims_in(context, name, snapshot, here)
     return serve(stored, here, snapshot, strict=strict, claims=claims)

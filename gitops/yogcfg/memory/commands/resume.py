@@ -25,6 +25,7 @@ from yogcfg.memory.handoffs import lookup
 from yogcfg.memory.handoffs.briefing import DEFAULT_BUDGET, brief, heading_of, require_budget
 from yogcfg.memory.handoffs.carrying import carried
 from yogcfg.memory.handoffs.record import Stored, tools_digest
+from yogcfg.memory.handoffs.repeats import BoundNotes
 from yogcfg.memory.handoffs.views import ServedLedger, objection, serve
 from yogcfg.memory.opening import is_strict, knowledge_of
 from yogcfg.snapshot.tree import Snapshot
@@ -65,14 +66,16 @@ def resume(
 
         chosen = lookup.to_resume(snapshot, here.id, name, agent)
         start = chosen.stored if chosen else None
+        newest = lookup.first(handoffs + 1, lookup.newest_first(snapshot, here.id))
+        others = [filed for filed in newest[:handoffs] if not start or filed.id != start.id]
+        earlier, refused, errors = _read(snapshot, others, is_refused)
+        bound = BoundNotes([*filter(None, [start]), *earlier], here)
+        start, earlier = start and bound.judged(start), list(map(bound.judged, earlier))
         handoff = (
             serve(start, here, snapshot, strict=is_refused(start), claims=knowledge.stored)
             if start
             else None
         )
-        newest = lookup.first(handoffs + 1, lookup.newest_first(snapshot, here.id))
-        others = [filed for filed in newest[:handoffs] if not start or filed.id != start.id]
-        earlier, refused, errors = _read(snapshot, others, is_refused)
         recalled = recall(knowledge, limit, about or "", check=check)
         only_elsewhere = not newest and lookup.is_only_elsewhere(snapshot, here.id)
     except YogcfgError as error:
@@ -104,7 +107,7 @@ def resume(
         earlier_withheld=stale_decisions + stale_findings + refused,
         claims=tuple(claims),
         other_projects=only_elsewhere or len(claims) < len(recalled.claims),
-        withheld=len(stale) + (handoff.withheld if handoff else 0),
+        withheld=len(stale) + (_stale_items(handoff) if handoff else 0),
         unverified=only_elsewhere or any(claim.trust is Trust.UNVERIFIED for claim in claims),
         lookback=Lookback(handoffs, limit, len(newest) > handoffs, not recalled.is_all),
         errors=tuple(Failure.of(error.within(name)) for error in (*errors, *recalled.errors)),
@@ -139,6 +142,12 @@ def _read(
         except YogcfgError as error:
             errors.append(error)
     return kept, refused, errors
+
+
+def _stale_items(handoff: ServedLedger) -> int:
+    """What was withdrawn is no longer stated, and so cannot be stale."""
+    notes = (*handoff.decisions, *handoff.findings, *handoff.next_steps)
+    return handoff.withheld - sum(note.is_withheld and note.withdrawn for note in notes)
 
 
 def _stale_besides(claims: list[CitedClaim], handoff: ServedLedger | None) -> list[CitedClaim]:

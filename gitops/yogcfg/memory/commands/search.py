@@ -23,6 +23,7 @@ from yogcfg.memory.claims.words import MAX_QUERY, search_stems, stems_found
 from yogcfg.memory.commands.claim_reads import claim_show
 from yogcfg.memory.commands.handoff_reads import handoff_show
 from yogcfg.memory.handoffs import lookup
+from yogcfg.memory.handoffs.repeats import BoundNotes
 from yogcfg.memory.handoffs.views import ServedFact, ServedLedger, ServedNote, caveat, serve
 from yogcfg.memory.opening import is_strict, knowledge_of
 from yogcfg.workspace.context import Context, operation
@@ -147,13 +148,18 @@ def _claims(knowledge: Knowledge) -> Iterator[_Searchable | YogcfgError]:
 def _handoffs(
     knowledge: Knowledge, project: Project, strict: bool
 ) -> Iterator[_Searchable | YogcfgError]:
+    bound = BoundNotes.recent(knowledge.index.snapshot, project)
     for stored in lookup.all_handoffs(knowledge.index.snapshot, project.id):
         if isinstance(stored, YogcfgError):
             yield stored
             continue
         try:
             handoff = serve(
-                stored, project, knowledge.index.snapshot, strict=strict, claims=knowledge.stored
+                bound.judged(stored),
+                project,
+                knowledge.index.snapshot,
+                strict=strict,
+                claims=knowledge.stored,
             )
         except YogcfgError:
             continue  # it is withheld whole, or rests on a damaged claim, which is reported

@@ -1,55 +1,106 @@
 """What a new handoff has to do with the notes of earlier ones: it repeats some, and withdraws some.
 
 A note that is repeated without a source keeps the sources that it had, so repeating it cannot make
-it true. Both are settled when the handoff is stored, so that every reader sees the same.
+it true. Both are settled when the handoff is stored, so that every reader sees the same. A
+repeat that was stored unaware of its source, as in another workspace, is caught when it is read.
 """
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 from yogcfg.base.project import MAX_SOURCES, Project
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError, NotFoundError, YogcfgError
 from yogcfg.memory.handoffs import lookup
-from yogcfg.memory.handoffs.record import KEEPS_LAST, Handoff, Note, Stored
+from yogcfg.memory.handoffs.record import KEEPS_LAST, NOTES, Handoff, Note, Stored
 from yogcfg.memory.handoffs.views import is_stale
 from yogcfg.snapshot.tree import Snapshot
 
 REPEATED, WITHDRAWN = 50, 500  # how many handoffs back each is looked for
 _SHOWN = 5
+# What a briefing puts around a note: its date and labels, and its sources.
+_AS_BRIEFED = re.compile(
+    r"(?:- )?(?:\d{4}-\d\d-\d\d(?: on \S+)?: )?(?:\[[^]]*\] )*(.*?)(?: \([^()]+\))?"
+)
+
+
+class BoundNotes:
+    """The decisions and findings of some handoffs that cite a source. They are read if needed."""
+
+    def __init__(self, handoffs: Iterable[Stored], project: Project) -> None:
+        self._handoffs, self._project = handoffs, project
+
+    @classmethod
+    def recent(cls, snapshot: Snapshot, project: Project) -> "BoundNotes":
+        return cls(_newest(snapshot, project, REPEATED), project)
+
+    def original(self, note: Note) -> Note | None:
+        """The one that a note without a source repeats, also as a briefing showed it.
+
+        Of several, one that is not stale.
+        """
+        if note.sources:
+            return None
+        found = self._by_wording.get(note.wording)
+        if not found and (briefed := _AS_BRIEFED.fullmatch(note.wording)):
+            rest = note.wording[briefed.end(1) :]
+            same = self._by_wording.get(Note(briefed[1]).wording, [])
+            found = [each for each in same if not rest or _names_a_source(rest, each)]
+            found = found or self._by_wording.get(note.wording[briefed.start(1) :])
+        return min(found, key=lambda each: is_stale(each, self._project)) if found else None
+
+    def judged(self, stored: Stored) -> Stored:
+        """For serving only: each repeat of a stale note has that one's sources."""
+
+        def judged(note: Note) -> Note:
+            if (original := self.original(note)) and is_stale(original, self._project):
+                return replace(note, sources=original.sources)
+            return note
+
+        if stored.handoff.project != self._project.id:
+            return stored
+        notes: dict[str, Any] = {n: tuple(map(judged, getattr(stored.handoff, n))) for n in NOTES}
+        return Stored(stored.id, replace(stored.handoff, **notes))
+
+    @functools.cached_property
+    def _by_wording(self) -> dict[str, list[Note]]:
+        found: dict[str, list[Note]] = {}
+        for _, note in _notes(self._handoffs):
+            if note.sources:
+                found.setdefault(note.wording, []).append(note)
+        return found
+
+
+def _names_a_source(text: str, note: Note) -> bool:
+    return any(source.path.rpartition("/")[2].casefold() in text for source in note.sources)
 
 
 def with_earlier_sources(
     handoff: Handoff, snapshot: Snapshot, project: Project, warn: Callable[[str], None]
 ) -> Handoff:
-    @functools.cache
-    def bound() -> dict[str, list[Note]]:
-        found: dict[str, list[Note]] = {}
-        for _, note in _earlier(snapshot, project, REPEATED):
-            if note.sources:
-                found.setdefault(note.wording, []).append(note)
-        return found
-
+    bound = BoundNotes.recent(snapshot, project)
     paths = handoff.source_paths
 
     def rebound(notes: tuple[Note, ...]) -> Iterator[Note]:
         for note in notes:
-            if note.sources or note.wording not in bound():
+            if (earlier := bound.original(note)) is None:
                 yield note
                 continue
-            earlier = min(bound()[note.wording], key=lambda each: is_stale(each, project))
             if is_stale(earlier, project):
                 warn(f'"{note.text[:60]}" is known to be stale; if it still holds, give its source')
             cited = {source.path for source in earlier.sources}
             # Past the limit it is left to the earlier handoff, which briefings carry it from.
             if len(paths | cited) <= MAX_SOURCES:
                 paths.update(cited)
-                yield replace(note, sources=earlier.sources)
+                text = note.text if note.wording == earlier.wording else earlier.text
+                yield replace(note, text=text, sources=earlier.sources)
 
-    decisions, findings = tuple(rebound(handoff.decisions)), tuple(rebound(handoff.findings))
-    return replace(handoff, decisions=decisions, findings=findings)
+    notes: dict[str, Any] = {name: tuple(rebound(getattr(handoff, name))) for name in NOTES}
+    return replace(handoff, **notes)
 
 
 def to_withdraw(phrases: list[str], snapshot: Snapshot, project: Project) -> list[str]:
@@ -60,7 +111,7 @@ def to_withdraw(phrases: list[str], snapshot: Snapshot, project: Project) -> lis
     digests: dict[str, set[str]] = {}
     shown: dict[str, str] = {}
     standing = set()
-    for stored, note in _earlier(snapshot, project, WITHDRAWN) if phrases else ():
+    for stored, note in _notes(_newest(snapshot, project, WITHDRAWN)) if phrases else ():
         digests.setdefault(note.wording, set()).add(note.digest)
         if not is_stale(note, project):
             shown.setdefault(note.wording, " ".join(note.text.split()))
@@ -84,10 +135,15 @@ def to_withdraw(phrases: list[str], snapshot: Snapshot, project: Project) -> lis
     return sorted({digest for phrase in phrases for digest in digests[one(phrase)]})
 
 
-def _earlier(snapshot: Snapshot, project: Project, count: int) -> Iterator[tuple[Stored, Note]]:
-    """Newest first. A damaged handoff must not keep a new one from being stored."""
-    for filed in lookup.first(count, lookup.newest_first(snapshot, project.id)):
-        with contextlib.suppress(YogcfgError):
-            stored = lookup.read(snapshot, filed.path)
-            for name in KEEPS_LAST:
-                yield from ((stored, note) for note in getattr(stored.handoff, name))
+def _newest(snapshot: Snapshot, project: Project, count: int) -> Iterator[Stored]:
+    """A damaged handoff must not keep another from being stored or shown."""
+    with contextlib.suppress(YogcfgError):
+        for _, filed in zip(range(count), lookup.newest_first(snapshot, project.id), strict=False):
+            with contextlib.suppress(YogcfgError):
+                yield lookup.read(snapshot, filed.path)
+
+
+def _notes(handoffs: Iterable[Stored]) -> Iterator[tuple[Stored, Note]]:
+    for stored in handoffs:
+        for name in KEEPS_LAST:
+            yield from ((stored, note) for note in getattr(stored.handoff, name))

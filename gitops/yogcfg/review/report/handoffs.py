@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from yogcfg.memory.handoffs import lookup
 from yogcfg.memory.handoffs.record import CAPS, Stored
+from yogcfg.memory.handoffs.repeats import REPEATED, BoundNotes
 from yogcfg.memory.handoffs.views import (
     HandoffSummary,
     ServedFact,
@@ -81,7 +82,6 @@ class Handoffs:
         read: dict[Entry | None, tuple[list[Stored], bool]] = {}
 
         def note(name: str, resumed: Stored, view: ServedLedger) -> None:
-            self._add(statuses, name, resumed, view, bits[name]).resumed |= bits[name]
             snapshot, knowledge = statuses.snapshots[name], statuses.knowledge(name)
             if (entry := snapshot.entry(layout.LEDGERS)) not in read:
                 newest = lookup.first(depth + 1, lookup.newest_first(snapshot, None))
@@ -91,9 +91,15 @@ class Handoffs:
                 ]
                 read[entry] = handoffs, len(newest) > depth
             self.with_older |= bits[name] if read[entry][1] else 0
-            for stored in read[entry][0]:
+            project, handoffs = knowledge.staleness.project(), [resumed, *read[entry][0]]
+            if project:
+                own = [each for each in handoffs if each.handoff.project == project.id]
+                handoffs = list(map(BoundNotes(own[: REPEATED + 1], project).judged, handoffs))
+            if handoffs[0] != resumed:
+                view = serve(handoffs[0], project, snapshot, claims=knowledge.stored)
+            self._add(statuses, name, handoffs[0], view, bits[name]).resumed |= bits[name]
+            for stored in handoffs[1:]:
                 if stored.id != resumed.id:
-                    project = knowledge.staleness.project()
                     view = serve(stored, project, snapshot, claims=knowledge.stored)
                     self._add(statuses, name, stored, view, bits[name])
 
@@ -106,7 +112,8 @@ class Handoffs:
         project, claims = knowledge.staleness.project(), knowledge.stored
         refusal = objection(stored, project, claims) if statuses.is_strict(name) else None
         view = summarise(stored, project, strict=True, claims=claims) if refusal else served
-        judged: list[Item] = [] if refusal else [*served.facts, *served.decisions, *served.findings]
+        notes = (*served.decisions, *served.findings, *served.next_steps)
+        judged: list[Item] = [] if refusal else [*served.facts, *notes]
         key = view.id, refusal, *((item.sources, mark(item)) for item in judged)
         if key not in self._all:
             self._all[key] = Handoff(fingerprint(key), view, refusal)
