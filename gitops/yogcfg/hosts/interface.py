@@ -306,6 +306,10 @@ class Host:
         """Why it would start without a tool that exists, and not say so."""
         return None
 
+    def runs_subagents(self, grants: Iterable[str]) -> bool:
+        """Whether these grants can start a subagent, which is held to the role of its name."""
+        return False
+
     def guarding_keys(self, settings: Mapping[str, Any]) -> list[str]:
         """Those of a role's keys that hold it back. Before policy version 3 they were ignored."""
         return []

@@ -225,3 +225,12 @@ def test_what_is_called_narrower_allows_no_call_that_the_other_refuses(kind, tmp
                 assert not mine & theirs, (one, other)
                 apart += 1
     assert narrower > 20 and (apart > 20 or kind == "max")
+
+
+@pytest.mark.parametrize(("tool", "is_wider"), [("Agent(scout)", True), ("Read", False)])
+def test_to_remove_a_role_frees_the_subagent_of_its_name(grant, limited, cli, tool, is_wider):
+    grant(tool)
+    roles = limited.repo.show("providers.yaml")
+    grant("Read", role="scout")
+    commit = limited.repo.commit({"providers.yaml": roles})
+    assert bool(cli("diff", f"{commit}~", commit, "--json").json["wider"]) == is_wider

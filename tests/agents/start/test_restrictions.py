@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import yogcfg
 from tests import hosted_workspace
 from tests.claude_projects import LOCAL, SHARED, entry, hook, write
 from tests.commands import YOGCFG, finish, spawn
@@ -239,3 +240,19 @@ def test_a_remembered_start_sees_every_file_that_can_take_away(project, tmp_path
         held -= {lost}
         fresh = start()
         assert fresh[0] == held and start() == fresh
+
+
+def test_a_server_that_never_answers_is_reported(project, monkeypatch):
+    monkeypatch.setattr("yogcfg.agents.proxy._filter._SLOW", 0)
+    project.adopt()
+    project.notes.change(ignores=["initialize"])
+    (ours, theirs), said = os.pipe(), []
+    os.write(theirs, b'{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {}}\n')
+
+    def hear(line):
+        said.append(line)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        yogcfg.open().proxy("notes", "main", input=ours, output=os.pipe()[1], log=hear)
+    assert "the server notes has not answered" in said[0]

@@ -23,7 +23,7 @@ from yogcfg.policy.convergence import plan_convergence
 from yogcfg.policy.policy import Policy
 from yogcfg.policy.policy_file import BUILT_IN, VERSION, built_in_text, policy_text
 from yogcfg.policy.wider.decision import widenings
-from yogcfg.policy.wider.results import Widening
+from yogcfg.policy.wider.results import Widening, WideningKind
 from yogcfg.servers.changes import ServerChange, is_pin, server_changes
 from yogcfg.servers.wording import commit_reasons
 from yogcfg.snapshot import layout
@@ -199,9 +199,12 @@ class _Wanted:
 
 
 def _wider(before: Snapshot, after: Snapshot) -> tuple[Widening, ...]:
-    """The record itself gives nothing: it only says what the other files now hold."""
+    """The record itself gives nothing, and a role is removed here only along with its agent."""
     found = widenings(before, after) if before.commit else ()
-    return tuple(each for each in found if each.path != layout.ADOPTED)
+    harmless = (WideningKind.GUARD, layout.PROVIDERS, None)
+    return tuple(
+        w for w in found if w.path != layout.ADOPTED and (w.kind, w.path, w.role) != harmless
+    )
 
 
 def _chosen(choice: StrPath) -> formats.Document:

@@ -6,6 +6,7 @@ from there. A reply passes only while its request is open, and is judged by that
 """
 
 import os
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from yogcfg.servers.connection.process import ServerProcess
 from yogcfg.servers.pins import Definition
 
 _NAME = frozenset(["name", "arguments"])
+_SLOW = 15  # seconds; Claude Code gives up on a server after 30, and says nothing under -p
 _LOG = "notifications/message"
 
 
@@ -55,6 +57,7 @@ class Filter:
         )
         self._subscriptions = Subscriptions(self._tell_client)
         self._open: dict[Id, str] = {}  # the method of each request that the server has
+        self._due = time.monotonic() + _SLOW  # until the server first speaks
         self._queued: dict[Id, _Queued] = {}
         self._allowed = watcher.now()
         self._withheld: dict[str, str] = {}
@@ -87,6 +90,7 @@ class Filter:
             self._other_request(message, line)
 
     def from_server(self, line: bytes) -> None:
+        self._due = float("inf")
         try:
             message = messages.parse(line)
         except BadMessageError as error:
@@ -106,6 +110,11 @@ class Filter:
         """Notice what changed while nobody spoke."""
         self._consult()
         self._live.tick(is_busy="tools/call" in self._open.values())
+        if self._open and time.monotonic() > self._due:
+            self._due, name = float("inf"), self._server.name
+            self._alert(
+                f"the server {name} has not answered in {_SLOW} seconds, so its tools are missing"
+            )
 
     def end(self, why: str) -> None:
         """Answer every open request, since the server no longer will."""

@@ -96,6 +96,9 @@ class ClaudeCode(Host):
     def why_dropped(self, tool: str, server: Server | None) -> str | None:
         return (dropped := _why_dropped(tool, server)) and dropped[1]
 
+    def runs_subagents(self, grants: Iterable[str]) -> bool:
+        return any(self.canonical(tool_of(grant)) in ("Agent", "Workflow") for grant in grants)
+
     def guarding_keys(self, settings: Mapping[str, Any]) -> list[str]:
         return [key for key in guards.KEYS if settings.get(key)]
 

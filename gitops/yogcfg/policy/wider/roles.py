@@ -31,6 +31,10 @@ def role_widenings(before: Snapshot, after: Snapshot, host: Host) -> Iterator[Wi
         return
     for name, role in new.roles.items():
         yield from _role(old.roles.get(name) if old else None, role, host)
+    gone = [name for name in (old.roles if old else ()) if name not in new.roles]
+    for name in gone if any(map(host.runs_subagents, new.grants.values())) else ():
+        message = f"{name} is removed, so a subagent of that name is no longer held to it"
+        yield Widening(WideningKind.GUARD, _FILE, message)
     for field in field_differences(_beside_roles(old), _beside_roles(new)):
         yield Widening(WideningKind.UNKNOWN, _FILE, field_line(field))
     was, now = ({*side.document.foreign_tags()} if side else set() for side in (old, new))
