@@ -5,19 +5,15 @@ from tests.repositories import GitRepo
 def test_the_demo_runs_the_real_commands_and_leaves_the_users_repository_alone(repo, tmp_path):
     before = repo.state()
     ran = finish(spawn("demo", "tour"))
-    made = GitRepo(tmp_path / "tour", tmp_path / "tour/repo.git")
+    made = GitRepo(tmp_path / "tour")
     assert (ran.code, repo.state()) == (0, before)
-    assert made.git("log", "-1", "--format=%s", "config/nightly") in ran.out
-    said = [line for line in ran.out.splitlines() if line.startswith(("sees ", "calls read"))]
-    allowed, search = (
-        ["sees read: Return one note.", "calls read: read ran"],
-        "sees search: Find notes.",
-    )
-    assert said[:4] == [allowed[0], search, allowed[1], search] and said[5:] == allowed
-    assert "changed its input schema" in said[4] and "delete ran" not in ran.out
-    assert "3 workspaces: 3 clean" in ran.out
+    assert made.git("log", "-1", "--format=%s", "config/default~") in ran.out
+    reads = [line for line in ran.out.splitlines() if line.startswith("reads ")]
+    assert [line.endswith("read ran") for line in reads] == [True, True, True, False, True, False]
+    assert ran.out.count("sees search: Find notes.\n") == 3 and "sees delete" not in ran.out
+    assert "4 calls" in ran.out and "reviewer gains mcp__notes__delete" in ran.out
+    assert b"search" not in made.show("providers.yaml", "proposal")
     assert "parser.py: source-changed" in ran.out
-    assert made.git("merge-base", "config/research", "config/scout") == made.tip("scout")
 
 
 def test_the_demo_does_not_build_among_other_files(cli, tmp_path):

@@ -30,6 +30,6 @@ def command(
         raise InvalidInputError("not-empty", f"{folder} is not empty", "name a new or empty folder")
     scratch = tempfile.TemporaryDirectory(prefix="yogcfg-demo-") if folder is None else None
     with scratch or contextlib.nullcontext(folder) as place:
-        run_tour(Path(str(place)).resolve())
+        run_tour(Path(str(place)).resolve(), is_kept=folder is not None)
     ending = f"Go on from here: cd {folder}" if folder else "To keep it and go on: yogcfg demo DIR"
     terminal.show(["", ending])

@@ -1,4 +1,4 @@
-"""A stand-in for an agent. It lists the tools that it was started with, and tries two calls."""
+"""A stand-in for an agent. It lists the tools that it was started with, and reads two files."""
 
 import json
 import os
@@ -24,7 +24,7 @@ if __name__ == "__main__":
         send(notes, "notifications/initialized", {}, asks=False)
         for tool in send(notes, "tools/list", {})["result"]["tools"]:
             sys.stdout.write(f"sees {tool['name']}: {tool['description']}\n")
-        for name in ("read", "delete"):
-            reply = send(notes, "tools/call", {"name": name, "arguments": {}})
+        for path in ("notes/plan.md", "notes/../.env"):
+            reply = send(notes, "tools/call", {"name": "read", "arguments": {"path": path}})
             said = reply.get("error", {}).get("message") or reply["result"]["content"][0]["text"]
-            sys.stdout.write(f"calls {name}: {said}\n")
+            sys.stdout.write(f"reads {path}: {said}\n")
