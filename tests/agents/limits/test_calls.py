@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -25,7 +26,8 @@ def ask(limited, monkeypatch):
     """Ask the gate in this process, which is much quicker. Gives whether it allowed the call."""
     monkeypatch.setenv("YOGCFG_NO_CACHE", "1")
     monkeypatch.setenv(log.SESSION, "one")
-    answers = []
+    (check,) = limited.start("a").settings["hooks"]["PreToolUse"][-1]["hooks"]
+    started, answers = shlex.split(check["command"])[4], []
     monkeypatch.setattr(gate, "_PATIENCE", 0)
     monkeypatch.setattr(gate, "_answer", lambda why, warning: answers.append((why, warning)))
 
@@ -33,7 +35,7 @@ def ask(limited, monkeypatch):
         call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": "id"}
         call |= {"agent_id": "1", "agent_type": subagent} if subagent else {}
         Path("../call").write_text(json.dumps(call))
-        session = json.dumps([str(limited.path), workspace, "a", None, [], None])
+        session = started.replace('"default"', json.dumps(workspace))
         with open("../call") as stdin, monkeypatch.context() as patch:
             patch.setattr(sys, "argv", ["gate", session])
             patch.setattr(sys, "stdin", stdin)
@@ -229,6 +231,22 @@ def test_suggested_limits_run_as_printed_and_fit_the_calls(grant, arguments, pro
     assert run_printed(cli, cli("calls", "--suggest")) == []
     assert cli("revoke", "a", "Bash(head:*)").code == 0
     assert '{"command": "git log -5 | head -3"}' in cli("calls", "--against", "default").out
+
+
+def test_the_report_marks_unused_grants_and_refusals(grant, arguments, ask, cli):
+    def marks():
+        assert cli("report", "-o", "page.html").code == 0
+        page = Path("page.html").read_text()
+        assert "private" not in page and "<img" not in page
+        tools = re.findall(r'<details id="t-.*?<b>(.*?)</b>(.*?)</summary>', page, re.S)
+        found = ((name, re.findall("unused grant|refused lately", rest)) for name, rest in tools)
+        return {name: tags for name, tags in found if tags}
+
+    grant("Bash(ls)")
+    assert marks() == {}
+    ask("Bash", command="ls"), ask("Bash", command="rm private"), ask("<img>")
+    refused = ["refused lately"]
+    assert marks() == {"TodoWrite": ["unused grant"], "Bash": refused, "&lt;img&gt;": refused}
 
 
 def test_a_handoff_counts_the_calls_of_its_own_session(ask, cli, monkeypatch):

@@ -10,6 +10,7 @@ from yogcfg.grants.globs import Globs
 from yogcfg.hosts.interface import Host
 from yogcfg.policy.policy import Denial, Policy
 from yogcfg.policy.results import WorkspaceDrift
+from yogcfg.review.report.calls import LoggedUse, RefusedCalls
 from yogcfg.review.report.servers import Pin, Servers
 from yogcfg.review.report.sharing import Shared, union
 from yogcfg.review.status.shared_claims import Among
@@ -91,6 +92,8 @@ class ToolAccess:
     refusals: Shared[Refusal] = field(default_factory=Shared)  # with the workspaces that it binds
     calls_denied: set[Refusal] = field(default_factory=set)  # those that leave it granted
     violations: Shared[tuple[Refusal, Holder]] = field(default_factory=Shared)
+    unused: Shared[Holder] = field(default_factory=Shared)
+    refused: Shared[RefusedCalls] = field(default_factory=Shared)
 
     @property
     def server(self) -> str:
@@ -102,7 +105,7 @@ class ToolAccess:
 
     @property
     def among(self) -> Among:
-        return self.granted_in | union(self.pins.values())
+        return self.granted_in | union(self.pins.values()) | union(self.refused.values())
 
     @property
     def kinds(self) -> set[str]:
@@ -112,6 +115,8 @@ class ToolAccess:
             *("reads" if pin.read_only else "writes" for pin in self.pins),
             *(self.kind_of(refusal) for refusal, among in self.refusals.items() if among),
             *(["violation"] if self.violations else []),
+            *(["unused"] if self.unused else []),
+            *(["refused"] if self.refused else []),
         }
 
     def kind_of(self, refusal: Refusal) -> str:
@@ -133,6 +138,7 @@ class Access:
         self.servers = Servers()
         self.policies = Shared[Rules]()
         self.refusals = Shared[Refusal]()
+        self.logs: list[LoggedUse] = []
         self.unknown: Among = 0
         self._settled: Among = 0  # the workspaces whose grants meet the policy
 
@@ -149,6 +155,7 @@ class Access:
         for pinned, among in self.servers.add(statuses, bits).items():
             for name, pin in pinned.grantable():
                 self._tool(name, policy.host).pins.add(pin, among)
+        self._add_log(LoggedUse(statuses, bits), policy.host)
         self._add_policy(policy, bits, _other_names(statuses, bits) if policy.denials else {})
 
     def _add_grants(self, grants: Shared[Grant], host: Host) -> None:
@@ -159,6 +166,13 @@ class Access:
                 holders.add((grant.role, entry), among)
         for (role, entry), among in holders.items():
             self._tool(tool_of(entry), host).holders.add(Holder(role, entry), among)
+
+    def _add_log(self, log: LoggedUse, host: Host) -> None:
+        self.logs += [log] if log.among or log.warnings else []
+        for role, grant, among in log.unused():
+            self._tool(tool_of(grant), host).unused.add(Holder(role, grant), among)
+        for calls, among in log.refused():
+            self._tool(calls.tool, host).refused.add(calls, among)
 
     def _add_policy(
         self, policy: Policy, bits: dict[str, Among], other_names: dict[str, Shared[str]]
