@@ -13,7 +13,7 @@ _UNSAFE = re.compile(
 def decode(data: bytes, path: str) -> str:
     """UTF-8 text without its BOM. Line endings stay as they are."""
     try:
-        return data.decode("utf-8-sig")
+        return data.removeprefix(b"\xef\xbb\xbf").decode()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InvalidInputError(
@@ -32,6 +32,8 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     """`text` made printable on one line, so that it cannot pose as a line of ours."""
+    if text.isascii() and text.isprintable():
+        return text
     return printable(text).replace("\n", "\\n").replace("\t", "\\t")
 
 

@@ -34,7 +34,9 @@ def edit_list(
 
     An item in both stays. A list that is absent or null is left alone.
     """
-    if doc.items(keys) is None:
+    if (listed := doc.items(keys)) is None:
+        return doc.data
+    if not remove and all(isinstance(item, str) and item in listed for item in add):
         return doc.data
     if written := doc.comma_list(keys):
         return _edit_comma_list(doc, keys, written, add, remove)

@@ -77,9 +77,14 @@ def merged(entry: Member) -> list[Node]:
 
 def members(node: Node) -> list[Member]:
     """A collection's entries, with each `<<` replaced by the rows that are not overridden."""
-    entries = node.resolved.entries
-    if not any(entry.is_merge for entry in entries):
-        return entries
+    entries = (node.target or node).entries
+    for entry in entries:
+        if entry.is_merge:
+            return _with_merged(entries)
+    return entries
+
+
+def _with_merged(entries: list[Member]) -> list[Member]:
     taken = {entry.name for entry in entries if not entry.is_merge}
     rows = []
     for entry in entries:
@@ -98,8 +103,10 @@ def trail(root: Node, keys: KeyPath) -> list[Member]:
     found, node = [], root
     for key in keys:
         entries = node.resolved.entries[key : key + 1] if isinstance(key, int) else members(node)
-        entry = next((entry for entry in reversed(entries) if entry.name == key), None)
-        if entry is None:
+        for entry in reversed(entries):
+            if entry.name == key:
+                break
+        else:
             break
         found.append(entry)
         node = entry.node
@@ -108,7 +115,7 @@ def trail(root: Node, keys: KeyPath) -> list[Member]:
 
 def expand(node: Node, *, as_text: bool = False, as_typed: bool = False) -> Any:
     """The plain value. Each alias gets a copy of its own."""
-    node = node.resolved
+    node = node.target or node
     if node.kind is Kind.SCALAR:
         if as_typed:
             return typed(node.value, node.text)

@@ -3,7 +3,7 @@
 import fnmatch
 import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 _WILDCARD = re.compile(r"[*?]|\[.+?\]")
@@ -38,11 +38,13 @@ class Globs:
         return re.compile("|".join(globs)) if globs else None
 
 
-def most_specific(patterns: Iterable[str], name: str) -> str | None:
+def most_specific(patterns: Collection[str], name: str) -> str | None:
     """The name itself, else the first matching glob with the most fixed characters."""
+    if name in patterns:
+        return name
     return max(
-        (each for each in patterns if each == name or fnmatch.fnmatchcase(name, each)),
-        key=lambda each: (each == name, len(_WILDCARD.sub("", each))),
+        (each for each in patterns if fnmatch.fnmatchcase(name, each)),
+        key=lambda each: len(_WILDCARD.sub("", each)),
         default=None,
     )
 

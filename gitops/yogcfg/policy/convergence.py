@@ -25,6 +25,7 @@ from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Change, Snapshot
 
 _ALWAYS_READ = (layout.PROVIDERS, layout.SERVERS, "descriptions", layout.SOULS)
+_KINDS = list(FindingKind)
 
 
 @dataclass(frozen=True)
@@ -84,8 +85,7 @@ def _one_pass(
         _check_version(draft, policy, committed)
     elif policy.host.name or policy.roles:
         draft.problem("missing-file", "the file is missing", layout.PROVIDERS)
-    kinds = list(FindingKind)
-    findings = sorted(draft.findings, key=lambda found: kinds.index(found.kind))
+    findings = sorted(draft.findings, key=lambda found: _KINDS.index(found.kind))
     planned = Convergence(policy.name, draft.files, tuple(findings), draft.summary, draft.regranted)
     return planned, draft.current, tools.definitions
 

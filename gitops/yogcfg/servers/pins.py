@@ -94,7 +94,7 @@ class PinnedTools:
 
     def pins_for(self, grant: str) -> Pins | None:
         """The pins of the server that `grant` names, or None if the file has no such server."""
-        return self.servers.get(server_of(tool_of(grant)) or "")
+        return self.servers.get(server_of(tool_of(grant)) or "") if self.servers else None
 
     def grantable(self) -> list[str]:
         return [name for pins in self.servers.values() for name in pins.grantable]

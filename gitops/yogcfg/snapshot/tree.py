@@ -134,9 +134,9 @@ class Snapshot:
             return (path, child) if (child := listed.get(path[cut:])) else None
         found, end = Entry(FOLDER, self.tree), -1
         for name in path.split("/") if path else ():
-            if found.is_link:
-                return path[:end], found
             if (listed := self._folders.get(path[: end + 1])) is None:
+                if found.is_link:
+                    return path[:end], found
                 listed = self._folders[path[: end + 1]] = self._children(found)
             if (child := listed.get(name)) is None:
                 return None
@@ -206,7 +206,7 @@ class Snapshot:
 
         def visit(entry: Entry) -> None:
             if entry.id not in needed and (raw := self._unwritten.get(entry.id)):
-                for child in parse_tree(raw.data).values() if entry.is_folder else ():
+                for child in self._children(entry).values():
                     visit(child)
                 needed[entry.id] = raw
 

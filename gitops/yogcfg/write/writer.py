@@ -214,11 +214,10 @@ class Writer:
                 refuse_rewind(store, [Move(layout.BRANCHES + name, tip.commit, plan.forward)])
             with addressing(workspace=as_argument(name)):
                 warnings = tuple(guards.check(step))
-            written = Written(name, value, before, after, True, None, warnings)
         except YogcfgError as error:
             raise error.within(name) from None
         if self._dry_run:
-            return _Prepared(written, {}, [], "")
+            return _Prepared(Written(name, value, before, after, True, None, warnings), {}, [], "")
 
         objects, commit = {}, plan.forward
         if step.commits:
@@ -226,8 +225,8 @@ class Writer:
             raw = self._storage.author.commit(after, step.parents, message)
             commit = raw.id
             objects = {**after.unwritten(), commit: raw}
-        moves = self._moves(step, tip, commit)
-        return _Prepared(replace(written, commit=commit), objects, moves, plan.operation)
+        written = Written(name, value, before, after, True, commit, warnings)
+        return _Prepared(written, objects, self._moves(step, tip, commit), plan.operation)
 
     def _moves(self, step: Step, tip: Tip | None, commit: str | None) -> list[Move]:
         refs, moves = self._store.refs, []
@@ -247,7 +246,7 @@ class Writer:
     def _landed(self, written: Written[T]) -> Written[T]:
         if written.commit is None:
             return written
-        name, after = written.workspace, self._store.snapshot(written.commit)
+        name, after = written.workspace, Snapshot(self._store, written.after.tree, written.commit)
         return replace(written, after=after, warnings=written.warnings + self._export(name, after))
 
     def _export(self, name: str, after: Snapshot) -> tuple[str, ...]:

@@ -32,7 +32,7 @@ def plain_value(text: str) -> Any:
     """The meaning of an unquoted scalar. Raises OverflowError for a huge integer."""
     if text in _WORDS:
         return _WORDS[text]
-    number = _NUMBER.fullmatch(text)
+    number = None if text[0].isalpha() else _NUMBER.fullmatch(text)
     if not number:
         return text
     if number["float"]:

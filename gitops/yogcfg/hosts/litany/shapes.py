@@ -25,12 +25,13 @@ class Shape(Protocol):
 
 @dataclass(frozen=True)
 class Text:
-    pattern: str = ".*"
+    pattern: str | None = None
     wanted: str = "text"
     typed: bool = False  # whether 1.5 and true are refused, as they are in providers.yaml
 
     def faults(self, node: Node, keys: formats.KeyPath) -> Iterator[Fault]:
-        if node.kind is not Kind.SCALAR or not re.fullmatch(self.pattern, node.text, re.DOTALL):
+        fits = self.pattern is None or re.fullmatch(self.pattern, node.text, re.DOTALL)
+        if node.kind is not Kind.SCALAR or not fits:
             yield Fault(keys, f"must be {self.wanted}")
         elif self.typed and not isinstance(node.value, str):
             yield Fault(keys, "must be text: put it in quotes")

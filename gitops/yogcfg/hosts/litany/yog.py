@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from yogcfg.grants.descriptions import Schema, parse_schema
 from yogcfg.grants.findings import Finding, note
-from yogcfg.grants.providers import Providers
+from yogcfg.grants.providers import Providers, grant_keys
 from yogcfg.hosts.interface import Config
 from yogcfg.hosts.litany.host import Litany
 from yogcfg.snapshot import layout
@@ -54,7 +54,7 @@ class Yog(Litany):
 
 def _can_read(providers: Providers) -> bool:
     lines = providers.document.data.split(b"\n")
-    role, grant = (providers.line("worker", tool) - 1 for tool in (None, ""))
+    role, grant = providers.line("worker") - 1, providers.document.line(grant_keys("worker")) - 1
     return (
         max(role, grant) < len(lines)
         and lines[role].startswith(b"  worker:")

@@ -20,11 +20,12 @@ def describe_grants(
         if tools.why_dropped(tool) or (tools.is_of_server(tool) and tools.defined(tool) is None):
             continue  # its role has a problem for it already
         subject = f"{tool} is granted to {', '.join(roles)}"
-        if obstacle := _obstacle(tools, tool):
+        can_describe = tools.can_describe(tool)
+        if obstacle := _obstacle(tools, tool, can_describe):
             code, why = obstacle
             line = committed.line(roles[0], tool)
             draft.problem(code, f"{subject}, but {why}", layout.PROVIDERS, line)
-        elif tools.can_describe(tool):
+        elif can_describe:
             for rewrite in tools.rewrites(tool):
                 message = f"describe {tool}: {rewrite.why}"
                 draft.write({rewrite.path: Blob(rewrite.data)})
@@ -34,12 +35,12 @@ def describe_grants(
             draft.problem("invalid-description", message, layout.description_path(tool), found.line)
 
 
-def _obstacle(tools: Toolbox, tool: str) -> tuple[str, str] | None:
-    if tools.needs_file(tool) and not is_tool_name(tool):
+def _obstacle(tools: Toolbox, tool: str, can_describe: bool) -> tuple[str, str] | None:
+    if not is_tool_name(tool) and tools.needs_file(tool):
         return "invalid-tool-name", "that name cannot have a description"
     if fault := tools.fault(tool):
         return "unusable-tool", fault
-    if not tools.can_describe(tool) and tools.description(tool) is None:
+    if not can_describe and tools.description(tool) is None:
         path = layout.description_path(tool)
         return "no-schema", f"{path} is missing and the policy has no schema for it"
     return None

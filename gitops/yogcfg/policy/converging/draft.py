@@ -27,7 +27,7 @@ class Draft:
         self.findings: list[Finding] = []
         self.regranted: dict[tuple[str, str], str] = {}  # by role and tool, what made the change
         self._current: Snapshot | None = committed
-        self._done: dict[Verb, dict[str, None]] = {verb: {} for verb in Verb}
+        self._done: dict[Verb, dict[str, None]] = {}
 
     @property
     def current(self) -> Snapshot:
@@ -40,7 +40,7 @@ class Draft:
             self._current = None
 
     def change(self, verb: Verb, name: str, message: str, path: str, line: int | None) -> None:
-        self._done[verb][name] = None
+        self._done.setdefault(verb, {})[name] = None
         self.findings.append(Finding(FindingKind.CHANGE, verb.value, message, path, line))
 
     def problem(self, code: str, message: str, path: str, line: int | None = None) -> None:
@@ -52,9 +52,8 @@ class Draft:
     @property
     def summary(self) -> str:
         """What changed, for a commit's subject. There a grant implies its description."""
-        done = self._done | {
-            Verb.DESCRIBE: dict.fromkeys(
-                tool for tool in self._done[Verb.DESCRIBE] if tool not in self._done[Verb.GRANT]
-            )
-        }
+        if not self._done:
+            return ""
+        done = {verb: [*self._done.get(verb, ())] for verb in Verb}
+        done[Verb.DESCRIBE] = [tool for tool in done[Verb.DESCRIBE] if tool not in done[Verb.GRANT]]
         return ", ".join(f"{verb} {' '.join(names)}" for verb, names in done.items() if names)

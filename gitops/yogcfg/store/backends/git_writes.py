@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import math
 import struct
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +14,7 @@ from yogcfg.store.git import Dialogue, git_dialogue, run_git_apart, signals_defe
 from yogcfg.store.refs import Refs
 from yogcfg.store.repository import Store
 
-_LANES = 4  # git flushes each ref by itself, and the disk can serve several flushes at once
+_LANES = 16  # git flushes each ref by itself, and the disk can serve several flushes at once
 _PACK_KINDS = {"commit": 1, "tree": 2, "blob": 3}
 _DURABLY = ("-c", "core.fsync=all", "-c", "core.fsyncMethod=fsync")
 _NO_ID = "0" * 40
@@ -43,8 +44,9 @@ def swap_each(store: Store, groups: Mapping[str, Sequence[Move]], message: str) 
                     made.append(key)
         return made
 
-    lanes = [list(groups)[start::_LANES] for start in range(_LANES)]
-    with signals_deferred(), ThreadPoolExecutor(_LANES) as pool:
+    count = min(_LANES, math.isqrt(len(groups)))  # each is a start of git
+    lanes = [list(groups)[start::count] for start in range(count)]
+    with signals_deferred(), ThreadPoolExecutor(count) as pool:
         return {key for made in pool.map(lane, lanes) for key in made}
 
 

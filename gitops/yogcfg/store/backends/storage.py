@@ -181,7 +181,8 @@ class Storage:
         git and libgit2 flush a file's content before they give it its name. An old git does not.
         """
         paths = set(files)
-        folders = {str(above) for path in paths for above in PurePosixPath(path).parents}
+        nearest = map(PurePosixPath, {path.rpartition("/")[0] for path in paths})
+        folders = {str(above) for folder in nearest for above in (folder, *folder.parents)}
         is_old = git_version() < _GIT_FLUSHES
         for path in sorted(folders | paths if is_old else folders, reverse=True):
             # It is gone only if it was deleted, or git has packed it.
