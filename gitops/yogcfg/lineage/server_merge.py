@@ -1,7 +1,8 @@
 """Three-way merge of the servers file and the pins.
 
 A server's command and lock, or URL, and its pins are one version, whole from one side. Its
-variables, headers and `expose` merge one by one, so that a child keeps its own through an upgrade.
+variables, headers, `expose` and `host_name` merge one by one, so that a child keeps its own through
+an upgrade.
 """
 
 import contextlib
@@ -133,7 +134,8 @@ def _merge_one(servers: list[Server | None], pins: list[Any]) -> tuple[int, Serv
         replace(launch, env=rows) if isinstance(launch, Command) else replace(launch, headers=rows)
     )
     expose = _merged([base.expose if base else (), ours.expose, theirs.expose])
-    return taken, Server(ours.name, launch, expose)
+    host_name = _merged([base.host_name if base else None, ours.host_name, theirs.host_name])
+    return taken, replace(ours, launch=launch, expose=expose, host_name=host_name)
 
 
 def _program(server: Server | None) -> object:

@@ -113,6 +113,16 @@ def test_a_child_keeps_its_variables_and_comments_through_an_upgrade(repo, kid, 
     assert b"# ours" in repo.show("mcp-servers.yaml", "kid")
 
 
+@pytest.mark.parametrize("named_in", ["default", "kid"])
+def test_a_merge_keeps_the_name_that_the_host_s_rules_use(repo, kid, ok, named_in):
+    edit_servers(repo, named_in, "  notes:\n", "  notes:\n    host_name: notes!\n")
+    for level in ("A", "B"):  # the second merge has the name in its base
+        ok(f"{UPDATE} -w kid --env KID={level}")
+        ok(f"{UPDATE} --env ALL={level}")
+        ok("inherit kid")
+        assert entry(repo, "kid")["host_name"] == "notes!"
+
+
 def test_two_values_for_one_variable_conflict(kid, ok, refused):
     ok(f"{UPDATE} -w kid --env LEVEL=debug")
     ok(f"{UPDATE} --env LEVEL=info")
