@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.scripted_server import tool
 from tests.servers.commands.releases import held
 
 UPDATE = "server update notes --allow control"
@@ -61,6 +62,20 @@ def test_a_revocation_follows_a_rename_and_its_undoing(repo, family, ok):
     ok(UNDO)
     ok(ROLL_OUT)
     assert holdings(repo) == ["read wipe", "read", "read"]
+
+
+def test_a_child_s_limit_follows_a_rename_and_its_undoing(repo, family, ok):
+    repo.commit({POLICY: "version: 2\nengine: claude-code\n"})
+    family.one.change(tools=[tool("wipe", id={"type": "string"})])
+    family.two.change(tools=[tool("erase", id={"type": "string"})])
+    for step in (UPDATE, ROLL_OUT, f"grant {WIPE} --where id=a* -w kid", ROLL_OUT):
+        ok(step)
+    ok(RENAME, family.two)
+    ok(ROLL_OUT)
+    assert holdings(repo) == ["erase", *["erase(--where id=a*)"] * 2]
+    ok(UNDO)
+    ok(ROLL_OUT)
+    assert holdings(repo) == ["wipe", *["wipe(--where id=a*)"] * 2]
 
 
 def test_a_revocation_outlasts_a_rename_that_git_reverted(repo, family, ok, tmp_path):

@@ -66,6 +66,7 @@ class Lasting:
         canonical = self.tools.host.canonical
         mine, other = (self._granted(side, role) for side in (self.ours, self.theirs))
         has = {*map(canonical, merged)}
+        kept = set[str]()  # what is withheld must not stand in for a limited grant of that tool
         for tool in merged:
             is_granted = canonical(tool) in mine
             revocation = (
@@ -74,14 +75,18 @@ class Lasting:
             if revocation:
                 withheld[role, tool] = stays_revoked(self.workspace, role, tool, revocation)
                 # What it had of the tool is still within what the other side allows.
-                within = (g for g in mine if self.tools.host.covered(g, [canonical(tool)]))
+                within = [g for g in mine if self.tools.host.covered(g, [canonical(tool)])]
+                kept.update(within)
                 yield from (mine[grant] for grant in within if grant not in has)
             elif not (is_granted and self._is_taken(role, tool, other)):
+                kept.add(canonical(tool))
                 yield tool
         for tool in self._only_lost(role, mine, other, has):
-            is_new = not self.tools.host.covered(canonical(tool), has)
+            grant = canonical(tool)
+            is_new = grant not in has and not self.tools.host.covered(grant, kept)
             if is_new and not why_unfit(self.tools, role, tool):
-                has.add(canonical(tool))
+                has.add(grant)
+                kept.add(grant)
                 yield tool
 
     def _barred_by(self, role: str, tool: str) -> Event | None:
