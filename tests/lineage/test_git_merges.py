@@ -147,6 +147,21 @@ def test_a_revocation_reaches_a_workspace_whose_record_is_overwritten(repo, cli,
     assert repo.record(LINEAGE, "team")["workspace"] == "team"  # for earlier releases
 
 
+@pytest.mark.parametrize("path", [LINEAGE, lineage("team")])
+def test_a_deleted_record_is_reported_and_can_be_written_again(repo, cli, ok, tree, path):
+    if path == LINEAGE:
+        old_fork(repo, "default", "team")
+    else:
+        ok("fork", "default", "team")
+    write(repo, "team", {path: None})
+    repo.branch("config/by-hand")
+    assert "doubted" in cli("status").out
+    (finding,) = cli("doctor", "--json").json["findings"]
+    assert finding["code"] == "damaged-lineage" and "lineage adopt team" in finding["hint"]
+    ok("lineage", "adopt", "team", "--parent", "default")
+    assert tree()["team"] == "default" and cli("doctor").code == 0
+
+
 def test_a_git_merge_after_a_repair_of_default_orphans_nobody(repo, ok, tree):
     old_fork(repo, "default", "team")
     merge(repo, "team", "default")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.lineage.families import lineage
 from tests.repositories import GitRepo
 
 POLICY = ".yogcfg/policy.yaml"
@@ -58,6 +59,14 @@ def test_no_wider_passes_only_what_narrows(repo, cli):
     assert cli(*check, wider).code == 1
     assert "::error title=yogcfg wider::" in cli(*check, wider, "--format", "github").out
     assert cli(*check, propose(repo, {"providers.yaml": "roles: ["})).code == 2
+
+
+@pytest.mark.parametrize("text", [None, "{}"])
+def test_a_proposal_that_cuts_a_workspace_off_from_its_parent_is_wider(repo, cli, text):
+    check = ("drift", "lab", "--no-wider", "--rev")
+    assert cli(*check, "bench").code == 0  # a fork's own record is no such change
+    ran = cli(*check, propose(repo, {lineage("lab"): text}, "lab"))
+    assert ran.code == 1 and "the lineage record of lab changes" in ran.out
 
 
 @pytest.mark.parametrize("words", [["default"], ["--rev", "lab"]])

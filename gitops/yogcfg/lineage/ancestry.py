@@ -18,7 +18,7 @@ from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import OPERATION_TRAILER
 from yogcfg.snapshot.tree import Snapshot
 from yogcfg.store import graph
-from yogcfg.store.history import changing, commits, contains
+from yogcfg.store.history import changing, commits, contains, paths_ever
 from yogcfg.store.names import exact_name
 from yogcfg.store.repository import Store
 from yogcfg.store.workspaces import Branches
@@ -64,7 +64,6 @@ class Lineages:
         self._branches = Branches(store)
         self._contains = history.contains if history else functools.partial(contains, store)
         self._tips = tips
-        self._shared_writes: dict[str, list[str]] | None = None
 
     def last_tip(self, name: str) -> str | None:
         """The tip of a workspace, living or retired."""
@@ -78,6 +77,8 @@ class Lineages:
             record = read_record(snapshot, name)
         except InvalidInputError as error:
             return Verdict(Registration.INVALID, reason=f"{error.path}: {error.cause}")
+        if (record is None or record.workspace != name) and self._lost_record(name, snapshot):
+            return Verdict(Registration.INVALID, reason="its lineage record was deleted")
         if record is None:
             kind = Registration.ROOT if name == layout.DEFAULT else Registration.UNREGISTERED
             return Verdict(kind, reason="it has no lineage record")
@@ -97,8 +98,6 @@ class Lineages:
         if self._tips is None or self._tips.get(name) != tip:
             writes = _shared_writes(store, [tip])
         else:
-            if self._shared_writes is None:
-                self._shared_writes = _shared_writes(store, self._tips.values())
             writes = self._shared_writes
         reached = (commit for commit in writes.get(name, ()) if contains(store, tip, commit))
         return next(map(store.snapshot, reached), snapshot)
@@ -154,6 +153,26 @@ class Lineages:
             if record := own_record(fleet.recorded(name, self._store.snapshot(tip)), name):
                 by_parent.setdefault(record.parent, []).append(name)
         return by_parent
+
+    @functools.cached_property
+    def _shared_writes(self) -> dict[str, list[str]]:
+        return _shared_writes(self._store, (self._tips or {}).values())
+
+    @functools.cached_property
+    def _paths_ever(self) -> set[str]:
+        return paths_ever(self._store, (self._tips or {}).values(), layout.LINEAGES)
+
+    def _lost_record(self, name: str, snapshot: Snapshot) -> bool:
+        """Whether it once had a record. Only those who ask about all need to know that."""
+        store, tip, path = self._store, snapshot.commit, layout.lineage_path(name)
+        if not (tip and self._tips) or name == layout.DEFAULT or snapshot.entry(path):
+            return False
+        if snapshot.entry(layout.SHARED_LINEAGE) is None:
+            if any(contains(store, tip, each) for each in self._shared_writes.get(name, ())):
+                return True
+        elif self.recorded(name, snapshot) is not snapshot:
+            return False  # it is only overwritten
+        return path in self._paths_ever and bool(changing(store, [tip], path))
 
     def _with_foreign_record(self, name: str, snapshot: Snapshot, other: str) -> Verdict:
         reason = f"a Git merge gave it the lineage record of {other}"

@@ -17,7 +17,7 @@ from yogcfg.lineage.commands import _merging
 from yogcfg.lineage.commands._lasting import Source
 from yogcfg.lineage.file_merge import Choices
 from yogcfg.lineage.grant_history import GrantHistory
-from yogcfg.lineage.record import own_record
+from yogcfg.lineage.record import own_entry, own_record
 from yogcfg.policy.policy import Policy
 from yogcfg.policy.policy_file import EMPTY_POLICY
 from yogcfg.policy.wider.coverage import includes
@@ -62,11 +62,18 @@ class Rollout:
 
     def widenings(self) -> tuple[ProposedWidening, ...]:
         own = self._outcome(self._target, self._before, self._after)
-        wider = widenings(self._before, self._after, [own.old, own.new])
+        wider = [*widenings(self._before, self._after, [own.old, own.new]), *self._moved()]
         outcomes = [own, *self._others()] if wider else []
         return tuple(
             ProposedWidening(**vars(each), gains=self._gains(each, outcomes)) for each in wider
         )
+
+    def _moved(self) -> Iterator[Widening]:
+        """Only a Git merge can change the target's own lineage record: `join` keeps it."""
+        name = self._target
+        if own_entry(self._before, name) != own_entry(self._after, name):
+            message = f"the lineage record of {name} changes, and decides whose revocations it gets"
+            yield Widening(WideningKind.GUARD, layout.LINEAGES, message)
 
     def _gains(self, wider: Widening, outcomes: Sequence[_Outcome]) -> tuple[Gain, ...]:
         """The policy and its inputs count only in `default`, and from there for everyone."""

@@ -81,6 +81,13 @@ def changing(store: Store, tips: Iterable[str], path: str) -> list[str]:
     return store.git(*walk, input="".join(f"{tip}\n" for tip in tips).encode()).text.split()
 
 
+def paths_ever(store: Store, tips: Iterable[str], folder: str) -> set[str]:
+    """The paths below a folder in the tips' histories. Of equal files, only one is named."""
+    walk = ("rev-list", "--full-history", "--objects", "--stdin", "--", folder)
+    run = store.git(*walk, input="".join(f"{tip}\n" for tip in tips).encode())
+    return {row.partition(" ")[2] for row in run.text.splitlines()}
+
+
 def parents_since(
     store: Store, tips: Iterable[str], since: Iterable[str], *, first_parent: bool = False
 ) -> dict[str, tuple[str, ...]]:
