@@ -33,7 +33,10 @@ def unmatched_notes(policy: Policy, trees: Iterable[Snapshot]) -> Iterator[Findi
             grants = grants_of(tree)
             known_roles.update(grants)
             in_grant.update(tool_of(tool) for each in grants.values() for tool in each)
-            known.update(in_grant, Toolbox(policy, tree).names)
+            toolbox = Toolbox(policy, tree)
+            known.update(in_grant, toolbox.names)
+            if tree.entry(layout.RENAMES):  # a denial of a tool's former name still holds
+                known.update(*map(toolbox.pinned.names, toolbox.pinned.grantable()))
             roles = [each for each in roles if not _matches(Globs.of([each[1]]), known_roles)]
             tools = [each for each in tools if not _matches(host.globs([each[1]]), known)]
             if not (roles or tools):

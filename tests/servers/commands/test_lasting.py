@@ -78,6 +78,12 @@ def test_a_child_s_limit_follows_a_rename_and_its_undoing(repo, family, ok):
     assert holdings(repo) == ["wipe", *["wipe(--where id=a*)"] * 2]
 
 
+def test_a_denial_that_follows_a_rename_is_not_said_to_match_nothing(repo, notes, ok):
+    deny(repo, "wipe", ", roles: [reviewer]")
+    ok(RENAME, notes.two)
+    assert ok("drift --strict")["workspaces"][0]["findings"] == []
+
+
 def test_a_revocation_outlasts_a_rename_that_git_reverted(repo, family, ok, tmp_path):
     ok(RENAME, family.two)
     ok(ROLL_OUT)
