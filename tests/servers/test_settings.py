@@ -52,7 +52,8 @@ def test_a_credential_that_a_command_only_inherits_is_masked():
 
 
 @pytest.mark.parametrize(
-    "name", ["ANTHROPIC_API_KEY", "NPM_TOKEN", "https_proxy", "YOGCFG_CLIENT_SECRET"]
+    "name",
+    ["ANTHROPIC_API_KEY", "NPM_TOKEN", "https_proxy", "YOGCFG_CLIENT_SECRET", "VAULT_SECRET_ID"],
 )
 @pytest.mark.parametrize("is_set", [True, False])
 def test_the_users_own_credentials_reach_no_url(name, is_set):
