@@ -102,9 +102,14 @@ def limited_calls(setting: Setting) -> None:
     server, folder = programs.pip(*SERVER) / "mcp-server-time", setting.work / "limited-calls"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    policy, ours = folder / "policy.yaml", [*_ours(server, folder), "--role", "limited"]
-    policy.write_text("version: 2\nengine: claude-code\ncalls: {arguments: true}\n")
-    commands = {DIRECT: [server], OURS: ours, "with its arguments": [*ours, "--policy", policy]}
+    commands = {DIRECT: [server], OURS: [*_ours(server, folder), "--role", "limited"]}
+    for name, key in {
+        "with the log off": "log: false",
+        "with arguments": "arguments: true",
+    }.items():
+        policy = folder / f"{name}.yaml"
+        policy.write_text(f"version: 2\nengine: claude-code\ncalls: {{{key}}}\n")
+        commands[name] = [*commands[OURS], "--policy", policy]
     _rows("a logged and limited call", _calls(commands, folder, setting.rounds(81)), 1.3)
 
 

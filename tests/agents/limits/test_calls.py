@@ -1,5 +1,6 @@
 """`yogcfg calls`, on logs that the gate's own code and a real proxy have written."""
 
+import contextlib
 import json
 import os
 import re
@@ -11,8 +12,9 @@ import jsonschema
 import pytest
 
 import yogcfg
+from tests.commands import YOGCFG
 from tests.hosted_workspace import POLICY
-from tests.mcp_client import eventually
+from tests.mcp_client import Client, eventually
 from yogcfg.calls import log
 from yogcfg.formats.validation import published_schema
 from yogcfg_cli import gate
@@ -129,6 +131,20 @@ def test_only_what_the_log_could_have_seen_is_called_unused(grant, limited, prox
     assert run_printed(cli, ran) == ["yogcfg revoke a TodoWrite"]
     assert "in 2 sessions from" in ran.out and "idle has no logged call" in ran.out
     assert "keeps Edit: no logged" in ran.out and "keeps Write: the policy" in ran.out
+
+
+def test_a_grant_that_works_without_a_call_is_kept(grant, limited, ask, cli):
+    servers = limited.repo.show("mcp-servers.yaml").decode()
+    limited.repo.commit({"mcp-servers.yaml": f"{servers}    expose: [resources]\n"})
+    grant(READ, SEND, "--memory")
+    ask("TodoWrite")
+    run_printed(cli, cli("calls", "--unused"))
+    memory = {"mcp__yogcfg__resume", "mcp__yogcfg__handoff_create"}
+    assert set(limited.roles["a"]["tools"]) == {"TodoWrite", READ, *memory}
+    with contextlib.closing(Client([YOGCFG, "proxy", "yogcfg", "--role", "a"])) as client:
+        client.greet()
+        id = client.call("handoff_create", task="a")["result"]["structuredContent"]["id"]
+    assert yogcfg.open().handoff_show(id).tool_calls.by_tool == {"TodoWrite": 1}
 
 
 def test_it_takes_arguments_to_tell_limited_grants_apart(grant, limited, ask, cli):

@@ -20,12 +20,15 @@ from yogcfg.errors import YogcfgError
 from yogcfg.grants.providers import Grants, grants_of
 from yogcfg.review.calls._rules import Chosen, Role, Roles, UnjudgedError, rejudge, without
 from yogcfg.review.calls.usage import Activity, Usage
+from yogcfg.servers.entries import read_servers
+from yogcfg.servers.memory_server import HANDOFF, RESUME
 from yogcfg.servers.names import server_of
 from yogcfg.workspace.context import Context
 
 _NO_CALL = "the log has no call of this role"
 _NO_GATE = "the gate, which logs built-in tools, never ran"
 _NOT_THEN = "no logged call is from a commit here that has the grant"
+_EXPOSED = "with its last tool, it would lose all else that the server exposes"
 _ALIKE = "it takes the arguments to tell which of a tool's limits were used"
 
 
@@ -93,6 +96,10 @@ class UnusedFinder:
             for grant in (each for each in why if not why[each]):
                 if role.tools.policy.host.covered(grant, staying):
                     why[grant] = "a wider grant stays"
+            for server in read_servers(role.tools.snapshot).values():
+                own = [grant for grant in granted if server_of(grant) == server.name]
+                if server.expose and own and not any(why.get(grant, "used") for grant in own):
+                    why[own[0]] = _EXPOSED
             unused = tuple(grant for grant in why if not why[grant])
             yield UnusedGrants(
                 workspace,
@@ -133,6 +140,8 @@ class UnusedFinder:
         wanted = policy.role(name)
         if grant in wanted.require or (wanted.require_all and grant in policy.catalog):
             return "the policy requires it"
+        if tool_of(grant) in (RESUME, HANDOFF):
+            return "its briefing and its handoffs depend on that"
         return None
 
     def _read_grants(self, commit: str | None) -> Grants:
