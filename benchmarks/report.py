@@ -23,9 +23,7 @@ WORKSPACES = 2_000
 PINS = [(f"service{n // 60}", f"list_pull_request_review_comments_{n}") for n in range(300)]
 TOOLS = [f"mcp__{server}__{tool}" for server, tool in PINS]
 TYPED = ("team-1234", "drifting", "Read", "role:main", f"{TOOLS[7]}", "mcp__service1__*")
-# From the key's event until the next frame has been drawn.
-WATCH = """addEventListener("keydown", ({ timeStamp }) => window.took = new Promise((done) =>
-  requestAnimationFrame(() => setTimeout(() => done(performance.now() - timeStamp)))))"""
+DRAWN = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
 def providers(tools: list[str]) -> str:
@@ -74,15 +72,24 @@ def browse(path: Path) -> None:
 
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto(path.as_uri())
-        print(f"loaded in {page.evaluate('performance.now()') / 1000:.1f} s")
-        page.evaluate(WATCH)
+        session = page.context.new_cdp_session(page)
+        session.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def spent() -> float:
+            """The processor time of the page's main thread, once it has drawn a frame."""
+            page.evaluate(DRAWN)
+            metrics = session.send("Performance.getMetrics")["metrics"]
+            return next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+
+        page.goto(path.as_uri(), timeout=0)
+        print(f"loaded in {spent():.1f} s")
         page.focus("#words")
         times = []
         for text in TYPED:
             for key in (*text, *["Backspace"] * len(text)):
+                before = spent()
                 page.keyboard.press(key)
-                times.append(page.evaluate("took"))
+                times.append((spent() - before) * 1000)
         middle, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
         print(f"a key: median {middle:.0f} ms, 95% {slow:.0f} ms, worst {max(times):.0f} ms")
 

@@ -47,7 +47,7 @@ class Rewrite:
 
 def banned(policy: Policy, pinned: PinnedTools, role: str, grant: str) -> Banned | None:
     tool = tool_of(grant)
-    if denial := denial_of(policy, pinned, role, tool):
+    if policy.denials and (denial := denial_of(policy, pinned, role, tool)):
         other = "" if policy.denial(role, tool) else " under its other name"
         reason = f": {denial.reason}" if denial.reason else ""
         return Banned(Ban.DENIED, f"it is denied{other}{reason}")
@@ -100,13 +100,15 @@ class Toolbox:
         return banned(self.policy, self.pinned, role, tool)
 
     def is_of_server(self, tool: str) -> bool:
-        return self.pinned.pins_for(tool) is not None
+        return tool in self._pins or self.pinned.pins_for(tool) is not None
 
     def availability(self, tool: str) -> Availability:
         """What provides a tool that is not banned."""
+        if self.is_of_server(tool):
+            return Availability.CALLABLE
         host, tool = self.host, tool_of(tool)
         target = host.canonical(tool)
-        if target in self.policy.catalog or target in host.injected or self.is_of_server(tool):
+        if target in self.policy.catalog or target in host.injected:
             return Availability.CALLABLE
         return host.availability(
             lambda: any(self.policy.rows_on(tool)), lambda: self.description(tool) is not None
@@ -142,6 +144,8 @@ class Toolbox:
 
     def defined(self, tool: str) -> Tool | None:
         """The definition that the tool's description has to follow."""
+        if tool in self._pins:
+            return self._pins[tool]
         pins, tool = self.pinned.pins_for(tool), tool_of(tool)
         if pins is None:
             return self.policy.tools.get(tool)

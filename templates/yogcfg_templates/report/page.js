@@ -5,7 +5,8 @@
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const byId = (id) => document.getElementById(id);
 const among = (items) => items.reduce((total, item) => total | item.among, 0n);
-const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const figure = new Intl.NumberFormat("en").format;
+const counted = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 function link(text, id) {
   return Object.assign(document.createElement("a"), { textContent: text, href: `#${id}` });
@@ -88,8 +89,8 @@ function members(set) {
   return [...set.toString(2)].reverse().flatMap((bit, place) => (bit === "1" ? [rowAt[place]] : []));
 }
 
-const size = (set) => set.toString(2).replaceAll("0", "").length;
-const brief = (set) => (size(set) === 1 ? members(set)[0].name : counted(size(set), "workspace"));
+const size = (set) => set.toString(2).split("1").length - 1;
+const brief = (set) => (set && !(set & (set - 1n)) ? members(set)[0].name : counted(size(set), "workspace"));
 
 // Reading the filter
 
@@ -156,29 +157,36 @@ function parse(typed) {
 const nameHas = (word) => rowsWhere((row) => row.name.toLowerCase().includes(word.toLowerCase()));
 const inStates = (words) => words.reduce((left, word) => left & rowsWhere((row) => row.is.includes(word)), everyone);
 
-// The workspaces for which an item says a word. What it says of itself holds for `whole`.
-const saying = (item, word, whole) =>
-  item.text.includes(word) ? whole : among(item.facts.filter(({ text }) => text.includes(word)));
+// The items that have a word, each with the workspaces that it is said of: all, unless only facts say it.
+function saying(word) {
+  const found = new Map();
+  for (const { items } of sections.values()) {
+    for (const item of items) {
+      if (item.text.includes(word)) found.set(item, everyone);
+      else if (item.facts.length) found.set(item, among(item.facts.filter(({ text }) => text.includes(word))));
+    }
+  }
+  return found;
+}
 
 function select(query) {
   let chosen = query.inNames.reduce((left, word) => left & nameHas(word), everyone);
   if (urgent.checked) chosen &= inStates(["attention"]);
   if (query.names) chosen &= rowsWhere((row) => query.names.has(row.name));
   const scope = chosen & inStates(query.states);
-  const texts = query.texts.map((word) => ({ word, inName: nameHas(word) }));
+  const texts = query.texts.map((word) => ({ word, inName: nameHas(word), said: saying(word) }));
 
   const toolNames = query.tools && new Set([...query.tools].map(({ tool }) => tool));
   const hasRole = ({ roles }) => !query.roles || !roles || roles.some((role) => query.roles.has(role));
   const admits = (fact) => hasRole(fact) && (!toolNames || fact.tool === undefined || toolNames.has(fact.tool));
   const grants = (query.tools ? [...query.tools].flatMap((tool) => tool.holders) : roles).filter(hasRole);
   const asksForGrants = query.tools || query.roles;
+  const holding = new Map([...Map.groupBy(grants, ({ role }) => role)].map(([role, lines]) => [role, among(lines)]));
 
   let matched = asksForGrants ? scope & among(grants) : scope;
-  for (const { word, inName } of texts) {
+  for (const { inName, said } of texts) {
     let found = inName;
-    for (const { items } of sections.values()) {
-      for (const item of items) found |= saying(item, word, item.holders ? among(item.holders) : item.among);
-    }
+    for (const [item, set] of said) found |= set !== everyone ? set : item.holders ? among(item.holders) : item.among;
     matched &= found;
   }
 
@@ -194,10 +202,10 @@ function select(query) {
     // An item may have a state that its workspace lacks, as an earlier handoff that is stale does.
     const [its, theirs] = [true, false].map((is) => query.states.filter((state) => own.includes(state) === is));
     const start = its.length ? chosen & inStates(theirs) : scope;
-    const within = (item) => texts.reduce((left, { word, inName }) => left & (inName | saying(item, word, everyone)), start);
-    const holding = new Map([...Map.groupBy(grants, ({ role }) => role)].map(([role, lines]) => [role, among(lines)]));
+    const within = (item) => texts.reduce((left, { inName, said }) => left & (inName | (said.get(item) ?? 0n)), start);
 
     function stays(item, wanted) {
+      if (!wanted) return false;
       if (items === roles) return item.among & (holding.get(item.role) ?? 0n) & wanted;
       if (items === tools) {
         if (query.tools) return query.tools.has(item) && (wanted & (query.tools.size > 1 ? item.among : everyone));
@@ -238,8 +246,8 @@ function filter() {
     // An item that is there only because a link leads to it is shown whole.
     for (const item of items) item.wanted = kept.get(item);
     for (const [part, own] of parts) showPart(part, own, (item) => shown.has(item) || item.element === target);
-    const total = items.length.toLocaleString("en");
-    count.textContent = kept.size < items.length ? `${kept.size.toLocaleString("en")} of ${total}` : total;
+    const total = figure(items.length);
+    count.textContent = kept.size < items.length ? `${figure(kept.size)} of ${total}` : total;
     none?.toggleAttribute("hidden", shown.size > 0 || !items.length);
   }
   for (const notice of notices) notice.hidden = !(sets[notice.dataset.in] & selection.scope);
@@ -266,11 +274,14 @@ function sumUp(item) {
   if (!item.facts.length && !item.sums.length) return;
   const wanted = item.wanted ?? everyone;
   const admits = item.wanted === undefined ? () => true : selection.admits;
-  item.left = item.among & wanted;
-  for (const fact of item.facts) {
-    fact.left = admits(fact) ? fact.among & wanted : 0n;
-    fact.element.toggleAttribute("hidden", !fact.left && !(admits(fact) && wanted === everyone));
+  let isChanged = false;
+  for (const fact of [item, ...item.facts]) {
+    const left = fact === item || admits(fact) ? fact.among & wanted : 0n;
+    isChanged ||= left !== (fact.left ?? fact.among);
+    fact.left = left;
   }
+  if (!isChanged) return;
+  for (const fact of item.facts) fact.element.toggleAttribute("hidden", !fact.left && fact.among !== 0n);
   item.owners ??= item.sums.map(({ parentElement }) => {
     const element = parentElement.closest("[data-in]");
     const owner = [item, ...item.facts].find((each) => each.element === element);
@@ -323,7 +334,7 @@ function explain(asked) {
   if (query.states.includes("stale")) {
     const holding = [...sections.get("handoffs").kept].reduce((set, [item, wanted]) => set | (item.among & wanted), 0n);
     const others = size(holding & ~inStates(["stale"]));
-    if (others) reading.append(", and ", link(`${others.toLocaleString("en")} more with an earlier handoff that is stale`, "handoffs"));
+    if (others) reading.append(", and ", link(`${figure(others)} more with an earlier handoff that is stale`, "handoffs"));
   }
   if (query.inNames.length) reading.append(", by name. Quotes search all text");
 }
@@ -336,7 +347,7 @@ function listWorkspaces(item) {
     list.listed = set & wanted;
     const others = size(set & ~wanted);
     list.replaceChildren(...members(set & wanted).flatMap((row) => [link(row.name, row.element.id), " "]));
-    if (others || !set) list.append(set ? `(the filter hides ${others.toLocaleString("en")})` : "none");
+    if (others || !set) list.append(set ? `(the filter hides ${figure(others)})` : "none");
   }
 }
 

@@ -4,13 +4,14 @@ import operator
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from html import escape
 from itertools import groupby, takewhile
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from yogcfg.base.text import printable
 
-_RUNS = {"+": Markup("<ins>{}</ins>"), "-": Markup("<del>{}</del>")}
+_RUNS = {"+": "<ins>{}</ins>", "-": "<del>{}</del>"}
 _WORD = re.compile(r"[\w-]+\W*|\W+")
 _MAX_WORDS = 2_000  # comparing them takes quadratic time at worst
 _KEPT = 30  # characters, at each end of what is shortened
@@ -21,7 +22,7 @@ def coloured(patch: str, *, shorten: bool = False) -> Markup:
     head, *hunks = re.split(r"(?m)^(?=@@)", printable(patch.replace("\r\n", "\n")), maxsplit=1)
     lines = re.findall(r".*\n", "".join(hunks))
     runs = [(sign, list(run)) for sign, run in groupby(lines, lambda line: line[0])]
-    parts = [Markup("<b>{}</b>").format(head)]
+    parts = [f"<b>{escape(head)}</b>"]
     for place, (sign, run) in enumerate(runs):
         if sign not in _RUNS:
             parts += (_unchanged(line, shorten) for line in run)
@@ -31,20 +32,22 @@ def coloured(patch: str, *, shorten: bool = False) -> Markup:
         other_sign, others = runs[beside] if 0 <= beside < len(runs) else ("", [])
         if other_sign in _RUNS and len(others) == len(run):
             pairs = zip(run, others, strict=True)
-            run = [Markup().join(_compared(line, other, shorten)) for line, other in pairs]
-        parts.append(_RUNS[sign].format(Markup().join(run)))
-    return Markup().join(parts)
+            run = ["".join(_compared(line, other, shorten)) for line, other in pairs]
+        else:
+            run = [*map(escape, run)]
+        parts.append(_RUNS[sign].format("".join(run)))
+    return Markup("".join(parts))
 
 
 def _compared(line: str, other: str, shorten: bool) -> Iterator[str]:
     words, others = _WORD.findall(line[1:-1]), _WORD.findall(other[1:-1])
     if max(len(words), len(others)) > _MAX_WORDS:
-        yield line
+        yield escape(line)
         return
     yield line[0]
     for is_same, start, end in _stretches(words, others):
         if text := "".join(words[start:end]):
-            yield _unchanged(text, shorten) if is_same else Markup(f"<mark>{escape(text)}</mark>")
+            yield _unchanged(text, shorten) if is_same else f"<mark>{escape(text)}</mark>"
     yield "\n"
 
 
@@ -54,9 +57,12 @@ def _stretches(words: list[str], others: list[str]) -> Iterator[tuple[bool, int,
     tail = _alike(words[head:][::-1], others[head:][::-1])
     end = len(words) - tail
     yield True, 0, head
-    matcher = SequenceMatcher(None, words[head:end], others[head : len(others) - tail])
-    for change, start, stop, _, _ in matcher.get_opcodes():
-        yield change == "equal", head + start, head + stop
+    own, theirs = words[head:end], others[head : len(others) - tail]
+    if set(own).isdisjoint(theirs):
+        yield False, head, end
+    else:
+        for change, start, stop, _, _ in SequenceMatcher(None, own, theirs).get_opcodes():
+            yield change == "equal", head + start, head + stop
     yield True, end, len(words)
 
 
@@ -65,7 +71,7 @@ def _alike(one: list[str], other: list[str]) -> int:
     return sum(takewhile(bool, map(operator.eq, one, other)))
 
 
-def _unchanged(text: str, shorten: bool) -> Markup:
+def _unchanged(text: str, shorten: bool) -> str:
     if shorten and len(text) > 3 * _KEPT:
-        return Markup("{}<em>…</em>{}").format(text[:_KEPT], text[-_KEPT:])
+        return f"{escape(text[:_KEPT])}<em>…</em>{escape(text[-_KEPT:])}"
     return escape(text)
