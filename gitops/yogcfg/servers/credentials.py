@@ -2,7 +2,7 @@
 
 `base/secrets.py` knows credentials by their shape. Here a literal counts because it stands under a
 name such as `TOKEN`: in a variable, a header, an option of the command, or a URL's query, and
-in JSON or a connection string within them.
+in JSON, a connection string or a shell line within them.
 """
 
 import contextlib
@@ -32,6 +32,16 @@ _NAMED_ARGUMENT = re.compile(r"([\w-]+)(=|: ?)(?!//)(.*)", re.DOTALL)
 _JSON_FIELD = re.compile(r'("([\w-]+)"\s*:\s*")((?:[^"\\]|\\.)*)')
 # Of a connection string. What a shell would expand or unquote is left to it.
 _SETTING = re.compile(r"""(?<![^;\s])((?i:(password|pwd))=)(?![$"'])([^;\s]+)""")
+# As in `--env=TOKEN=VALUE` or `--header=Authorization: Bearer VALUE`, but not `auth:8080`.
+_NESTED = re.compile(
+    r"\A((?=[A-Z]|[\w-]+(?:=|: ))([\w-]+)(?:=|: ?))((?i:(?:bearer|basic|token) )?[^\s;&$]+)\Z"
+)
+# A shell line's variables, options and headers. A lower-case `key=` is more likely to be code.
+_IN_SHELL = re.compile(
+    r"""(?<![^\s;&|(])((?:(?:-H|--header)[ =]["'](?=[\w-]+:)|(?=[A-Z][A-Z\d_]*=|--\w))"""
+    r"""([\w-]++)(?:=|: ?| +(?!-))["']?)"""
+    r"""((?i:(?:bearer|basic|token) )?[^\s"';&|<>()$`]++)(?![$`(])"""
+)
 _ASSIGNMENT = re.compile(
     r"""(?<![\w-])(?=([\w-]++)["']?[ \t]*[:=][ \t]*"""
     r"""(?:"([^"\n]+)"|'([^'\n]+)'|((?i:(?:bearer|basic|token) )?[^\s"',&;{}\[\]$]++)(?!\S*\$)))"""
@@ -121,8 +131,7 @@ def refuse_literal_secrets(before: Snapshot, after: Snapshot) -> None:
 def _swapped(server: Server, swap: _Swap) -> Server:
     def value(place: str, name: str, text: str) -> str:
         if not names_a_secret(name):
-            fields = _JSON_FIELD if text.lstrip().startswith("{") else _SETTING
-            text = fields.sub(lambda f: f[1] + value(f"{f[2]} in {place}", f[2], f[3]), text)
+            text = within(place, text)
         scheme = found[0] if (found := _SCHEME.match(text)) else ""
         rest = text.removeprefix(scheme)
         return scheme + swap(place, name, rest) if _is_secret(name, rest) else text
@@ -130,16 +139,26 @@ def _swapped(server: Server, swap: _Swap) -> Server:
     def pairs(field: str, rows: Pairs) -> Pairs:
         return tuple((name, value(f"{field}.{name}", name, text)) for name, text in rows)
 
-    def url(place: str, text: str) -> str:
-        text = _QUERY_FIELD.sub(lambda f: f"{f[1]}={value(f'{place}?{f[1]}', f[1], f[2])}", text)
-        return value(place, "url", text)
+    def within(place: str, text: str) -> str:
+        def field(found: re.Match[str]) -> str:
+            if not (is_json or names_a_secret(found[2])):
+                return found[0]
+            return found[1] + value(f"{found[2]} in {place}", found[2], found[3])
+
+        def query(found: re.Match[str]) -> str:
+            return f"{found[1]}={value(f'{place}?{found[1]}', found[1], found[2])}"
+
+        is_json = text.lstrip().startswith("{")
+        for pattern in (_JSON_FIELD,) if is_json else (_SETTING, _NESTED, _IN_SHELL):
+            text = pattern.sub(field, text)
+        return _QUERY_FIELD.sub(query, text) if "://" in text else text
 
     def argument(place: str, previous: str, text: str) -> str:
         if re.fullmatch(r"--?[\w-]+", previous) and text[:1] != "-" and names_a_secret(previous):
             return value(place, previous, text)
         if named := _NAMED_ARGUMENT.fullmatch(text):
             return named[1] + named[2] + value(place, named[1], named[3])
-        return url(place, text) if "://" in text else value(place, "argument", text)
+        return value(place, "argument", text)
 
     launch = server.launch
     if isinstance(launch, Command):
@@ -147,7 +166,8 @@ def _swapped(server: Server, swap: _Swap) -> Server:
         args = tuple(argument(f"args[{index}]", *row) for index, row in rows)
         return replace(server, launch=replace(launch, args=args, env=pairs("env", launch.env)))
     headers = pairs("headers", launch.headers)
-    return replace(server, launch=replace(launch, url=url("url", launch.url), headers=headers))
+    url = value("url", "url", launch.url)
+    return replace(server, launch=replace(launch, url=url, headers=headers))
 
 
 def _is_secret(name: str, text: str) -> bool:
