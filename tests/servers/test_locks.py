@@ -49,8 +49,19 @@ def test_no_word_is_guessed_to_be_a_package(line):
     assert package_run(command(line)) is None
 
 
+@pytest.mark.parametrize("spelt", ["2025-07-15 00:00:00+00:00", "2025-07-15T05:30:00+05:30"])
+def test_a_moment_may_be_spelt_in_any_zone(spelt):
+    lock = {"package": "b", "version": "1", "as_of": spelt}
+    server = parse_server("b", {"command": "uvx", "args": ["b"], "lock": lock})
+    assert server.launch.lock.as_of == MOMENT
+
+
 @pytest.mark.parametrize(
-    "fault", [{"version": "--help"}, {"version": "1 || 2"}, {"as_of": "14d"}, {"hash": "00"}]
+    "fault",
+    [
+        *({"version": "--help"}, {"version": "1 || 2"}, {"hash": "00"}),
+        *({"as_of": "14d"}, {"as_of": "2025-07-15T00:00:00"}),
+    ],
 )
 def test_a_lock_that_is_not_exact_or_not_known_is_refused(fault):
     lock = {"package": "b", "version": "1", "as_of": MOMENT} | fault

@@ -4,10 +4,12 @@ Scalars are taken as they are written, so `args: [--port, 8080]` holds two strin
 made by hand, because the proxy reads this file at every start and jsonschema is slow to load.
 """
 
+import contextlib
 import functools
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
 from typing import Any
 
 from yogcfg import formats
@@ -240,11 +242,21 @@ def _command(keys: tuple[str, ...], fields: Mapping[str, Any]) -> Command:
 
 def _lock(keys: tuple[str, ...], value: Any) -> Lock:
     given = dict(_pairs(keys, _mapping(keys, value, (*LOCK_FIELDS,))))
+    if "as_of" in given and not LOCK_FIELDS["as_of"].fullmatch(given["as_of"]):
+        given["as_of"] = _in_utc(given["as_of"])
     for key, pattern in LOCK_FIELDS.items():
         if not pattern.fullmatch(given.get(key, "")):
             hint = f"delete the lock, and make a new one with {suggest('server update', keys[1])}"
             raise _FieldError((*keys, key), "is missing or malformed", hint)
     return Lock(**given)
+
+
+def _in_utc(text: str) -> str:
+    """A moment as we write it, since a YAML library may spell it anew. It must name its zone."""
+    with contextlib.suppress(ValueError, OverflowError):
+        if (moment := datetime.fromisoformat(text)).tzinfo:
+            return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return text
 
 
 def _endpoint(keys: tuple[str, ...], fields: Mapping[str, Any]) -> Endpoint:
