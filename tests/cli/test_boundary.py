@@ -117,3 +117,15 @@ def test_litanys_options_are_shown_unless_the_engine_is_another(repo, cli):
     repo.commit({".yogcfg/policy.yaml": "version: 2\nengine: claude-code\n"})
     assert "--installed" not in cli("drift", "--help").out
     assert cli("status").out.split()[:4] == ["WORKSPACE", "DRIFT", "PARENT", "HANDOFF"]
+
+
+def test_the_hints_lead_from_an_empty_repository_to_an_adopted_project(cli, tmp_path):
+    project = tmp_path / "shop"
+    subprocess.run(["git", "init", "-q", project], check=True)
+    here = ("-C", str(project))
+    assert "yogcfg init --from ." in cli("status", "--json", *here).json["error"]["hint"]
+
+    assert cli("init", *here).code == 0  # the wrong turn: a workspace for another engine
+    hint = cli("init", "--from", str(project), "--json", *here).json["error"]["hint"]
+    subprocess.run(hint.partition("delete it: ")[2], shell=True, check=True)
+    assert cli("init", "--from", str(project), *here).code == 0

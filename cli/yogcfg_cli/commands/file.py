@@ -41,7 +41,7 @@ OUTPUTS = {
 
 command = typer.Typer(
     help="Read and change a workspace's files, with no checkout.\n\n"
-    "Example: yogcfg file edit souls/worker.md",
+    "Example: yogcfg file edit souls/reviewer.md",
     add_completion=False,
 )
 

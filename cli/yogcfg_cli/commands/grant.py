@@ -45,7 +45,7 @@ def command(
     message: editing.Message = None,
     as_json: options.Json = False,
 ) -> None:
-    """Let a role call tools: the grant and their descriptions, in one commit.
+    """Let a role call tools, or just some calls of them.
 
     A built-in tool is limited as in 'Bash(git log:*)', and a server's tool by the options below.
     A glob is stored as the names that it matches now. Refuses a denied tool, and a grant that

@@ -36,7 +36,7 @@ def command(
         str | None,
         typer.Option(
             metavar="FILE|NAME",
-            help="The policy to commit: a file, claude-code, litany, or by default yog.",
+            help="A policy file, or claude-code, litany or yog (the default without --from).",
         ),
     ] = None,
     control: Annotated[
@@ -49,7 +49,9 @@ def command(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Create config/default with its policy, or add the policy to the one that is there.
+    """Create the workspace config/default, or add a policy to the one that is there.
+
+    For Claude Code, adopt a project with --from, or start from scratch with --policy claude-code.
 
     --from can be run again, to merge what the project has changed. Its servers, its hooks and
     whatever widens need --allow control or your yes.

@@ -42,7 +42,7 @@ def command(
 ) -> None:
     """Merge a child into its direct parent.
 
-    A change to the parent's control files is shown, and needs --allow control.
+    If that makes the parent wider, it shows how and needs --allow control.
 
     Example: yogcfg join review --retire
     """

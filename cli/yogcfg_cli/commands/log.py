@@ -36,7 +36,7 @@ def command(
 ) -> None:
     """List a workspace's commits, with the grants and servers that each changed.
 
-    Example: yogcfg log --tool bash --role worker
+    Example: yogcfg log --tool Bash --role reviewer
     """
     result = log(
         Context.open(shared),

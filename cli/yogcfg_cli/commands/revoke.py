@@ -27,10 +27,9 @@ def command(
 ) -> None:
     """Take tools from a role. The role and -w may be globs, and one `revert` then undoes it all.
 
-    A running agent loses the tool at its next call.
-    Refuses if the next converge would grant one again. Exits 1 if a running agent keeps one.
+    A running agent loses the tool at its next call. Refuses a tool that the policy requires.
 
-    Example: yogcfg revoke '*' bash -w 'prod-*' -m "no shell in production"
+    Example: yogcfg revoke '*' Bash -w 'prod-*' -m "no shell in production"
     """
     result = revoke(Context.open(shared), role, tools, message=message)
     is_refused = rollouts.show_failures(row.error for row in result.workspaces)

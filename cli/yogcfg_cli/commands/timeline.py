@@ -27,7 +27,7 @@ def command(
 ) -> None:
     """List every value that a subject's predicate has had, oldest first.
 
-    Example: yogcfg timeline worker grants
+    Example: yogcfg timeline reviewer grants
     """
     found = timeline(Context.open(shared), subject, predicate, include_stale=include_stale, rev=rev)
     terminal.emit(found, timeline_lines, as_json)

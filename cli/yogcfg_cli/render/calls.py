@@ -84,7 +84,7 @@ def _suggestions(result: CallLog, suggestions: Sequence[Suggestion]) -> Iterator
         place = f"config/{each.workspace}: {each.role}"
         yield each.command or _comment(f"{place} keeps all of {each.tool}: {each.why}")
     if not suggestions:
-        yield _comment("no tool that was used and is held whole takes a command, path or URL")
+        yield _comment("no unlimited tool that was used takes a command, path or URL")
     if any("not logged" in (each.why or "") for each in suggestions):
         how = "put `calls: {arguments: true}` in the policy, and choose later calls with --since"
         yield _comment(f"to log arguments, {how}")

@@ -51,7 +51,7 @@ class Options(NamedTuple):
         StrPath | None,
         Option(
             ("--policy",),
-            "A policy file, or claude-code, litany or yog. By default the one on config/default.",
+            "A policy file, or a built-in such as claude-code. By default the committed one.",
             "FILE|NAME",
             envvar="YOGCFG_POLICY",
             in_hints=True,
@@ -90,7 +90,7 @@ class Options(NamedTuple):
         Collection[str],
         Option(
             ("--allow",),
-            f"Overrule a guard: {', '.join(Allow)}. May be repeated.",
+            "Overrule the guard that a refusal names, such as control or secret. May be repeated.",
             "NAME",
             kind=list[Allow],
         ),

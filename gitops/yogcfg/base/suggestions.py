@@ -54,6 +54,13 @@ def suggest(command: str, *arguments: str, **overrides: object) -> str:
     return shlex.join(["yogcfg", *command.split(), *arguments[:end], *flags, *arguments[end:]])
 
 
+def suggest_init(**overrides: object) -> str:
+    """Both ways to a first workspace. A plain `init` would be no use to Claude Code."""
+    adopt = suggest("init", "--from", ".", **overrides)
+    fresh = suggest("init", "--policy", "claude-code", **overrides)
+    return f"adopt a project: {adopt}; or start from scratch: {fresh}"
+
+
 def suggest_git(*arguments: str, **overrides: object) -> str:
     """The line that runs git in the repository being addressed."""
     repo = {**_addressed.get(), **_texts(overrides)}.get("repo")

@@ -12,7 +12,7 @@ from pathlib import Path
 import pygit2
 
 from yogcfg.base.disk import Disk
-from yogcfg.base.suggestions import suggest, suggest_git
+from yogcfg.base.suggestions import suggest_git, suggest_init
 from yogcfg.errors import NotFoundError, StoreError
 from yogcfg.snapshot import layout
 from yogcfg.store.git import run_git
@@ -29,11 +29,7 @@ def open_store(path: str | os.PathLike[str] | None, disk: Disk) -> Store:
         found = git_dir_in(folder, disk)
         if found is None:
             above = _enclosing(folder, disk) if os.path.isdir(folder) else None
-            hint = (
-                f"did you mean -C {shlex.quote(above[0])}?"
-                if above
-                else f"create one: {suggest('init', repo=path)}"
-            )
+            hint = f"did you mean -C {shlex.quote(above[0])}?" if above else suggest_init(repo=path)
             raise NotFoundError("not-a-repository", f"{path} is not a Git repository", hint)
         return _open(folder, found, disk)
     here = _enclosing(os.getcwd(), disk)
@@ -41,7 +37,7 @@ def open_store(path: str | os.PathLike[str] | None, disk: Disk) -> Store:
         raise NotFoundError(
             "not-a-repository",
             f"there is no Git repository at or above {os.getcwd()}",
-            f"name one with -C PATH, or create one: {suggest('init')}",
+            f"name one with -C PATH, or {suggest_init()}",
         )
     return _open(*here, disk)
 

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from yogcfg.base.suggestions import suggest
+from yogcfg.base.suggestions import suggest_init
 from yogcfg.errors import ConflictError, NotFoundError, StoreError, near_matches
 from yogcfg.snapshot import layout
 from yogcfg.store.names import WorkspaceName, exact_name, from_os
@@ -91,7 +91,7 @@ class Branches:
         where = f"on the remote {self._only}" if self._only else f"in {self._store.root}"
         remedy = near_matches(name, names) or self.fetch_hint()
         if not remedy and not names:
-            remedy = f"create one: {suggest('init')}"
+            remedy = suggest_init()
         return NotFoundError("unknown-workspace", f"there is no config/{name} {where}", remedy)
 
     def require_all(self) -> list[str]:
@@ -108,7 +108,7 @@ class Branches:
             raise NotFoundError(
                 "no-workspaces",
                 f"{where} has no config/* branch",
-                self.fetch_hint() or f"create one: {suggest('init')}",
+                self.fetch_hint() or suggest_init(),
             )
         if len(names) == 1 and self._store.is_shallow:
             self.doubt = self._single_branch_doubt()

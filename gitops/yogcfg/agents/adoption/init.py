@@ -167,6 +167,8 @@ class _Wanted:
         after = snapshot.changed({layout.POLICY: Blob(data)})
         host, left_out = policy_of(after).host, list[str]()
         if self._folder:
+            if committed and not host.project_paths:
+                raise _other_engine(context, host_of_project(self._folder).name)
             summary = "follow the project" if snapshot.commit else adoption_summary(host)
             self._adoption = self._adoption or Adoption(host, self._folder, context.store, snapshot)
             after, left_out = self._adoption.plan(context.store, snapshot, after, policy_of)
@@ -196,6 +198,16 @@ class _Wanted:
             differs = f"the committed policy stays, and it differs from {self._choice}"
             warnings.append(f"{differs}; change it: {how}")
         return warnings
+
+
+def _other_engine(context: Context, engine: str) -> InvalidInputError:
+    edit = suggest("file edit", layout.POLICY, workspace=layout.DEFAULT, policy="")
+    remove = context.store.suggest_git("branch", "-D", f"config/{layout.DEFAULT}")
+    return InvalidInputError(
+        "usage",
+        f"a project needs a policy with `engine: {engine}`, and the committed one has another",
+        f"change it: {edit}; or, if you made this workspace by mistake, delete it: {remove}",
+    )
 
 
 def _wider(before: Snapshot, after: Snapshot) -> tuple[Widening, ...]:
