@@ -100,9 +100,13 @@ def test_another_program_is_refused_unless_it_asks_only_for_the_variables(plan):
 
 def test_a_start_that_no_role_confines_gets_a_warning(repo, plan):
     assert "its own tools" in plan("--", "claude").err
+
+
+def test_claude_does_not_start_as_a_role_that_the_engine_would_not_enforce(repo, plan):
     repo.commit({POLICY: "version: 2\n", "providers.yaml": "roles: {main: {tools: []}}"})
-    started = plan("--role", "main", "--", "claude")
-    assert started.json["command"] == ["claude"] and "engine: claude-code" in started.err
+    refused = plan("--role", "main", "--", "claude")
+    assert refused.code == 2 and "engine: claude-code" in refused.json["error"]["message"]
+    assert plan("--role", "main", "--env-only", "--", "claude").json["command"] == ["claude"]
 
 
 def test_an_alias_is_passed_as_its_target_and_no_tools_as_none(repo, plan):

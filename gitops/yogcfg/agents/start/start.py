@@ -8,12 +8,13 @@ from typing import Unpack
 from yogcfg.agents.start.roles import StartedRole
 from yogcfg.base.arguments import one_or_many
 from yogcfg.base.options import WritesWorkspace
-from yogcfg.base.suggestions import addressing, as_argument
+from yogcfg.base.suggestions import addressing, as_argument, suggest
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.hosts.registry import host_of_program
 from yogcfg.policy.commands.checker import Checker
 from yogcfg.policy.commands.drift import drift
 from yogcfg.policy.results import ConvergeReport, DriftReport, DriftStatus
+from yogcfg.snapshot import layout
 from yogcfg.workspace.context import Context, operation
 from yogcfg.workspace.fleet import Progress
 from yogcfg.workspace.policies import policy_in_force
@@ -101,14 +102,19 @@ def _started(
     if row.changes:
         snapshot = snapshot.changed(Checker(context).plan(name, snapshot).files)
     policy, program = policy_in_force(context, name, snapshot), os.path.basename(words[0])
-    runs, warnings = host_of_program(program), []
+    runs = host_of_program(program)
     if role is None:
-        if program == policy.host.program:
-            warnings.append(f"without --role, {program} starts with its own tools and servers")
-        return Start(check, None, tuple(words), {}, tuple(warnings))
+        unlimited = f"without --role, {program} starts with its own tools and servers"
+        warnings = (unlimited,) if program == policy.host.program else ()
+        return Start(check, None, tuple(words), {}, warnings)
     if runs and program != policy.host.program and not env_only:
         why = f"the policy does not say `engine: {runs.name}`"
-        warnings.append(f"{program} is not limited to the role's tools, since {why}")
+        edit = suggest("file edit", layout.POLICY, workspace=layout.DEFAULT, policy="")
+        raise InvalidInputError(
+            "usage",
+            f"{program} would not be limited to the role's tools, since {why}",
+            f"set that engine: {edit}; or pass --env-only to start it with all its own tools",
+        )
     started = StartedRole(context, name, snapshot, role, words, env_only=env_only)
     line, variables = tuple(started.command_line()), started.variables(commit)
-    return Start(check, None, line, variables, (*warnings, *started.warnings()))
+    return Start(check, None, line, variables, tuple(started.warnings()))
