@@ -12,7 +12,6 @@ import yogcfg
 from tests.test_docs import PAGES, ROOT
 from yogcfg.hosts.registry import HOSTS
 from yogcfg.hosts.server_formats import FORMATS
-from yogcfg.servers.entries import FIELDS
 from yogcfg_cli.app import root_command
 
 SCHEMAS = ROOT / "templates/yogcfg_templates/schemas"
@@ -116,7 +115,7 @@ def names_in(schema):
 
 @pytest.fixture(scope="module")
 def names():
-    known = {*OTHERS, *(word for words in FLAGS for word in words), *FORMATS, *FIELDS}
+    known = {*OTHERS, *(word for words in FLAGS for word in words), *FORMATS}
     for file in SCHEMAS.glob("*.json"):
         known.update(names_in(json.loads(file.read_text())))
     for name, method in inspect.getmembers(yogcfg.Repository, inspect.isfunction):
