@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import plistlib
 import shutil
 import subprocess
 from pathlib import Path
@@ -256,3 +257,17 @@ def test_a_server_that_never_answers_is_reported(project, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         yogcfg.open().proxy("notes", "main", input=ours, output=os.pipe()[1], log=hear)
     assert "the server notes has not answered" in said[0]
+
+
+@pytest.mark.parametrize("how", ["profile", "helper"])
+def test_managed_settings_that_are_in_no_file_of_json_hold_too(project, tmp_path, monkeypatch, how):
+    project.agent("a", tools="Read, Bash(ls), mcp__notes")
+    project.adopt()
+    monkeypatch.setattr("yogcfg.hosts.claude_code.settings.PROFILES", str(tmp_path))
+    denial = {"deniedMcpServers": [{"serverCommand": project.notes.command}]}
+    if how == "profile":
+        data = plistlib.dumps({**denial, "allowManagedHooksOnly": True}, fmt=plistlib.FMT_BINARY)
+        (tmp_path / "com.anthropic.claudecode.plist").write_bytes(data)
+    else:
+        write(MANAGED, {"policyHelper": {"path": "/usr/local/bin/policy"}})
+    assert project.start("a").tools == ["Read"]

@@ -5,6 +5,7 @@ So they are applied here, to the server behind the proxy. A file that cannot be 
 since it could hide a denial.
 """
 
+import json
 import os
 import re
 import sys
@@ -26,6 +27,8 @@ MANAGED, FLAG = "managed", "flag"
 MANAGED_FOLDER = (
     "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 )
+
+PROFILES = "/Library/Managed Preferences" if sys.platform == "darwin" else None
 
 _URL = re.compile(r"(?:([^:/?#]*)://)?(?:[^/?#]*@)?([^/?#]*)([^?#]*)(\?[^#]*)?")
 _USUAL_PORTS = {"http": ":80", "https": ":443"}
@@ -51,6 +54,29 @@ def read_document(disk: Disk, path: str, shown: str) -> formats.Document | None:
     return formats.load(
         data, shown, any_format=shown.endswith((".json", ".md")), duplicate_keys=True
     )
+
+
+def _profiles() -> list[str]:
+    """Where macOS puts what device management sets, for the machine and for its user."""
+    if PROFILES is None:
+        return []
+    import pwd
+
+    folders = (PROFILES, f"{PROFILES}/{pwd.getpwuid(os.getuid()).pw_name}")
+    return [f"{folder}/com.anthropic.claudecode.plist" for folder in folders]
+
+
+def _read_profile(disk: Disk, path: str) -> formats.Document | None:
+    if (data := disk.read_private(path)) is None:
+        return None
+    import plistlib
+    from xml.parsers.expat import ExpatError
+
+    try:
+        text = json.dumps(dict(plistlib.loads(data)), default=str)
+    except (ValueError, TypeError, ExpatError) as error:
+        raise InvalidInputError("unreadable-file", f"cannot be read: {error}", path=path) from None
+    return formats.load(text.encode(), path)
 
 
 def up_to_checkout(disk: Disk, folder: str) -> list[str]:
@@ -97,6 +123,7 @@ class Settings:
         managed.append(f"{home}/remote-settings.json")  # what an organisation last sent
         files = [(source, read_object(disk, path)) for source, path in paths if source in sources]
         files += [(FLAG, flag), *((MANAGED, read_object(disk, path)) for path in managed)]
+        files += [(MANAGED, _read_profile(disk, path)) for path in _profiles()]
         return cls(disk, tuple((source, document) for source, document in files if document))
 
     def only(self, *sources: str) -> "Settings":
@@ -127,6 +154,16 @@ class Settings:
 
     def is_on(self, variable: str) -> bool:
         return (self.variable(variable) or "").strip().lower() in ("1", "true", "yes", "on")
+
+    @property
+    def unknown(self) -> str | None:
+        """Why the managed settings cannot be known, in which case they may forbid anything."""
+        has_helper = any(map(self.only(MANAGED).last, ("policyHelper", "policyHelpers")))
+        return (
+            "a policyHelper, which we cannot ask, gives the managed settings"
+            if has_helper
+            else None
+        )
 
     def only_from_plugins(self, kind: str) -> bool:
         locked = self.only(MANAGED).last("strictPluginOnlyCustomization")

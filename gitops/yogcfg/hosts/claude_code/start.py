@@ -65,7 +65,7 @@ class ClaudeStart(HostStart):
     def refuses_server(self, server: Server) -> str | None:
         if spelt(server.shown_name) in personally_disabled(self.disk, self._folder):
             return "disabledMcpjsonServers in .claude.json names its server"
-        return self._settings.refusal(server)
+        return self._settings.unknown or self._settings.refusal(server)
 
     def drops(self, guard: str) -> str | None:
         is_hook = guard not in self.setup.settings.values()
@@ -171,6 +171,8 @@ class ClaudeStart(HostStart):
         for flag, variable in _SKIP_HOOKS.items():
             if self._is_asked(flag, variable):
                 return f"{flag} skips hooks"
+        if settings.unknown:
+            return settings.unknown
         managed = settings.only(MANAGED)
         keys = ("disableAllHooks", "allowManagedHooksOnly")
         if any(map(managed.last, keys)) or settings.only_from_plugins("hooks"):
