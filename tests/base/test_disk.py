@@ -57,3 +57,11 @@ def test_packing_the_refs_between_any_two_reads_hides_no_commit(repo, monkeypatc
         else:
             assert not disks.is_unchanged(seen)
         waiting.clear()
+
+
+def test_a_real_path_is_the_one_that_realpath_gives(tmp_path):
+    (tmp_path / "a/b").mkdir(parents=True)
+    os.symlink("a/b", tmp_path / "link")
+    ends = ("", "/", "/a/./b/", "/link", "/link/..", "/link/absent", "/absent/../link", "//a")
+    paths = ["/", "link", f"/{tmp_path}", *(f"{tmp_path}{end}" for end in ends)]
+    assert [*map(Disk().real, paths)] == [*map(os.path.realpath, paths)]

@@ -6,6 +6,7 @@ saw. The verdict cache imports this module before anything else, so it imports v
 
 import errno
 import os
+import stat
 from _blake2 import blake2b  # `hashlib` loads OpenSSL, which takes milliseconds
 
 Probe = tuple[str, str]  # the kind of look, and the path
@@ -14,10 +15,36 @@ Observed = bytes | str | int | tuple[str, ...] | None
 
 def _read(path: str, flags: int = 0, limit: int = -1) -> bytes | None:
     try:
+        if limit < 0:
+            return _read_whole(os.open(path, os.O_RDONLY | flags))
         with open(path, "rb", opener=lambda name, usual: os.open(name, usual | flags)) as file:
             return file.read(limit)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None
+
+
+def _read_whole(file: int) -> bytes:
+    """The proxy reads several small files before each call, and `open` would double the cost."""
+    try:
+        parts = []
+        while part := os.read(file, 1 << 16):
+            parts.append(part)
+        return b"".join(parts)
+    finally:
+        os.close(file)
+
+
+def _real(path: str) -> str:
+    """`realpath`, which is slow, is needed only if a step is `..` or a symlink."""
+    if path[:1] != "/" or "/../" in f"{path}/" or path[:2] == "//":
+        return os.path.realpath(path)
+    step = plain = os.path.normpath(path)
+    try:
+        while step and not stat.S_ISLNK(os.lstat(step).st_mode):
+            step = step.rpartition("/")[0]
+    except OSError:
+        pass
+    return os.path.realpath(path) if step else plain
 
 
 def _read_ref(path: str) -> bytes | None:
@@ -86,7 +113,7 @@ _LOOKS = {
     "list": _list,
     "owner": _owner,
     "exists": os.path.exists,
-    "real": os.path.realpath,
+    "real": _real,
     "set": os.environ.__contains__,
     "private": lambda what: _digest(_read_start(what)),
     "variable": lambda name: _digest(_variable(name)),
@@ -97,7 +124,7 @@ _LOOKS = {
 def _observe(probe: Probe) -> Observed:
     """What a probe shows now."""
     kind, path = probe
-    return _LOOKS[kind](path)  # type: ignore[operator, no-any-return]
+    return _LOOKS[kind](path)
 
 
 def is_unchanged(seen: dict[Probe, Observed] | None) -> bool:
