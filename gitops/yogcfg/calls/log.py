@@ -5,6 +5,7 @@ needs no block of a full disk. The gate loads this at each call, so it imports l
 """
 
 import fcntl
+import functools
 import json
 import os
 import time
@@ -31,6 +32,7 @@ NAMES = {
 }
 _LONGEST_TEXT = 1000  # a caller chooses its ids, and may name any tool
 _NOTE_LIFE = 24 * 3600  # seconds for which a call may wait at a permission prompt
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 _FLAGS = os.O_RDWR | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW | os.O_NONBLOCK
 
 
@@ -53,8 +55,12 @@ def new_session() -> str:
 
 def timestamp(seconds: float) -> str:
     """All have one length, so that they sort as text."""
-    whole = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds))
-    return f"{whole}.{int(seconds % 1 * 1000):03}Z"
+    return f"{_second(int(seconds))}.{int(seconds % 1 * 1000):03}Z"
+
+
+@functools.lru_cache(1)
+def _second(seconds: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds))
 
 
 def append(folder: str, began: float, call: "dict[str, Any]") -> str | None:
@@ -65,7 +71,7 @@ def append(folder: str, began: float, call: "dict[str, Any]") -> str | None:
         if value is not None and value != []
     }
     head = {"version": VERSION, "time": timestamp(began)}
-    line = json.dumps(head | fields, separators=(",", ":"))
+    line = _ENCODER.encode(head | fields)
     try:
         while not _appended(folder, f"{line}\n".encode()):
             pass

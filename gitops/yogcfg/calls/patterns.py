@@ -11,6 +11,7 @@
 The empty pattern of any kind stands for a field that is absent or empty.
 """
 
+import functools
 import re
 
 # Stand-ins for another pattern's `*` and `**`. Only a wildcard that is as wide matches one.
@@ -39,6 +40,7 @@ def checked(kind: str, pattern: str) -> str:
     return pattern
 
 
+@functools.lru_cache(4096)
 def regex(kind: str, pattern: str) -> str:
     """For a `path`, it is that of the part after the anchor."""
     if kind == "where":

@@ -26,6 +26,7 @@ class Journal:
         self._session = os.environ.get(log.SESSION) or log.new_session()
         self._server, self._role, self._alert, self._start = server, role, alert, os.getcwd()
         self._open: dict[Id, tuple[Message, AllowedTools, float, float]] = {}
+        self._known: dict[str, tuple[object, tuple[str, list[str]]]] = {}
         self._trouble: str | None = None
         self._masking: tuple[AllowedTools, LoggedArguments] | None = None
 
@@ -64,17 +65,17 @@ class Journal:
         params = messages.member(request, "params")
         name, id = params.get("name"), messages.member(params, "_meta").get(_HOSTS_ID)
         name, id = (name if isinstance(name, str) else ""), (id if isinstance(id, str) else None)
-        note, rules = log.take_note(self._folder, id) if id else {}, allowed.permit.get(name)
-        passed = log.limit_digests(rules) if end["allowed"] and isinstance(rules, dict) else {}
+        note = log.take_note(self._folder, id) if id else {}
+        tool, limits = self._about(allowed, name)
         call = {
             "session": self._session,
             "workspace": allowed.workspace,
             "role": self._role,
             "commit": allowed.commit,
-            "tool": grant_name(self._server.name, name),
+            "tool": tool,
             **end,
             **note,
-            "limits": [*passed.values(), *note.get("limits", ())],
+            "limits": [*limits, *note.get("limits", ())] if end["allowed"] else None,
             "id": id,
             "method": request["method"],
             "request": str(request["id"]),
@@ -86,6 +87,16 @@ class Journal:
         if trouble and trouble != self._trouble:
             self._alert(trouble.removeprefix("yogcfg "))
         self._trouble = trouble
+
+    def _about(self, allowed: AllowedTools, name: str) -> tuple[str, list[str]]:
+        """A tool's name in grants, and the digests of its limits."""
+        rules = allowed.permit.get(name)
+        if not isinstance(rules, dict):
+            return grant_name(self._server.name, name), []
+        if self._known.get(name, [None])[0] is not rules:
+            digests = [*log.limit_digests(rules).values()]
+            self._known[name] = rules, (grant_name(self._server.name, name), digests)
+        return self._known[name][1]
 
     def _arguments(self, allowed: AllowedTools) -> "LoggedArguments":
         from yogcfg.agents.logged_arguments import LoggedArguments
