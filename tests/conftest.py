@@ -1,5 +1,6 @@
 """Every test gets a home, a Git identity and a current directory of its own."""
 
+import gc
 import os
 import signal
 import sys
@@ -31,6 +32,12 @@ sys.dont_write_bytecode = False
 
 CORPORA = os.environ.get("YOGCFG_CORPORA")
 KEPT = ("YOGCFG_CORPORA", "YOGCFG_SOAK")
+
+
+def pytest_collection_finish():
+    """Collect garbage as seldom as the program does, and never search the loaded modules for it."""
+    gc.set_threshold(50_000, 20, 100)
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

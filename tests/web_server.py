@@ -24,6 +24,7 @@ class WebServer(ThreadingHTTPServer):
         self.origin = f"http://127.0.0.1:{self.server_port}"
         self.url = f"{self.origin}/mcp"
         self.oauth, self.tools = oauth, [tool("read"), tool("write")]
+        self.revision = "2025-11-25"
         self.client = None  # the id and secret of the only client, if none may register
         self.declines = False  # the user does, in the browser
         self.scopes = {}  # what calling a tool takes
@@ -36,6 +37,13 @@ class WebServer(ThreadingHTTPServer):
         # Over SSE a client may have its answer, and leave, before its POST is acknowledged.
         if not isinstance(sys.exception(), ConnectionError):
             super().handle_error(request, address)
+
+    @contextlib.contextmanager
+    def older(self):
+        """Speak a revision that is pinned with one slow start of the relay, and not two."""
+        newest, self.revision = self.revision, "2025-06-18"
+        yield
+        self.revision = newest
 
     def restart(self):
         forgotten, self.sessions = self.sessions, {}
@@ -163,7 +171,7 @@ class _Handler(BaseHTTPRequestHandler):
         if "id" not in message:
             return self.reply(202)
         said = f"You are {self.headers['Authorization']}."
-        hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "instructions": said}
+        hello = {"protocolVersion": web.revision, "capabilities": {}, "instructions": said}
         results = {"initialize": hello, "tools/list": {"tools": web.tools}}
         result = results.get(method, {"content": [{"type": "text", "text": said}]})
         reply = {"jsonrpc": "2.0", "id": message["id"], "result": result}

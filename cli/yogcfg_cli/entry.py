@@ -42,6 +42,7 @@ def main() -> None:
     code = run(arguments, key)
     if is_brief and code != 130:
         os._exit(code)  # all output is flushed, and tidying up is a good part of so short a run
+    gc.freeze()  # or the exit would search all that was loaded for garbage
     sys.exit(code)
 
 

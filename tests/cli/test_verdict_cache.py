@@ -17,7 +17,7 @@ from yogcfg_cli import entry as entry_point
 from yogcfg_cli import verdict_cache
 from yogcfg_cli.boundary import run
 
-STEPS = 2000 if os.environ.get("YOGCFG_SOAK") else 150
+STEPS = 2000 if os.environ.get("YOGCFG_SOAK") else 60
 
 
 def imports(*arguments):

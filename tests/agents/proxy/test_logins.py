@@ -39,7 +39,8 @@ def browser(monkeypatch, tmp_path):
 @pytest.fixture
 def add(ok, server):
     def add(*options, url=server.url):
-        ok("server add notes --login --url", url, *options)
+        with server.older():
+            ok("server add notes --login --url", url, *options)
         ok("grant worker mcp__notes__*")
 
     return add
@@ -115,6 +116,7 @@ def test_the_list_says_who_has_yet_to_sign_in(repo, server, cli, ok):
 
 def test_a_login_serves_its_own_url_alone(server, add, cli, ok, browser):
     add()
+    server.revision = "2025-06-18"
     ok("server add twin --login --url", server.url)
     assert len(browser) == 1
     move = ["server", "update", "notes", "--allow", "control", "--url", f"{server.url}/2"]

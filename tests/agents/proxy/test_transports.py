@@ -16,9 +16,10 @@ def server(repo):
 
 
 @pytest.fixture
-def add(ok):
+def add(ok, server):
     def add(url):
-        ok("server add notes --url", url)
+        with server.older():
+            ok("server add notes --url", url)
         ok("grant worker mcp__notes__*")
 
     return add
@@ -70,10 +71,11 @@ def test_a_server_that_is_away_fails_requests_and_not_the_proxy(server, add, con
 
 
 def test_the_headers_of_revision_2026_name_tasks_and_hide_a_tool_they_cannot_serve(
-    server, add, connect
+    server, ok, connect
 ):
     server.tools.append(tool("odd", region={"type": "string", "x-mcp-header": "a b"}))
-    add(server.url)
+    ok("server add notes --url", server.url)
+    ok("grant worker mcp__notes__*")
     client = connect(era="new", greet=False)
     assert client.names() == ["read", "write"]
     for method in ("tasks/get", "tasks/update", "tasks/cancel"):

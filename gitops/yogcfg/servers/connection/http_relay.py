@@ -6,6 +6,7 @@ users can see arguments.
 """
 
 import asyncio
+import gc
 import json
 import logging
 import os
@@ -271,6 +272,7 @@ async def _relay(target: _Target) -> None:
 
 
 if __name__ == "__main__":
+    gc.freeze()  # or every full collection, and the exit, would search all that the SDK loaded
     try:
         asyncio.run(_relay(_Target(**json.loads(os.environ["YOGCFG_RELAY"]))))
     except Exception as _error:
