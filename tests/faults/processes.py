@@ -58,6 +58,21 @@ class Forked:
         return value
 
 
+def at_once(lines):
+    """Run each command line in a process of its own, all let go at one instant."""
+    gate, opener = os.pipe()
+
+    def work(line):
+        os.close(opener)
+        os.read(gate, 1)
+        return in_process(*line)
+
+    racers = [Forked(lambda line=line: work(line)) for line in lines]
+    os.close(opener)
+    os.close(gate)
+    return [racer.result() for racer in racers]
+
+
 def children_of(pid):
     return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 

@@ -47,11 +47,11 @@ def swap_with_git(repo, old, new):
         return is_locked and repo.tip() == old and git.step("commit")
 
 
-def until_stopped(action):
+def until_stopped(action, pause=0.05):
     def work():
         results = [action()]
         while not os.path.exists("stop"):
-            time.sleep(0.05)
+            time.sleep(pause)
             results.append(action())
         return results
 
@@ -73,7 +73,7 @@ def test_every_acknowledged_write_is_reachable_and_none_fails(repo, cli, way):
     rivals = [
         until_stopped(commit_with_git),
         until_stopped(lambda: repo.git("pack-refs", "--all", check=False)),
-        until_stopped(lambda: repo.git("gc", "--quiet", check=False)),
+        until_stopped(lambda: repo.git("gc", "--quiet", check=False), 0.05 if SOAK else 0.25),
     ]
     try:
         running = [Forked(lambda n=n: mixed_writes(n, count)) for n in range(writers)]

@@ -102,7 +102,7 @@ def recover(repo, *arguments):
 @needs_proc
 @pytest.mark.parametrize("write", WRITES)
 def test_sigkill_leaves_a_branch_wholly_before_or_wholly_after(tmp_path, way, write):
-    rounds = 50 if SOAK else 8
+    rounds = 50 if SOAK else 6
     for repo in interrupted(tmp_path, write, rounds, Forked.kill_with_children):
         recover(repo, *WRITES[write])
         findings = in_process("doctor", "-C", repo.path, "--json").json["findings"]
@@ -112,7 +112,7 @@ def test_sigkill_leaves_a_branch_wholly_before_or_wholly_after(tmp_path, way, wr
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT], ids=["term", "int"])
 @pytest.mark.parametrize("write", WRITES if SOAK else ["join"])
 def test_sigterm_and_ctrl_c_leave_no_lock_at_any_moment(tmp_path, way, write, number):
-    rounds = 25 if SOAK else 8
+    rounds = 25 if SOAK else 6
     for repo in interrupted(tmp_path, write, rounds, lambda it: os.killpg(it.pid, number)):
         assert locks(repo) == []
         assert recover(repo, *WRITES[write]) == 0

@@ -3,7 +3,7 @@ import json
 import jsonschema
 import pytest
 
-from tests.commands import finish, spawn
+from tests.faults.processes import at_once
 from tests.lineage.families import lineage, parents, record, write
 from tests.repositories import config
 from yogcfg.formats.validation import published_schema
@@ -142,10 +142,9 @@ def test_adoption_verifies(repo, ok, refused):
 
 
 def test_sixteen_processes_forking_one_name_give_one_child(repo):
-    racers = [
-        spawn("fork", "default", "kid", "--request-id", f"key{n % 2}", "--json") for n in range(16)
-    ]
-    runs = list(map(finish, racers))
+    runs = at_once(
+        ["fork", "default", "kid", "--request-id", f"key{n % 2}", "--json"] for n in range(16)
+    )
 
     won = int(repo.record(lineage("kid"), "kid")["request_id"][-1])
     assert sorted(ran.json["replayed"] for ran in runs[won::2]) == [False] + [True] * 7

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.commands import finish, spawn
+from tests.faults.processes import at_once
 from tests.lineage.families import (
     CLAIM,
     LEDGER,
@@ -272,9 +272,9 @@ def test_sixteen_children_joining_one_parent_at_once_lose_nothing(repo, ok):
         ok("fork", "default", f"c{n}")
         tips.append(write(repo, f"c{n}", {f"notes/{n}": "1", CLAIM.replace("one", str(n)): "1"}))
 
-    racers = [spawn("join", f"c{n}", *["--retire"] * (n % 2)) for n in range(16)]
+    runs = at_once(["join", f"c{n}", *["--retire"] * (n % 2)] for n in range(16))
 
-    assert [finish(racer).code for racer in racers] == [0] * 16
+    assert [ran.code for ran in runs] == [0] * 16
     assert all(contains(repo, repo.tip(), tip) for tip in tips)
     assert sum(path.startswith(("notes/", ".yogcfg/claims/")) for path in repo.files()) == 32
     repo.fsck()

@@ -27,9 +27,21 @@ def adopted(project):
     return project
 
 
+@pytest.fixture(scope="module")
+def grant_files():
+    return {}
+
+
 @pytest.fixture
-def granted(adopted, cli):
-    assert cli("grant", "coder", "--memory", "--json").code == 0
+def granted(adopted, cli, grant_files):
+    """The server is slow to start, so later tests commit what the first one's grant wrote."""
+    repo = adopted.repo
+    if grant_files:
+        repo.commit(grant_files)
+    else:
+        assert cli("grant", "coder", "--memory", "--json").code == 0
+        paths = repo.git("diff", "--name-only", "config/default^", "config/default").split()
+        grant_files.update({path: repo.show(path) for path in paths})
     return adopted
 
 

@@ -4,7 +4,7 @@ import jsonschema
 import pytest
 import rfc8785
 
-from tests.commands import finish, spawn
+from tests.faults.processes import at_once
 from tests.knowledge import add, ids, ran, revise, says, states, withdraw
 from yogcfg.formats.validation import published_schema
 from yogcfg.memory.claims.audit import claim_faults
@@ -159,8 +159,8 @@ def test_an_agent_may_state_and_may_not_sign(repo, cli, monkeypatch):
 
 
 def test_processes_that_state_at_once_lose_nothing_and_repeat_nothing(repo):
-    runs = [spawn("claim", "add", "app", "depends_on", f"lib-{n % 3}") for n in range(6)]
-    assert [finish(run).code for run in runs] == [0] * 6
+    runs = at_once(["claim", "add", "app", "depends_on", f"lib-{n % 3}"] for n in range(6))
+    assert [run.code for run in runs] == [0] * 6
     assert (says("app", "depends_on"), repo.count()) == ("lib-0, lib-1, lib-2", 4)
 
 

@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 import rfc8785
 
-from tests.commands import finish, spawn
+from tests.faults.processes import at_once
 from tests.memory.handoffs.samples import HANDOFF, TOKEN, ids
 from tests.repositories import git
 from yogcfg.formats.validation import published_schema
@@ -30,8 +30,8 @@ def test_a_ledger_and_its_claims_land_in_one_commit_without_drift(repo, cli, cre
 
 @pytest.mark.parametrize("keys", [1, 16])
 def test_sixteen_processes_store_one_ledger_for_each_key(repo, cli, keys):
-    racers = [spawn("handoff", "create", "--task=t", "--request-id", n % keys) for n in range(16)]
-    assert {finish(racer).code for racer in racers} == {0}
+    runs = at_once(["handoff", "create", "--task=t", "--request-id", n % keys] for n in range(16))
+    assert {ran.code for ran in runs} == {0}
     assert (len(ids(cli)), repo.count()) == (keys, keys + 1)
 
 
