@@ -23,6 +23,7 @@ POLICY = {
         {"file": "f", "path": ["a"], "delete": True},
         {"file": "f", "mirror": True},
     ],
+    "calls": {"log": True, "arguments": False},
     "ledger": {"strict": True},
     "claims": {"multi_valued": ["a"]},
     "bank": {"export": False},

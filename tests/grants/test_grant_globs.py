@@ -36,9 +36,10 @@ def test_an_alias_counts_as_its_target(repo, cli):
     assert cli("revoke", "main", "Task").code == 0 and grants(repo)["main"] == ["Read", "Bash"]
 
 
-def test_revoking_a_built_in_tool_says_that_it_stays_until_a_restart(repo, cli):
-    assert "restart" in cli("revoke", "main", "Bash").err
-    assert "restart" not in cli("revoke", "reviewer", "mcp__notes__read").err
+def test_behind_the_gate_and_the_proxy_a_revocation_needs_no_restart(repo, cli):
+    for words in (["main", "Bash"], ["reviewer", "mcp__notes__read"]):
+        ran = cli("revoke", *words, "--json").json
+        assert (ran["changed"], ran["warnings"]) == (True, [])
 
 
 def test_a_role_cannot_grant_to_itself(repo, cli, monkeypatch):

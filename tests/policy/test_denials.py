@@ -10,8 +10,7 @@ DENY = "deny: [{tools: [Bash], roles: [rev*], except: [release-*], reason: Revie
 
 @pytest.fixture
 def repo(tmp_path, monkeypatch):
-    made = GitRepo.create(tmp_path / "store")
-    made.commit({POLICY: BASE, "providers.yaml": ROLES})
+    made = GitRepo.holding(tmp_path / "store", {POLICY: BASE, "providers.yaml": ROLES})
     monkeypatch.setenv("YOGCFG_REPO", str(made.path))
     return made
 
@@ -175,7 +174,8 @@ def test_writing_a_tool_as_its_alias_undoes_no_revocation(repo, cli, revoker, re
 
 
 def test_a_permission_rule_is_not_taken_for_a_glob(repo, cli):
-    assert "would allow every use" in cli("grant", "main", "Bash(git log:*)").err
+    assert cli("grant", "main", "Bash(git log:*)").code == 0
+    assert grants(repo)["main"] == ["Read", "Bash(git log:*)"]
 
 
 def test_an_agent_file_without_a_list_has_every_tool(repo):
@@ -221,7 +221,8 @@ def test_a_denied_tool_that_a_role_holds_does_not_block_other_grants(repo, cli):
     assert cli("grant", "main", "Write").code == 0
 
 
-def test_only_the_loss_of_a_built_in_tool_needs_a_restart(repo, cli):
-    repo.commit({"providers.yaml": ROLES.replace("Bash", "Bash, MultiEdit, mcp__git__log")})
-    ran = cli("revoke", "main", "Bash", "MultiEdit", "mcp__git__log", "--json")
+def test_without_a_gate_only_the_loss_of_a_built_in_tool_needs_a_restart(repo, cli):
+    roles = ROLES.replace("Bash", "Bash, mcp__git__log")
+    repo.commit({POLICY: "version: 2\n", "providers.yaml": roles})
+    ran = cli("revoke", "main", "Bash", "mcp__git__log", "--json")
     assert ran.json["warnings"] == ["an agent that is running keeps Bash until it is restarted"]
