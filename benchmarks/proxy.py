@@ -29,6 +29,7 @@ Command = list[str | Path]
 SERVER = ("mcp-server-time==2025.7.1", "mcp<2")
 CALL = {"name": "get_current_time", "arguments": {"timezone": "Asia/Tokyo"}}
 DIRECT, OURS, HELDFAST, FASTMCP = "no proxy", "yogcfg", "`heldfast guard`", "FastMCP's proxy"
+LOGGING = "`heldfast guard` with its log"
 UNCACHED = "`proxy`, without the verdict cache"
 PAUSE = 5.1  # seconds, after which our proxy lists the tools again before a call
 TURN = 25  # calls in a row to one side
@@ -110,7 +111,16 @@ def limited_calls(setting: Setting) -> None:
         policy = folder / f"{name}.yaml"
         policy.write_text(f"version: 2\nengine: claude-code\ncalls: {{{key}}}\n")
         commands[name] = [*commands[OURS], "--policy", policy]
-    _rows("a logged and limited call", _calls(commands, folder, setting.rounds(81)), 1.3)
+    with _offline() as is_offline:
+        if is_offline and (guard := _peers(server, folder).get(HELDFAST)):
+            commands[LOGGING] = [*guard[:2], "--log", folder / "heldfast.log", *guard[2:]]
+        taken = _calls(commands, folder, setting.rounds(81))
+    _rows("a logged and limited call", taken, 1.3)
+    if LOGGING in taken:
+        direct, ours, theirs = (statistics.median(taken[name]) for name in (DIRECT, OURS, LOGGING))
+        added = [f"{(each - direct) * 1000:.2f} ms" for each in (ours, theirs)]
+        ratio = (ours - direct) / (theirs - direct)
+        row("&emsp;what it adds", added[0], f"{LOGGING}, {added[1]}", ratio, 0.5)
 
 
 @contextlib.contextmanager
@@ -184,7 +194,7 @@ def _rows(work: str, taken: dict[str, list[float]], target: float | None) -> Non
     row(f"`proxy`, {work}", shown[OURS], f"{DIRECT}, {shown[DIRECT]}", ours / direct, target)
     for name, seconds in costs.items():
         row(f"&emsp;{name}", shown[name], "the same", seconds / direct, None)
-    if target and HELDFAST in costs:
+    if HELDFAST in costs:
         row("&emsp;`proxy`", shown[OURS], HELDFAST, ours / costs[HELDFAST], 1)
 
 
