@@ -76,7 +76,8 @@ def test_an_upgrade_goes_to_a_canary_then_to_thirty_workspaces_and_back(
     yogcfg.open(repo.path).claim_add("git server", "status", "works", workspace="canary")
     assert new in ok("join", "canary", "--allow", "control")
     joined = repo.tip()
-    assert ok("inherit", "default", "--recursive").count(new) == len(FLEET) == 30
+    rollout = ok("inherit", "default", "--recursive")
+    assert new in rollout and "31 workspaces: 31 changed" in rollout and len(FLEET) == 30
     for name, (_, _, had) in before.items():
         kept = {role: tools - {"git_init"} for role, tools in had.items()}
         assert state(repo, name) == (new, pins, kept), name
@@ -84,8 +85,7 @@ def test_an_upgrade_goes_to_a_canary_then_to_thirty_workspaces_and_back(
 
     ok("revert", joined, "--allow", "control")
     ok("inherit", "default", "--recursive")
-    # What one workspace had granted for itself was revoked, and an undo elsewhere grants nothing.
-    before["team1-0"][2]["reviewer"].remove("git_init")
+    # Even what one workspace had granted for itself returns, since only the upgrade took it.
     assert {name: state(repo, name) for name in before} == before
     assert any(path.startswith(".yogcfg/claims/") for path in repo.files())
     ok("drift", "--live", "--strict")

@@ -91,7 +91,7 @@ def test_a_repository_from_init_starts_with_its_tools_described(repo, model):
 
 def test_a_stale_workspace_fails_until_it_is_converged(repo, model, cli):
     fetch = {"name": "fetch", "description": "Gets: a page.", "inputSchema": {"type": "object"}}
-    stale = repo.show("providers.yaml").replace(b"[bash, ", b"[multi_tool, fetch, ")
+    stale = repo.show("providers.yaml").replace(b"- bash\n", b"- multi_tool\n      - fetch\n", 1)
     repo.commit(
         {
             "providers.yaml": stale,
