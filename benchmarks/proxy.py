@@ -206,5 +206,5 @@ def _memory(command: Command, folder: Path) -> None:
                 client.call()
             sizes.append(client.megabytes())
     early, late = sizes
-    memory_row("`proxy`, memory after 10,000 calls", Cost(0, late), 60)
+    memory_row("`proxy`, memory after 10,000 calls", Cost(0, late, 0), 60)
     row("&emsp;its growth", f"{late:.1f} MB", f"after 1,000, {early:.1f} MB", late / early, 1.01)

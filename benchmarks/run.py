@@ -1,4 +1,4 @@
-"""Measure the speed targets, and print them as the table in docs/speed.md."""
+"""Measure the speed targets, and print them as a table. docs/speed.md has the main rows."""
 
 import argparse
 import json

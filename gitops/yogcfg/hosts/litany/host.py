@@ -1,4 +1,4 @@
-"""litany, which starts each agent straight from a config commit."""
+"""litany, which starts each agent straight from a config commit. Its checks load on demand."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -7,7 +7,7 @@ from yogcfg import formats
 from yogcfg.grants.findings import Finding
 from yogcfg.grants.providers import missing_role
 from yogcfg.hosts.interface import Availability, Config, Host
-from yogcfg.hosts.litany import start as litany_start
+from yogcfg.hosts.litany import files
 from yogcfg.hosts.litany.homes import install_folders
 from yogcfg.snapshot.tree import Snapshot
 
@@ -15,7 +15,7 @@ from yogcfg.snapshot.tree import Snapshot
 class Litany(Host):
     name = title = "litany"
     table = "litany"
-    paths = (litany_start.VERSION, litany_start.WORKFLOW_FILE, litany_start.MANIFEST_FILE)
+    paths = (files.VERSION, files.WORKFLOW_FILE, files.MANIFEST_FILE)
 
     def availability(
         self, is_vouched: Callable[[], bool], is_described: Callable[[], bool]
@@ -45,11 +45,13 @@ class Litany(Host):
         return True
 
     def text_path(self, tool: str) -> str:
-        return litany_start.text_path(tool)
+        return files.text_path(tool)
 
     def with_text(self, snapshot: Snapshot, tool: str, text: str) -> bytes | None:
+        from yogcfg.hosts.litany.start import readable_text
+
         old = snapshot.read(self.text_path(tool), formats.MAX_BYTES)
-        document = litany_start.readable_text(old or b"", self.text_path(tool))
+        document = readable_text(old or b"", self.text_path(tool))
         if document and document.value["description"] == text:
             return None
         if document is None:
@@ -61,9 +63,11 @@ class Litany(Host):
         return None if data == old else data
 
     def findings(self, committed: Config, converged: Config) -> Iterator[Finding]:
+        from yogcfg.hosts.litany.start import start_problems
+
         yield from super().findings(committed, converged)
         releases = self.releases()
         is_old = releases.index(self.release or releases[-1]) < releases.index(
             self.data["format_2"]
         )
-        yield from litany_start.start_problems(committed, converged, 1 if is_old else 2)
+        yield from start_problems(committed, converged, 1 if is_old else 2)

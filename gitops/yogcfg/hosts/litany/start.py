@@ -19,6 +19,7 @@ from yogcfg.grants.descriptions import Schema, description, is_tool_name
 from yogcfg.grants.findings import Finding, problem
 from yogcfg.grants.providers import document_of
 from yogcfg.hosts.interface import Config
+from yogcfg.hosts.litany.files import MANIFEST_FILE, VERSION, WORKFLOW_FILE, text_path
 from yogcfg.hosts.litany.shapes import (
     Each,
     Fault,
@@ -34,7 +35,6 @@ from yogcfg.hosts.litany.workflow import WORKFLOW, workflow_faults
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
 
-VERSION, WORKFLOW_FILE, MANIFEST_FILE = "version", "workflow.yaml", "manifest.yaml"
 ROLE_KEYS = ("provider", "model")
 
 _NAME = Text(typed=True)
@@ -64,11 +64,6 @@ _SHAPES: dict[str, Shape] = {
     MANIFEST_FILE: _MANIFEST,
 }
 _PAST_A_LIMIT = ("too-large", "too-deep")
-
-
-def text_path(tool: str) -> str:
-    """Despite its name the file is plain YAML: a skill's front matter without the fences."""
-    return f"descriptions/skills/{tool}.md"
 
 
 def start_problems(committed: Config, converged: Config, newest_format: int) -> Iterator[Finding]:
