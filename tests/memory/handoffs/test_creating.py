@@ -77,7 +77,8 @@ def test_a_refused_handoff_is_saved_with_its_digests(repo, cli, create):
     command = shlex.split(create(HANDOFF).json["error"]["hint"].partition("run: ")[2])
     Path("a.py").write_text("edited\n")
     assert cli(*command[1:], "--allow", "stale-proposals").code == 0
-    assert cli("handoff", "show", "--json").json["withheld"] == 4
+    # Four cite a.py, and one finding repeats one of those.
+    assert cli("handoff", "show", "--json").json["withheld"] == 5
 
 
 def test_a_project_is_its_root_commit_and_a_shallow_clone_asks(tmp_path, create):
