@@ -1,6 +1,5 @@
 """The quick reader gives the full reader's tree, positions included, or gives up."""
 
-import dataclasses
 import random
 from pathlib import Path
 
@@ -40,7 +39,7 @@ def is_read(text):
     if quick is not None:
         options = {"duplicate_keys": False, "max_bytes": MAX_BYTES, "several": False}
         full = read_yaml(Source("f.yaml", text), **options)
-        assert repr(dataclasses.astuple(quick)) == repr(dataclasses.astuple(full)), text
+        assert repr(quick) == repr(full), text
     return quick is not None
 
 

@@ -5,9 +5,10 @@ Any JSON text is read as JSON, even under a YAML name: that is exact and fast.
 
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+
+from msgspec import Struct
 
 from yogcfg.base.text import decode
 from yogcfg.errors import InvalidInputError, RefusedError
@@ -23,22 +24,21 @@ from yogcfg.formats.steps import locate
 from yogcfg.formats.values import MISSING, KeyPath, Steps, dotted, kind_of, lookup
 
 
-@dataclass(frozen=True, eq=False)
-class Document:
+class Document(Struct, frozen=True, eq=False, dict=True):
     """A file and its meaning. Made by `load`; callers must not change `value` or `texts`.
 
     The value of a YAML file of several documents is the list of them.
     """
 
     path: str
-    data: bytes = field(repr=False)
-    value: Any = field(repr=False)
-    source: Source = field(repr=False)
-    tree: Node | None = field(repr=False)  # None when the text is JSON, whose tree is made on use
+    data: bytes
+    value: Any
+    source: Source
+    tree: Node | None  # None when the text is JSON, whose tree is made on use
     format: Format
     duplicate_keys: bool
     max_bytes: int
-    tail: str = field(repr=False)  # what follows `source`: Markdown from its closing `---`
+    tail: str  # what follows `source`: Markdown from its closing `---`
 
     @property
     def yaml_root(self) -> Node | None:

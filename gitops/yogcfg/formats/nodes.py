@@ -1,9 +1,10 @@
 """A parsed file as a tree that knows where everything is written, and what the tree means."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
+
+from msgspec import Struct, field
 
 from yogcfg.formats.values import KeyPath, typed
 
@@ -25,8 +26,7 @@ class Style(Enum):
     STREAM = auto()  # the list of a YAML file's documents
 
 
-@dataclass(slots=True, eq=False)
-class Node:
+class Node(Struct, eq=False):
     """One value as written. Its span takes in no comment or blank line after it."""
 
     kind: Kind
@@ -53,8 +53,7 @@ class Node:
         return self.body == self.end
 
 
-@dataclass(slots=True, eq=False)
-class Member:
+class Member(Struct, eq=False):
     """An item of a list or a row of a mapping."""
 
     start: int  # of its dash, `?` or key, else of its value

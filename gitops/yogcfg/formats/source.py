@@ -7,8 +7,9 @@ import bisect
 import functools
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from yogcfg.base.text import one_line
 from yogcfg.errors import InvalidInputError
@@ -39,8 +40,7 @@ class Splice(NamedTuple):
     text: str = ""
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True, dict=True):
     """The decoded text of the file at `path`."""
 
     path: str

@@ -4,8 +4,9 @@ import functools
 import json
 import re
 from codecs import BOM_UTF8
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from yogcfg import formats
 from yogcfg.errors import InvalidInputError
@@ -20,8 +21,7 @@ _PAST_A_LIMIT = ("too-large", "too-deep")
 NAME_RULE = f"a tool's name has no slash, no leading dot, and 1 to {_MAX_NAME_BYTES} bytes"
 
 
-@dataclass(frozen=True)
-class Schema:
+class Schema(Struct, frozen=True, dict=True):
     """A tool's input schema. A catalog has hundreds, so each is checked and spelt on demand."""
 
     value: Any

@@ -4,7 +4,8 @@ import fnmatch
 import functools
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 _WILDCARD = re.compile(r"[*?]|\[.+?\]")
 
@@ -19,8 +20,7 @@ def nearly_matches(pattern: str, name: str) -> bool:
     return fnmatch.fnmatchcase(loose_name, loose) and not fnmatch.fnmatchcase(name, pattern)
 
 
-@dataclass(frozen=True)
-class Globs:
+class Globs(Struct, frozen=True, dict=True):
     """A set of names. Each pattern also stands for itself, since a name may hold a bracket."""
 
     patterns: frozenset[str]
@@ -49,8 +49,7 @@ def most_specific(patterns: Collection[str], name: str) -> str | None:
     )
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(Struct, frozen=True):
     """The workspaces that a rule or a denial is for."""
 
     only: Globs | None = None  # None for all

@@ -2,8 +2,9 @@
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from yogcfg import formats
 from yogcfg.base.suggestions import suggest
@@ -15,15 +16,13 @@ from yogcfg.snapshot.tree import Snapshot
 Grants = Mapping[str, tuple[str, ...]]
 
 
-@dataclass(frozen=True)
-class Role:
+class Role(Struct, frozen=True):
     name: str
     tools: tuple[str, ...] | None  # None if the role has no list
     settings: Mapping[str, Any]  # every key of the role, its scalars as they are written
 
 
-@dataclass(frozen=True)
-class Providers:
+class Providers(Struct, frozen=True, dict=True):
     document: formats.Document
     roles: Mapping[str, Role]
 

@@ -1,8 +1,9 @@
 """Tool definitions, as an MCP `tools/list` reply gives them."""
 
 import functools
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from yogcfg.grants.descriptions import NAME_RULE, Schema, is_tool_name
 from yogcfg.servers.pins import is_read_only
@@ -11,8 +12,7 @@ _SCHEMA_KEYS = ("inputSchema", "input_schema")
 _CURSOR_KEYS = ("nextCursor", "next_cursor")
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(Struct, frozen=True, dict=True):
     """A tool that a policy or a pin defines. A fault in it matters only once it is granted."""
 
     name: str

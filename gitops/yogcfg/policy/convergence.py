@@ -5,7 +5,8 @@ the same plan. A problem never blocks the other fixes.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import InvalidInputError
@@ -28,8 +29,7 @@ _ALWAYS_READ = (layout.PROVIDERS, layout.SERVERS, "descriptions", layout.SOULS)
 _KINDS = list(FindingKind)
 
 
-@dataclass(frozen=True)
-class Convergence:
+class Convergence(Struct, frozen=True):
     policy: str
     files: dict[str, Change]
     findings: tuple[Finding, ...]

@@ -2,7 +2,10 @@
 
 import functools
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from yogcfg.calls.limits import Limits, tool_of
 from yogcfg.errors import InvalidInputError, NotFoundError
@@ -19,8 +22,7 @@ from yogcfg.snapshot.tree import Entry, Snapshot
 _HOST_FILES = frozenset(map(folded_name, layout.HOST_FILES))
 
 
-@dataclass(frozen=True)
-class RolePolicy:
+class RolePolicy(Struct, frozen=True):
     key: str = ""  # the name or glob that it stands under
     require: tuple[str, ...] = ()
     require_all: bool = False
@@ -37,8 +39,7 @@ class DeniedCalls:
     why: str
 
 
-@dataclass(frozen=True, eq=False)
-class Denial:
+class Denial(Struct, frozen=True, eq=False):
     tools: Globs  # those that are denied whole
     roles: Globs | None  # None for all
     scope: Scope
@@ -49,8 +50,7 @@ class Denial:
         return self.roles is None or role in self.roles
 
 
-@dataclass(frozen=True)
-class CallLogging:
+class CallLogging(Struct, frozen=True):
     log: bool = True
     arguments: bool = False
 
@@ -59,15 +59,14 @@ def _no_default() -> Snapshot:
     raise NotFoundError("no-default", f"the policy was read without config/{layout.DEFAULT}")
 
 
-@dataclass(frozen=True, eq=False)
-class Policy:
+class Policy(Struct, frozen=True, eq=False, dict=True):
     """Tools are named by their targets here, never by an alias."""
 
     name: str  # where it came from, for reports and commit trailers
     version: int
     host: Host = NO_HOST
     tools: Mapping[str, Tool] = field(default_factory=dict)  # from `tools` and `tools_from`
-    retired: Globs = Globs(frozenset())  # noqa: RUF009
+    retired: Globs = Globs(frozenset())
     roles: Mapping[str, RolePolicy] = field(default_factory=dict)
     denials: tuple[Denial, ...] = ()
     rules: tuple[Rule, ...] = ()
@@ -81,7 +80,7 @@ class Policy:
     # These three say where it is in force, and are set by `under` and `narrowed`.
     default: Callable[[], Snapshot] = field(default_factory=lambda: _no_default)
     is_default: bool = False
-    part_of: "Policy | None" = field(default=None, repr=False)
+    part_of: "Policy | None" = None
 
     @functools.cached_property
     def catalog(self) -> frozenset[str]:

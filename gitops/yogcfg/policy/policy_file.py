@@ -1,8 +1,9 @@
 """Load a policy, and refuse one that no workspace could ever meet."""
 
 import functools
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from yogcfg import formats
 from yogcfg.base.disk import Disk

@@ -8,8 +8,10 @@ import os
 import posixpath
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from yogcfg import formats
 from yogcfg.base.disk import Disk
@@ -22,8 +24,7 @@ _MAX_REPLY_BYTES = 16 * formats.MAX_BYTES
 _WHERE = "a source is relative to the policy; a committed one lies in .yogcfg/ and reads its commit"
 
 
-@dataclass(frozen=True)
-class Files:
+class Files(Struct, frozen=True):
     """Where a policy and its sources are read from: one commit, or the disk."""
 
     read: Callable[[str, int], bytes | None]  # a path and a size limit

@@ -6,8 +6,9 @@ For a server of `mcp-servers.yaml` only the pins count, whatever the policy's so
 import enum
 import functools
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from yogcfg.calls.limits import tool_of
 from yogcfg.errors import InvalidInputError, near_matches
@@ -36,8 +37,7 @@ class Banned(NamedTuple):
     why: str
 
 
-@dataclass(frozen=True)
-class Rewrite:
+class Rewrite(Struct, frozen=True):
     """A file that has to be written for a tool to be described as it should be."""
 
     path: str

@@ -8,8 +8,9 @@ import hashlib
 import re
 import stat
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
+
+from msgspec import Struct
 
 from yogcfg.errors import ConflictError, InvalidInputError
 from yogcfg.snapshot.paths import checked_path
@@ -47,8 +48,7 @@ class Entry(NamedTuple):
         return {FOLDER: "folder", SYMLINK: "symlink", SUBMODULE: "submodule"}.get(self.mode, "file")
 
 
-@dataclass(frozen=True, slots=True)
-class Blob:
+class Blob(Struct, frozen=True):
     """New content for a path. Without a mode, a file that is there keeps its own."""
 
     data: bytes

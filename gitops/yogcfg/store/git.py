@@ -9,8 +9,9 @@ import subprocess
 import threading
 import tty
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import BinaryIO
+
+from msgspec import Struct
 
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import StoreError
@@ -40,8 +41,7 @@ _DAMAGE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(Struct, frozen=True):
     status: int
     stdout: bytes
     stderr: str

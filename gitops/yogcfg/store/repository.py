@@ -5,10 +5,10 @@ import os
 import re
 import threading
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import pygit2
+from msgspec import Struct
 from pygit2.enums import Option
 
 from yogcfg.base.disk import Disk
@@ -42,8 +42,7 @@ def open_repository(git_dir: str) -> pygit2.Repository:
             pygit2.option(Option.SET_OWNER_VALIDATION, validates)
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(Struct, frozen=True):
     id: str
     parents: tuple[str, ...]
     author: str

@@ -7,7 +7,8 @@ workspace was retired here.
 import contextlib
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from yogcfg.base.suggestions import suggest_init
 from yogcfg.errors import ConflictError, NotFoundError, StoreError, near_matches
@@ -20,8 +21,7 @@ _CONFIG_HEADS = layout.BRANCHES + "*"
 _COVERING = ("refs/*", "refs/heads/*", _CONFIG_HEADS)
 
 
-@dataclass(frozen=True, slots=True)
-class Tip:
+class Tip(Struct, frozen=True):
     name: str
     commit: str
     local: bool

@@ -3,8 +3,9 @@
 import copy
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, Self, TypeVar
+
+from msgspec import Struct
 
 from yogcfg.base.arguments import StrPath, one_or_many
 from yogcfg.base.disk import Disk
@@ -126,8 +127,7 @@ class Fleet:
         return bool(names & _MARKS) or {"objects/", "refs/"} <= names
 
 
-@dataclass(frozen=True)
-class Asked:
+class Asked(Struct, frozen=True):
     """The arguments that a suggested command has to repeat, to mean the same workspaces."""
 
     selection: Sequence[str] = ()

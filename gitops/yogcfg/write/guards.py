@@ -4,7 +4,8 @@ import functools
 import os
 import shlex
 from collections.abc import Collection
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from yogcfg.base.arguments import one_or_many
 from yogcfg.base.options import Allow
@@ -27,8 +28,7 @@ from yogcfg.write.hidden_text import check_hidden_text
 _AGENT_MARKS = ("LITANY_TOOL_ID", "YOGCFG_ROLE")
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     """A plan, with where it starts and ends."""
 
     workspace: str

@@ -8,7 +8,8 @@ import contextlib
 import os
 import shlex
 import time
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from yogcfg.base.suggestions import suggest
 from yogcfg.errors import StoreError
@@ -19,8 +20,7 @@ STALE_SECONDS = 10
 PACKED_REFS = "packed-refs"
 
 
-@dataclass(frozen=True)
-class Lock:
+class Lock(Struct, frozen=True):
     """Equal locks are the same file, untouched in between."""
 
     ref: str  # what it locks, as a path in the Git directory
