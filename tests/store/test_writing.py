@@ -265,6 +265,28 @@ def test_a_commit_that_gits_own_comparison_misses_is_not_overwritten(repo, sessi
     assert (repo.tip("w0"), locks(repo)) == (theirs, [])
 
 
+@pytest.mark.parametrize(
+    ("state", "hook", "failed"),
+    [("prepared", "! grep -q /w7$", {"7"}), ("committed", "kill -9 $PPID", set())],
+    ids=["one is refused", "git dies once they have moved"],
+)
+def test_branches_that_move_together_are_each_reported_as_they_are(
+    repo, session, state, hook, failed
+):
+    start = repo.tip()
+    ours = repo.commit({"ours": "1"}, "ours", parent=start)
+    groups = {str(n): [Move(f"refs/heads/config/w{n}", None, ours)] for n in range(20)}
+    on_ref_update(repo, state, "")
+    (repo.git_dir / "hooks/reference-transaction").write_text(
+        f'#!/bin/sh\n[ "$1" = {state} ] || exit 0\n{hook}\n'
+    )
+    made = Storage(session.store).swap_each(groups, "test")
+    moved = repo.git("for-each-ref", f"--points-at={ours}", "--format=%(refname)", "**/w*")
+    assert made == groups.keys() - failed
+    assert set(moved.split()) == {groups[key][0].ref for key in made}
+    assert locks(repo) == []
+
+
 @both_ways
 @pytest.mark.parametrize("seconds", [3600, 0])
 def test_a_live_lock_is_waited_for_until_the_deadline(repo, session, monkeypatch, seconds):

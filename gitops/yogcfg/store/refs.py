@@ -5,7 +5,7 @@ the files also lets the verdict cache keep exactly the bytes that a tip was take
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from yogcfg.base.disk import Disk
 from yogcfg.base.suggestions import suggest_git
@@ -39,22 +39,26 @@ class Refs:
     def __init__(self, git_dir: str, disk: Disk) -> None:
         self._git_dir = git_dir
         self._disk = disk
-        self._packed_data = b""
-        self._packed_ids: dict[str, str] = {}
+        self._last_packed: tuple[bytes, dict[str, str]] = (b"", {})  # one value, for threads
 
     def get(self, ref: str) -> str | None:
         """The id that a ref holds, or None if there is no such ref."""
-        ref, content = self._follow(ref)
-        if content is None and is_ref_name(ref):
-            return self._packed().get(ref)
-        if content is not None and not _ID.fullmatch(content):
-            search = suggest_git("fsck", "--lost-found", repo=self._git_dir)
-            raise StoreError(
-                "broken-ref",
-                f"the ref {ref} is damaged",
-                f"find its last commit ({search}), and write the id to {self.path(ref)}",
-            )
-        return content
+        return self.get_each([ref])[0]
+
+    def get_each(self, refs: Iterable[str]) -> list[str | None]:
+        """`get` for several, on one reading of `packed-refs`, which in a fleet is large."""
+        followed = [self._follow(ref) for ref in refs]
+        for ref, content in followed:
+            if content is not None and not _ID.fullmatch(content):
+                search = suggest_git("fsck", "--lost-found", repo=self._git_dir)
+                raise StoreError(
+                    "broken-ref",
+                    f"the ref {ref} is damaged",
+                    f"find its last commit ({search}), and write the id to {self.path(ref)}",
+                )
+        unseen = {ref for ref, content in followed if content is None and is_ref_name(ref)}
+        packed = self._packed() if unseen else {}
+        return [packed.get(ref) if ref in unseen else content for ref, content in followed]
 
     def path(self, ref: str) -> str:
         """Where the ref lies while it is not packed."""
@@ -104,10 +108,12 @@ class Refs:
 
     def _packed(self) -> dict[str, str]:
         data = self._disk.read(f"{self._git_dir}/packed-refs") or b""
-        if data != self._packed_data:
+        known, ids = self._last_packed
+        if data != known:
             *lines, rest = data.decode(errors="surrogateescape").split("\n")
             rows = [line for line in lines if not line.startswith(("#", "^"))]
             if rest or not all(_ID.match(row) and row[40:46] == " refs/" for row in rows):
                 raise StoreError("broken-ref", f"{self._git_dir}/packed-refs is damaged")
-            self._packed_data, self._packed_ids = data, {row[41:]: row[:40] for row in rows}
-        return self._packed_ids
+            ids = {row[41:]: row[:40] for row in rows}
+            self._last_packed = data, ids
+        return ids

@@ -95,13 +95,13 @@ class Remote:
         return None
 
     def _track(self, moves: Sequence[Move]) -> None:
-        tracked = []
-        for ref, _, new in moves:
-            if ref.startswith(layout.BRANCHES):
-                name = tracking_prefix(self.name) + ref.removeprefix(layout.BRANCHES)
-                if (old := self._store.refs.get(name)) != new:
-                    tracked.append(Move(name, old, new))
-        if tracked:
+        pushed = {
+            tracking_prefix(self.name) + ref.removeprefix(layout.BRANCHES): new
+            for ref, _, new in moves
+            if ref.startswith(layout.BRANCHES)
+        }
+        every = map(Move, pushed, self._store.refs.get_each(pushed), pushed.values())
+        if tracked := [move for move in every if move.old != move.new]:
             # Whoever wins a race for these has fetched since.
             Storage(self._store).swap(tracked, "sync")
 

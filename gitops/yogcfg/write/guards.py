@@ -168,8 +168,9 @@ class Guards:
             raise RefusedError("symbolic-ref", cause, hint)
 
     def _refuse_checked_out(self, workspace: str) -> None:
-        work_tree = self._checked_out.get(self._store.refs.target(layout.BRANCHES + workspace))
-        if work_tree is None:
+        ref = layout.BRANCHES + workspace
+        work_tree = self._checked_out and self._checked_out.get(self._store.refs.target(ref))
+        if not work_tree:
             return
         if not os.path.isdir(work_tree):
             hint = "that folder is gone: " + self._store.suggest_git("worktree", "prune")

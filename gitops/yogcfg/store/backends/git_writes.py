@@ -7,7 +7,6 @@ import struct
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 
-from yogcfg.base.disk import Disk
 from yogcfg.snapshot.tree import RawObject
 from yogcfg.store.backends.moves import Attempt, Move
 from yogcfg.store.git import Dialogue, git_dialogue, run_git_apart, signals_deferred
@@ -15,6 +14,7 @@ from yogcfg.store.refs import Refs
 from yogcfg.store.repository import Store
 
 _LANES = 16  # git flushes each ref by itself, and the disk can serve several flushes at once
+_TOGETHER = 16  # groups in one transaction. Each is a lock that a power cut could leave behind
 _PACK_KINDS = {"commit": 1, "tree": 2, "blob": 3}
 _DURABLY = ("-c", "core.fsync=all", "-c", "core.fsyncMethod=fsync")
 _NO_ID = "0" * 40
@@ -37,11 +37,20 @@ def swap_each(store: Store, groups: Mapping[str, Sequence[Move]], message: str) 
     from concurrent.futures import ThreadPoolExecutor
 
     def lane(keys: list[str]) -> list[str]:
-        made, refs = [], Refs(store.git_dir, Disk())
-        while keys:
+        made: list[str] = []
+        pending = [keys[start : start + _TOGETHER] for start in range(0, len(keys), _TOGETHER)]
+        while pending:
             with _updating(store, message) as git:
-                while keys and _transact(git, refs, groups[key := keys.pop()]).made:
-                    made.append(key)
+                while pending:
+                    tried = pending.pop()
+                    attempt = _transact(git, store.refs, [m for key in tried for m in groups[key]])
+                    if not attempt.made:
+                        break
+                    made += tried
+            if attempt.is_unsure:
+                made += (key for key in tried if _is_made(store.refs, groups[key]))
+            elif not attempt.made and len(tried) > 1:
+                pending += ([key] for key in tried)  # so that one's failure is no other's
         return made
 
     count = min(_LANES, math.isqrt(len(groups)))  # each is a start of git
@@ -85,11 +94,16 @@ def _transact(git: Dialogue, refs: Refs, moves: Sequence[Move]) -> Attempt:
         lines.append(f"{'verify' if old == new else 'update'} {ref} {ids}\n")
     if not git.step("prepare", "".join(lines)):
         return Attempt(False, git.ending().said)
-    if moved := [ref for ref, old, _ in moves if refs.get(ref) != old]:
+    now = refs.get_each(move.ref for move in moves)
+    if moved := [move.ref for move, id in zip(moves, now, strict=True) if id != move.old]:
         return Attempt(False, f"{moved[0]} has moved")
     if not git.step("commit"):
         return Attempt(False, git.ending().said, is_unsure=True)
     return Attempt(True)
+
+
+def _is_made(refs: Refs, moves: Sequence[Move]) -> bool:
+    return refs.get_each(move.ref for move in moves) == [move.new for move in moves]
 
 
 def _pack(objects: Mapping[str, RawObject]) -> bytes:
