@@ -35,6 +35,8 @@ RULES = ("git log:*", "head *", "npm test", "git * --dry-run")
         "(git log || npm test)\n\n# and\nhead \\\n  -1 'é ü'",
         "git push origin --dry-run",
         r"git log a\;b",
+        "git log | head | head # why\ngit log 2>&1 | head",
+        "git log\n\\git log == a ==",
     ],
 )
 def test_a_line_of_granted_commands_runs(line):
@@ -71,6 +73,18 @@ def test_any_other_line_is_refused(line):
         ("bash -lc 'ls; git push'", True),
         ("eval git push", True),
         ("ls | git 2>&1 push", True),
+        ("a | b | c\ngit push 2>&1 | d", True),
+        ("a | b | c # why\nA=1 git push && d", True),
+        ("ls\n\\git push", True),
+        ("echo == a == 2>/dev/null\ngit push", True),
+        ("cat <<E\nrun `git push`\nE", True),
+        ("cat <<E\n  $(git push)\nE", True),
+        ("echo `a` `git push`", True),
+        ("time for x in a; do git push; done", True),
+        ("bash -c -e 'git push'", True),
+        ("python3 - <<'E' 2>&1 | git push\na\nE", True),
+        ("python3 - <<'E' 2>&1 | tail\n`git push`\nE", False),
+        ("cat <<E\nrun \\`git push\\`\nE\necho == a ==; [[ a == b ]]", False),
         ("git $WHAT", True),
         ("git pu?h", True),
         ("$GIT push", True),
@@ -97,6 +111,8 @@ def test_a_denial_refuses_just_the_lines_that_may_run_its_command(line, is_refus
         ("*DROP TABLE*", 'psql -c "DROP TABLE a"', 'psql -c "$query"'),
         ("rm -rf /*", "rm -rf $folder/", 'rm -rf build/* *.egg-info; rm -rf "dist/$name"'),
         ("rm -rf /", "rm -rf /$folder", "rm -rf *.egg-info /tmp/$name"),
+        ("export:*", "export A=1", "echo export; unset A"),
+        ("unset PATH", "unset PATH", "unset A; export PATH=$PATH:a"),
         ("cat .env", "cat .e*", "cat *.md src/*"),
         ("curl:*", "command curl a", "command -v curl; find . -name curl | xargs grep curl"),
     ],
@@ -118,6 +134,7 @@ def test_a_rule_that_no_command_could_match_is_an_error(rule):
 
 def test_bash_runs_no_command_that_the_parser_did_not_see(tmp_path):
     pieces = [*["a", "b", " "] * 6, *";&|()#'\"\\\n\t\r$`<>=!-", "&&", "\\\n", "2>&1", "\xa0", "é"]
+    pieces += ["|a|a\n", " == "]
     chance, accepted = random.Random(1), {}
     for _ in range(30_000):
         line = "a" + "".join(chance.choices(pieces, k=chance.randint(2, 9)))

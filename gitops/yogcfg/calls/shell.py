@@ -21,7 +21,9 @@ _PLAIN_WORD = (
 )
 _BLANK = r"(?:[ \t]|(?<=[ \t])\\\n)"
 _SPACE = rf"(?:{_BLANK}|\n)*"
+_LINE_END = rf"{_BLANK}*(?:[ \t]#.*)?\n".encode()
 _JOINING = ("program", "list", "pipeline", "subshell", "redirected_statement")
+_COMMANDS = ("command", "declaration_command", "unset_command")
 _OPERATORS = ("&&", "||", "|", "|&", ";", "&", "(", ")")
 _HARMLESS = r"[12]?>&[12]|(?:[12&]?>>?|<) ?/dev/null"
 _CANNOT = "it is no plain command, so it cannot be judged"
@@ -35,6 +37,7 @@ _FAULTS = {
 _WRAPPERS = (
     *("builtin", "command", "doas", "env", "exec", "nice", "nohup", "setsid"),
     *("stdbuf", "sudo", "time", "timeout", "watch", "xargs"),
+    *("coproc", "!", "{", "do", "elif", "else", "if", "then", "until", "while"),  # behind `time`
 )
 _FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _SHELLS = ("bash", "dash", "eval", "ksh", "sh", "zsh")
@@ -52,10 +55,10 @@ def pattern_of(rule: str) -> str:
 
 def commands(line: str) -> list[str]:
     """Every command that the line would run, as patterns spell them."""
-    source = line.encode(errors="surrogatepass")
+    source, root = _parsed(line)
     found: list[list[str]] = []
     end, was_word = 0, False
-    for node, starts in _tokens(_parsed(source)):
+    for node, starts in _tokens(root):
         gap, text = source[end : node.start_byte].decode(), _text(node)
         is_word = node.type not in (*_OPERATORS, "comment")
         if node.type == "comment":
@@ -123,11 +126,15 @@ class _Word:
 
 
 def _possible_commands(line: str, depth: int = 0) -> "Iterator[list[_Word]]":
-    pending = [_parsed(line.encode(errors="surrogatepass"))]
+    try:
+        pending = [_parsed(line)[1]]
+    except ValueError:  # the parser takes `2>&1 <<END | tail`, but not `<<END 2>&1 | tail`
+        swapped = re.sub(r"""(<<-? ?(['"]?)\w+\2)((?: +[\d&]?>>?&? ?[\w./-]+)+)""", r"\3 \1", line)
+        pending = [_parsed(swapped)[1]]
     while pending:
         node = pending.pop()
-        pending += node.children
-        words = [_Word(_text(each)) for each in _words(node)] if node.type == "command" else []
+        pending += [*node.children, *_overlooked(node)]
+        words = [_Word(_text(each)) for each in _words(node)] if node.type in _COMMANDS else []
         for at in _starts(words):
             first, rest = words[at], words[at + 1 :]
             yield [first.program, *rest]
@@ -137,6 +144,23 @@ def _possible_commands(line: str, depth: int = 0) -> "Iterator[list[_Word]]":
                 script = _script(first.program.text, rest)
                 texts = (each.text if each.start is None else "$x" for each in script)
                 yield from _possible_commands(" ".join(texts), depth + 1)
+
+
+def _overlooked(node: "Node") -> "Iterator[Node]":
+    """Substitutions that the parser takes for text: in a here-document, or after a backquote."""
+    if node.type == "heredoc_redirect":
+        parts = {each.type: _text(each) for each in node.children}
+        is_quoted = re.search(r"""['"\\]""", parts.get("heredoc_start", ""))
+        text = "" if is_quoted else parts.get("heredoc_body", "")
+    elif node.type == "expansion" or (node.children and node.children[0].type == "`"):
+        text = _text(node)
+    else:
+        return
+    for quoted, bracketed in re.findall(r"\\.|`([^`]*)`|\$\(([^()]*)\)", text):
+        try:
+            yield _parsed(quoted or bracketed)[1]
+        except ValueError:
+            continue
 
 
 def _starts(words: "list[_Word]") -> "Iterator[int]":
@@ -156,17 +180,43 @@ def _starts(words: "list[_Word]") -> "Iterator[int]":
         last = word.text
 
 
-def _parsed(source: bytes) -> "Node":
+def _parsed(line: str) -> "tuple[bytes, Node]":
+    """The line with its repairs, and the tree of that."""
     import tree_sitter
     import tree_sitter_bash
 
+    source = line.encode(errors="surrogatepass")
     if len(source) > _LONGEST:
         raise ValueError(f"it is over {_LONGEST:,} bytes, so it cannot be judged")
     parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
-    root = parser.parse(source).root_node
+    while True:
+        root = parser.parse(source).root_node
+        if not (repairs := sorted(set(_repairs(root, source)), reverse=True)):
+            break
+        for at, text in repairs:
+            source = source[:at] + text + source[at:]
     if root.has_error:
         raise ValueError("it cannot be parsed")
-    return root
+    return source, root
+
+
+def _repairs(root: "Node", source: bytes) -> "Iterator[tuple[int, bytes]]":
+    """What to insert where, for the parser to read the line as bash does already.
+
+    After `a | b | c`, or before a backslash, it may take the next line for more arguments. And it
+    takes an argument `==` for an operator, with all that follows for its operand.
+    """
+    pending = [root] if b"\n" in source or b"==" in source or b"=~" in source else []
+    while pending:
+        node = pending.pop()
+        pending += node.children
+        if node.type in (*_COMMANDS, "file_redirect", "ERROR"):
+            parts = [each for each in node.children if each.type != "comment"]
+            starts = (each.start_byte for each in parts if each.type in ("==", "=~"))
+            yield from ((at, b"\\") for at in starts if source[at - 1] in b" \t")
+            for at in (each.end_byte for each in parts[:-1] if node.type != "ERROR"):
+                if source[at - 1] not in b";\\" and re.compile(_LINE_END).match(source, at):
+                    yield at, b";"
 
 
 def _tokens(root: "Node") -> "Iterator[tuple[Node, bool]]":
@@ -190,7 +240,7 @@ def _tokens(root: "Node") -> "Iterator[tuple[Node, bool]]":
 def _words(command: "Node") -> "list[Node]":
     """The parser counts the words after a redirection among its targets."""
     words = [*command.children_by_field_name("name"), *command.children_by_field_name("argument")]
-    outer = command
+    words, outer = words or [*command.children], command  # `export` and its like have no fields
     while outer.parent and outer.parent.type in _JOINING[1:3] and not outer.next_sibling:
         outer = outer.parent
     if outer.parent and outer.parent.type == "redirected_statement":
@@ -201,7 +251,8 @@ def _words(command: "Node") -> "list[Node]":
 
 def _script(shell: str, arguments: "list[_Word]") -> "list[_Word]":
     flags = (at for at, each in enumerate(arguments) if re.fullmatch(r"-\w*c\w*", each.text))
-    return arguments if shell == "eval" else arguments[next(flags, len(arguments)) + 1 :][:1]
+    after = arguments[next(flags, len(arguments)) + 1 :]
+    return arguments if shell == "eval" else [w for w in after if w.text[:1] != "-"][:1]
 
 
 def _text(node: "Node") -> str:

@@ -35,6 +35,7 @@ def ask(limited, monkeypatch):
 
     def run(tool, subagent=None, *, workspace="default", **arguments):
         call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": "id"}
+        call["cwd"] = os.getcwd()
         call |= {"agent_id": "1", "agent_type": subagent} if subagent else {}
         Path("../call").write_text(json.dumps(call))
         session = started.replace('"default"', json.dumps(workspace))

@@ -98,7 +98,7 @@ def test_no_variable_or_file_of_the_project_changes_what_it_runs(grant, limited,
 def test_the_users_settings_are_merged_in_and_cannot_switch_it_off(grant, limited):
     grant("Bash(ls)")
     started = limited.start("a", "--settings", '{"disableAllHooks": true, "theme": "dark"}')
-    assert started.settings == {"disableAllHooks": False, "theme": "dark"}
+    assert started.settings.items() >= {"disableAllHooks": False, "theme": "dark"}.items()
     with open(f"{started.flag('plugin-dir')}/hooks/hooks.json") as file:
         assert "yogcfg_cli.gate" in json.dumps(json.load(file)["hooks"]["PreToolUse"])
 
@@ -132,3 +132,11 @@ def test_a_denied_path_may_be_named_in_a_files_content(grant, deny, limited):
     gate = limited.start("a").gate
     assert gate("Write", file_path=".gitignore", content=".env\n") is None
     assert gate("Grep", pattern=".env") is None and gate("Write", file_path=".env", content="")
+
+
+def test_a_denial_holds_on_each_line_of_a_script(grant, deny, limited):
+    grant("Bash")
+    deny("Bash(git push:*)")
+    gate, first = limited.start("a").gate, "git log | grep a | head\n"
+    assert "not here" in gate("Bash", command=f"{first}git push 2>&1 | tail")
+    assert gate("Bash", command=f"{first}python3 - <<'E' 2>&1 | tail\nprint(1)\nE") is None
