@@ -107,6 +107,19 @@ def test_the_users_own_settings_do_not_switch_the_gate_off(project, model, setti
     assert made() == {"src/made2"}
 
 
+def test_limits_and_denials_follow_a_subagent_into_its_work_tree(project, model):
+    project.agent("a", tools="Write(./src/**)", isolation="worktree")
+    project.commit()
+    project.adopt()
+    policy = project.repo.show(".yogcfg/policy.yaml").decode()
+    project.repo.commit({".yogcfg/policy.yaml": policy + "deny: [tools: ['Edit(./src/gen/**)']]\n"})
+    task = {"description": "d", "prompt": "go", "subagent_type": "a", "run_in_background": False}
+    paths = ("src/made1", "made2", "src/gen/made3")
+    writes = (Call("Write", {"file_path": path, "content": "x"}) for path in paths)
+    run(model, "main", Call("Agent", task), *writes, None)
+    assert [os.path.basename(path) for path in made()] == ["made1"]
+
+
 def test_under_bare_a_limited_tool_is_withheld(project, model):
     project.agent("a", tools="Read, Bash(echo:*)")
     project.adopt()

@@ -52,9 +52,9 @@ def _tool_permit(tools: RoleTools, tool: str, grants: list[str]) -> "ToolPermit"
 
 
 def _bases(tools: RoleTools, tool: str) -> list[str]:
-    """server-filesystem starts a relative path at a folder that its command line names."""
+    """A server stays where the agent started. server-filesystem uses folders that it was given."""
     launch = read_servers(tools.snapshot)[server_of(tool) or ""].launch
     words = [*launch.args, *dict(launch.env).values()] if isinstance(launch, Command) else []
     given = (VARIABLE.sub(lambda v: os.environ.get(v[1], v[2] or ""), word) for word in words)
     paths = (word.partition("=")[2] if word.startswith("-") else word for word in given)
-    return [path for path in paths if os.path.isdir(os.path.expanduser(path))]
+    return [path for path in (".", *paths) if os.path.isdir(os.path.expanduser(path))]

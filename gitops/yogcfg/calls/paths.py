@@ -10,9 +10,20 @@ import re
 
 from yogcfg.calls import patterns
 
+# Where Claude Code puts a copy of the checkout, for a session or a subagent to work in.
+_WORK_TREE = r"/\.claude/worktrees/[^/]+"
+
 
 def absolute(path: str, folder: str) -> str:
     return os.path.normpath(os.path.join(folder, os.path.expanduser(path)))
+
+
+def work_tree(folder: str, current: str) -> str | None:
+    """The copy of `folder` that the agent has moved into, if any."""
+    if not re.search(_WORK_TREE, current):
+        return None
+    found = re.match(re.escape(os.path.realpath(folder)) + _WORK_TREE, os.path.realpath(current))
+    return found[0] if found else None
 
 
 def is_granted(path: str, choices: list[str], folder: str, current: str) -> bool:
@@ -22,6 +33,8 @@ def is_granted(path: str, choices: list[str], folder: str, current: str) -> bool
     except (OSError, ValueError):
         return False
     regexes = [_regex(pattern, folder) for pattern in choices]
+    if copy := work_tree(folder, current):
+        regexes += [_regex(each, copy) for each in choices if patterns.anchor_of(each) == "."]
     return bool(path) and all(any(re.fullmatch(r, file) for r in regexes) for file in files)
 
 
@@ -31,13 +44,20 @@ def is_denied(path: str, pattern: str, folder: str, bases: list[str]) -> bool:
     if not 0 < len(path) < 65536:
         return False
     if path[:5].lower() == "file:":
-        from urllib.parse import unquote, urlsplit
+        from urllib.parse import unquote
 
-        path = unquote(urlsplit(path).path)
+        path = unquote(re.sub(r"(?s)^.{5}(?://[^/]*)?|[?#].*|[\t\r\n]", "", path))
     files = set()
     for base in bases[:1] if path[:1] == "/" else bases:
         files |= {absolute(path, base), *_readings(path, base, is_strict=False)}
-    # The denied file may itself be a symlink, or lie behind one.
+    if _covers(pattern, folder, files):
+        return True
+    checkout, *originals = (re.sub(_WORK_TREE, "", each) for each in (folder, *files))
+    return {checkout, *originals} != {folder, *files} and _covers(pattern, checkout, {*originals})
+
+
+def _covers(pattern: str, folder: str, files: set[str]) -> bool:
+    """The denied file may itself be a symlink, or lie behind one."""
     names = pattern.split("/")
     fixed = next((at for at, name in enumerate(names) if "*" in name), len(names))
     target = os.path.realpath(absolute("/".join(names[:fixed]) or "/", folder)).rstrip("/")

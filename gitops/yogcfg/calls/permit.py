@@ -163,8 +163,8 @@ class _Call:
         """With `is_sure`, the value is the field's own, so one that cannot be judged is refused."""
         is_text = isinstance(value, str)
         if kind == "path" and is_text:
-            bases = [self.current, *(paths.absolute(b, self.folder) for b in self.rules["bases"])]
-            return paths.is_denied(value, pattern, self.folder, bases)
+            bases = {self.current, *(paths.absolute(b, self.folder) for b in self.rules["bases"])}
+            return paths.is_denied(value, pattern, self.folder, [*bases])
         if kind == "shell" and is_text:
             from yogcfg.calls.shell import runs
 

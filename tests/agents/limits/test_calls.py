@@ -279,3 +279,11 @@ def test_a_handoff_counts_the_calls_of_its_own_session(ask, cli, monkeypatch):
     assert counts("--task", "a", "--request-id", "r") == {"TodoWrite": 2}
     Path("given.yaml").write_text("task: b\ntool_calls: [own]\n")
     assert counts("--from", "given.yaml") == {"own": 1}
+
+
+def test_a_reason_does_not_quote_an_odd_url(grant, deny, ask, cli):
+    grant("Read")
+    deny("Read(./.env)")
+    ask("Read", file_path="file://[private]/a")
+    assert not ask("Read", file_path=f"file://host{os.getcwd()}/%2Eenv?a")
+    assert "private" not in cli("calls").out

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from tests.claude_projects import LOCAL, Started, hook, write
+from tests.hosted_workspace import POLICY
 
 READ = "mcp__notes__read"
 
@@ -140,3 +141,29 @@ def test_a_denial_holds_on_each_line_of_a_script(grant, deny, limited):
     gate, first = limited.start("a").gate, "git log | grep a | head\n"
     assert "not here" in gate("Bash", command=f"{first}git push 2>&1 | tail")
     assert gate("Bash", command=f"{first}python3 - <<'E' 2>&1 | tail\nprint(1)\nE") is None
+
+
+def test_paths_hold_in_a_work_tree_of_the_host(grant, deny, limited, monkeypatch):
+    grant("Write(./src/**)", "Edit")
+    deny("Edit(./conf/prod/**)")
+    gate, copy = limited.start("a").gate, limited.path / ".claude/worktrees/w"
+    write(copy / "src/a.py", "text")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(limited.path))
+    assert gate("Write", file_path=f"{copy}/src/b") and gate(
+        "Edit", file_path=f"{copy}/conf/prod/a"
+    )
+    monkeypatch.chdir(copy / "src")
+    assert gate("Write", file_path="b") is None and gate("Write", file_path="../b")
+    assert gate("Edit", file_path="b") is None and gate("Edit", file_path="../conf/prod/a")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(copy))
+    assert "not here" in gate("Edit", file_path=f"{limited.path}/conf/prod/a")
+
+
+def test_a_subagents_denial_reads_a_path_from_where_the_server_is(grant, limited, monkeypatch):
+    grant(READ), grant(READ, role="scout")
+    rule = "deny:\n  - roles: [scout]\n    tools: ['*(--path path=./.env)']\n"
+    limited.repo.commit({".yogcfg/policy.yaml": POLICY + rule})
+    gate = limited.start("a").gate
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(limited.path))
+    monkeypatch.chdir("src")
+    assert gate(READ, "scout", path=".env") and gate(READ, "scout", path="src/a.py") is None
