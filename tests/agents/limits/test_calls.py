@@ -281,6 +281,33 @@ def test_a_handoff_counts_the_calls_of_its_own_session(ask, cli, monkeypatch):
     assert counts("--from", "given.yaml") == {"own": 1}
 
 
+def test_no_suggested_limit_lets_any_command_run(grant, arguments, ask, cli):
+    grant("Bash", "Monitor")
+    for line in ("uv run python a.py -v", "npx node -e 1", "uv tool run ruff", "ls *.py"):
+        ask("Bash", command=line)
+    ask("Monitor", command="sh -c 'ls *'")
+    ran = cli("calls", "--suggest")
+    run_printed(cli, ran)
+    assert "keeps all of Monitor: in 1 call, it has a *" in ran.out
+    assert ask("Bash", command="uv run python a.py")
+    for line in ("uv run python -c x", "npx node -e 2", "uv tool run other"):
+        assert not ask("Bash", command=line)
+    assert cli("calls", "--against", "default").code == 0
+
+
+def test_a_path_in_a_work_tree_is_suggested_as_the_projects(
+    grant, arguments, limited, ask, cli, monkeypatch
+):
+    grant("Write")
+    copy = limited.path / ".claude/worktrees/w"
+    copy.mkdir(parents=True)
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(limited.path))
+    with contextlib.chdir(copy):
+        ask("Write", file_path="src/a.py")
+    assert run_printed(cli, cli("calls", "--suggest")) == ["yogcfg grant a 'Write(./src/**)'"]
+    assert cli("calls", "--against", "default").code == 0
+
+
 def test_a_reason_does_not_quote_an_odd_url(grant, deny, ask, cli):
     grant("Read")
     deny("Read(./.env)")

@@ -34,14 +34,25 @@ def command_rule(command: str) -> str:
         length = 3 if words[1] in _GROUPS else 2
         if len(words) < length or not all(map(_SUBCOMMAND.fullmatch, words[1:length])):
             length = 0
+        elif _runs_others(words[length - 1]) or words[length - 1] in _GROUPS:  # `uv run python`
+            inner = command.split(" ", length - 1)[-1]
+            return f"{shlex.join(words[: length - 1])} {command_rule(inner)}"
+    if _runs_others(name) and "*" in "".join(words[: length or None]):
+        raise ValueError("it has a * that in a rule could stand for any command")
     return f"{shlex.join(words[:length])}:*" if length else shlex.join(words)
+
+
+def _runs_others(name: str) -> bool:
+    return name in _RUNS_OTHERS or bool(_INTERPRETER.fullmatch(name))
 
 
 def path_pattern(path: str, folder: str, current: str) -> str:
     """In the agent's folder, the top folder that holds it. Elsewhere, the nearest one."""
     real = os.path.realpath(paths.absolute(path, current or folder))
     start, home = os.path.realpath(folder), os.path.realpath(os.path.expanduser("~"))
-    is_folder = os.path.isdir(real)
+    is_folder, copy = os.path.isdir(real), paths.work_tree(folder, current)
+    if copy and f"{real}/".startswith(f"{copy}/"):
+        start = copy
     if real == start:
         return "./**"
     if real.startswith(f"{start.rstrip('/')}/"):
