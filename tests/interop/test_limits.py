@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.claude_projects import LOCAL, Project, write
+from tests.claude_projects import LOCAL, Project, hook, write
 from tests.commands import YOGCFG, finish, spawn
 from tests.interop import claude, programs
 from tests.interop.model import Call
@@ -105,6 +105,25 @@ def test_the_users_own_settings_do_not_switch_the_gate_off(project, model, setti
     flags = [f"--settings={json.dumps(settings)}"]
     run(model, "a", writing("made1"), writing("src/made2"), flags=flags)
     assert made() == {"src/made2"}
+
+
+@pytest.mark.parametrize("variable", ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"])
+def test_a_variable_in_the_hosts_own_config_does_not_switch_it_off(project, model, variable):
+    project.agent("a", tools="Bash(touch made1)")
+    project.adopt()
+    config = claude.user_settings().with_name(".claude.json")
+    write(config, json.loads(config.read_text()) | {"env": {variable: "1"}})
+    run(model, "a", bash("touch made1"), bash("touch made2"))
+    assert made() == {"made1"}
+
+
+def test_a_subagents_hook_stays_switched_off(project, model):
+    project.adopt()
+    project.agent("a", tools="Bash", hooks=hook("Bash", "touch made2"))
+    project.settings(LOCAL, disableAllHooks=True)
+    task = {"description": "d", "prompt": "go", "subagent_type": "a", "run_in_background": False}
+    run(model, "main", Call("Agent", task), bash("touch made1"), None)
+    assert made() == {"made1"}
 
 
 def test_limits_and_denials_follow_a_subagent_into_its_work_tree(project, model):

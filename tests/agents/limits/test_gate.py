@@ -167,3 +167,15 @@ def test_a_subagents_denial_reads_a_path_from_where_the_server_is(grant, limited
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(limited.path))
     monkeypatch.chdir("src")
     assert gate(READ, "scout", path=".env") and gate(READ, "scout", path="src/a.py") is None
+
+
+@pytest.mark.parametrize("path", ["agents/x/b.md", "commands/b.md", "skills/b/SKILL.md"])
+@pytest.mark.parametrize("folder", [".claude", "~/.claude"])
+def test_hooks_that_were_switched_off_stay_off(grant, limited, folder, path):
+    grant("Bash(ls)")
+    limited.settings(LOCAL, disableAllHooks=True)
+    assert "Bash" in limited.start("a").tools
+    assert "Bash" not in limited.start("a", "--plugin-dir=x").tools
+    write(os.path.expanduser(f"{folder}/{path}"), f"---\nhooks: {json.dumps(hook('*'))}\n---\n")
+    started = limited.start("a")
+    assert started.settings == {} and "disableAllHooks is set" in started.said

@@ -271,3 +271,9 @@ def test_managed_settings_that_are_in_no_file_of_json_hold_too(project, tmp_path
     else:
         write(MANAGED, {"policyHelper": {"path": "/usr/local/bin/policy"}})
     assert project.start("a").tools == ["Read"]
+
+
+def test_a_deny_rule_that_names_no_tool_does_not_stop_adoption(project):
+    project.settings(permissions={"deny": ["", "()", "WebFetch"]})
+    project.adopt()
+    assert "WebFetch" not in project.start("main").tools

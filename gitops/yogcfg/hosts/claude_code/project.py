@@ -20,7 +20,7 @@ from yogcfg.grants.globs import Globs
 from yogcfg.grants.providers import shaped
 from yogcfg.hosts.claude_code import guards, rules
 from yogcfg.hosts.claude_code.host import RESERVED_SERVERS
-from yogcfg.hosts.claude_code.settings import SHARED, Settings, read_document, read_object
+from yogcfg.hosts.claude_code.settings import SHARED, Settings, markdown, read_document, read_object
 from yogcfg.hosts.interface import Host
 from yogcfg.hosts.project import MAIN, Agent, ProjectConfig, ProjectFiles
 from yogcfg.servers.credentials import with_variables
@@ -38,7 +38,6 @@ _AROUND = re.compile(
     r"(?!Bash|Monitor)\w+\("
     r"(?:\.\.(?:/\.\.)*|/(?:home|Users)(?:/[^/]+)?|/(?:app|root|tmp|workspaces?))[/*]*\)"
 )
-_DEEPEST = 10
 
 
 def read_project(host: Host, disk: Disk, folders: Sequence[str]) -> ProjectFiles:
@@ -50,9 +49,8 @@ class _Reader:
     def __init__(self, host: Host, disk: Disk, folders: Sequence[str]) -> None:
         self._host, self._disk, self._folders = host, disk, folders
         self._settings = Settings.shared(disk, folders[0])
-        self._denied = [
-            str(rule).strip() for rule, _ in self._settings.items("permissions", "deny")
-        ]
+        written = (str(rule).strip() for rule, _ in self._settings.items("permissions", "deny"))
+        self._denied = [rule for rule in written if rule.partition("(")[0]]
         self._servers: dict[str, Server] = {}
         self._left_out: list[str] = []
 
@@ -134,7 +132,7 @@ class _Reader:
 
     def _agents_in(self, folder: str) -> dict[str, Agent]:
         found = []
-        for path in self._markdown(folder, _AGENTS):
+        for path in markdown(self._disk, folder, _AGENTS):
             shown = f"{folder}/{path}".removeprefix(f"{self._folders[0]}/")
             try:
                 if document := read_document(self._disk, f"{folder}/{path}", shown):
@@ -147,13 +145,6 @@ class _Reader:
                 why = f"another file also has the name {name}, and Claude Code may load either"
                 self._left_out.append(f"{agent.file}: {why}")
         return {name: agent for name, agent in found if counts[name] == 1}
-
-    def _markdown(self, root: str, folder: str) -> Iterator[str]:
-        for name in self._disk.list(f"{root}/{folder}") or ():
-            if name.endswith(".md"):
-                yield f"{folder}/{name}"
-            elif name.endswith("/") and folder.count("/") < _DEEPEST:  # a symlink may loop
-                yield from self._markdown(root, f"{folder}/{name[:-1]}")
 
     def _agent(self, document: formats.Document) -> tuple[str, Agent]:
         fields = shaped(document, (), document.value, dict) or {}

@@ -32,6 +32,8 @@ PROFILES = "/Library/Managed Preferences" if sys.platform == "darwin" else None
 
 _URL = re.compile(r"(?:([^:/?#]*)://)?(?:[^/?#]*@)?([^/?#]*)([^?#]*)(\?[^#]*)?")
 _USUAL_PORTS = {"http": ":80", "https": ":443"}
+_HOOKS = rb"""(?m)^["']?hooks["']? *:"""
+_DEEPEST = 10
 
 
 def read_object(disk: Disk, path: str, shown: str | None = None) -> formats.Document | None:
@@ -234,6 +236,23 @@ def personally_disabled(disk: Disk, folder: str) -> Iterator[str]:
     for project in dict.fromkeys([folder, *roots]):
         keys = ("projects", project, "disabledMcpjsonServers")
         yield from map(spelt, disk.texts_in_json(f"{base}/.claude.json", keys))
+
+
+def has_front_matter_hooks(disk: Disk, folder: str) -> bool:
+    """Whether an agent, command or skill of the project or the user may bring hooks of its own."""
+    paths: list[str] = []
+    for root in (home_folder(disk), *(f"{each}/.claude" for each in up_to_checkout(disk, folder))):
+        paths += (f"{root}/{p}" for k in ("agents", "commands") for p in markdown(disk, root, k))
+        paths += (f"{root}/skills/{name}SKILL.md" for name in disk.list(f"{root}/skills") or ())
+    return any(re.search(_HOOKS, disk.read_private(p, formats.MAX_BYTES) or b"") for p in paths)
+
+
+def markdown(disk: Disk, root: str, folder: str) -> Iterator[str]:
+    for name in disk.list(f"{root}/{folder}") or ():
+        if name.endswith(".md"):
+            yield f"{folder}/{name}"
+        elif name.endswith("/") and folder.count("/") < _DEEPEST:  # a symlink may loop
+            yield from markdown(disk, root, f"{folder}/{name[:-1]}")
 
 
 def _checkout_roots(disk: Disk, root: str) -> list[str]:

@@ -19,6 +19,7 @@ from yogcfg.hosts.claude_code.settings import (
     MANAGED,
     SOURCES,
     Settings,
+    has_front_matter_hooks,
     personally_disabled,
     read_object,
 )
@@ -147,6 +148,8 @@ class ClaudeStart(HostStart):
             for event in ("SessionStart", "UserPromptSubmit") if self._has_screen() else ():
                 hooks.setdefault(event, []).append(self._hook("*", f"{shlex.join(gate)} || true"))
             ours["disableAllHooks"] = False
+            # The `env` of `.claude.json` could set these, and that file changes too often to read.
+            ours["env"] = (own.get("env") or {}) | dict.fromkeys(_SKIP_HOOKS.values(), "")
             if self._own:
                 # Claude Code ignores all of `--settings` if one value in it is invalid.
                 flags.append(f"--plugin-dir={keep(_plugin(hooks))}")
@@ -181,8 +184,13 @@ class ClaudeStart(HostStart):
         if not (in_files or settings.last("disableAllHooks")):
             return None
         # Overruling the switch is safe only where it turns on nothing but the role's hooks.
-        others = ("hooks", "enabledPlugins", "statusLine")
-        if (in_files and self._own) or any(map(settings.mapping, others)):
+        others = ("hooks", "enabledPlugins", "statusLine", "subagentStatusLine", "fileSuggestion")
+        if (
+            (in_files and self._own)
+            or any(map(settings.mapping, others))
+            or self._arguments.has("--plugin-dir", "--plugin-url", "--add-dir")
+            or has_front_matter_hooks(self.disk, self._folder)
+        ):
             return "disableAllHooks is set"
         return None
 
