@@ -19,7 +19,9 @@ _WORD = r"""(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"';&|]+))"""
 _TYPED = [
     re.compile(pattern, re.MULTILINE)
     for pattern in (
-        rf"(?<!\S)(?=(--?[\w-]++)[ \t]++(?!-){_WORD})",
+        rf"(?<!\S)(?=(--?[\w.-]++)(?:[ \t]|\\\n)++(?!-){_WORD})",
+        rf"\b(?:config|configure) set (\S++)[ \t]++{_WORD}",
+        r'\\"([\w-]++)\\" ?: ?\\"([^"\\\n]+)',
         rf"(?<![\w-])(?=([\w-]++)={_WORD})",
         r"""(?<![\w-])(?=((?i:[\w-]{0,20}(?:cookie|authorization))):[ \t]*+([^"'\n]+))""",
         r"""()\b(?i:bearer)[ \t]++([\w.~+/=-]{6,})""",

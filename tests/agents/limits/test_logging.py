@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -96,10 +97,14 @@ def test_each_start_is_a_new_session_even_when_it_is_remembered(limited):
         "API_TOKEN=hunter22$x make",
         "export DB_PASSWORD='a hunter22'",
         "run -v --password hunter22",
+        "run --db.password hunter22",
+        "run --token \\\n  hunter22",
+        "aws configure set aws_secret_access_key hunter22",
+        r'curl -d "{\"token\": \"hunter22\"}"',
         "mysql -u me -phunter22",
         "docker login -u me -p hunter22",
         "echo ghp_" + "hunter22" * 5,
-        "echo inherited-hunter22-Zx81 doubtful-hunter22-Qp17",
+        "echo inherited-walrus33-Zx81 doubtful-walrus33-Qp17",
         '{"apiKey": "hunter22"}',
         ["run", "--token", "hunter22"],
         {"headers": {"Authorization": "hunter22"}},
@@ -110,11 +115,11 @@ def test_each_start_is_a_new_session_even_when_it_is_remembered(limited):
     ids=lambda value: str(value)[:30],
 )
 def test_a_credential_in_an_argument_is_masked(value, monkeypatch):
-    monkeypatch.setenv("MY_TOKEN", "inherited-hunter22-Zx81")
-    monkeypatch.setenv("ODD", "doubtful-hunter22-Qp17")
+    monkeypatch.setenv("MY_TOKEN", "inherited-walrus33-Zx81")
+    monkeypatch.setenv("ODD", "doubtful-walrus33-Qp17")
     server = parse_server("s", {"command": "s", "args": ["${ODD}"]})
     logged = LoggedArguments([server]).fields({"it": value}, "/")
-    assert "hunter22" not in json.dumps(logged) and logged["masked"] == ["it"]
+    assert not re.search("hunter22|walrus33", json.dumps(logged)) and logged["masked"] == ["it"]
 
 
 def test_ordinary_arguments_are_logged_as_they_are():
