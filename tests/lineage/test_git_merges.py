@@ -168,3 +168,26 @@ def test_a_git_merge_after_a_repair_of_default_orphans_nobody(repo, ok, tree):
     ok("lineage", "repair")
     merge(repo, "default", "team")
     assert tree() == {"default": None, "team": "default"}
+
+
+@pytest.mark.parametrize("through", ["team", "proposal"])
+def test_a_conflict_settled_in_git_does_not_swallow_a_revocation(repo, ok, through):
+    ok("fork", "default", "team")
+    ok("grant", "worker", "python", "-w", "team")
+    ok("fork", "team", "proposal")
+    ok("revoke", "worker", "bash")
+    work = repo.clone(repo.path.parent / "work", "-b", f"config/{through}")
+    work.git("merge", "-q", "--no-edit", "-X", "ours", "origin/config/default")
+    work.git("push", "-q")
+    if through == "proposal":
+        ok("join", "proposal")
+    assert "bash" in granted(repo, "team")
+
+    ok("inherit", "default", "--recursive")
+    assert {granted(repo, name) for name in TREE.keys() - {"default"}} == {
+        "read_file, clients, python"
+    }
+    ok("grant", "worker", "bash", "-w", "team")
+    write(repo, "default", {"notes.md": "Later.\n"})
+    ok("inherit", "team")
+    assert "bash" in granted(repo, "team")

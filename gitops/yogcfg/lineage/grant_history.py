@@ -170,6 +170,13 @@ class Revocations:
     def is_new_to_theirs(self, event: Event) -> bool:
         return not self._knows(self._theirs, event)
 
+    def came_by_inherit(self, event: Event) -> bool:
+        """Whether `inherit` brought its commit here. No other merge is sure to have obeyed it."""
+        return any(
+            self._knows([merge], event) and not self._knows(self._parents[merge][:1], event)
+            for merge in self._inherits
+        )
+
     def own_losses(self) -> Iterator[tuple[Event, str]]:
         """Each loss that the workspace suffered, newest first, with the commit before it."""
         for events in self._by_grant.values():
@@ -225,6 +232,12 @@ class Revocations:
     @functools.cached_property
     def _own(self) -> set[str]:
         return self._walk(self._own_tips, lambda c: self._is_join(c) or self._is_from_above(c))
+
+    @functools.cached_property
+    def _inherits(self) -> list[str]:
+        merges = (commit for commit, parents in self._parents.items() if parents[1:])
+        own = (each for each in merges if self._log.is_made_in(each, self._workspace))
+        return [each for each in own if self._log.operation(each) == "inherit"]
 
     def _walk(self, tips: Sequence[str], stays_on_first: Callable[[str], bool]) -> set[str]:
         found, pending = set(), [*tips]

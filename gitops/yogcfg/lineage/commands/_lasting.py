@@ -109,7 +109,11 @@ class Lasting:
         names = self._names(tool)
         if self.source is Source.CHILD or any(self.tools.host.covered(n, other) for n in names):
             return False
-        return any(map(self.revocations.is_new_to_ours, self.revocations.standing(role, names)))
+        log = self.revocations
+        standing = log.standing(role, names)
+        if self.source is Source.PARENT and not all(map(log.came_by_inherit, standing)):
+            return True
+        return any(map(log.is_new_to_ours, standing))
 
     def _only_lost(
         self, role: str, mine: dict[str, str], other: dict[str, str], has: set[str]
