@@ -191,3 +191,25 @@ def test_a_conflict_settled_in_git_does_not_swallow_a_revocation(repo, ok, throu
     write(repo, "default", {"notes.md": "Later.\n"})
     ok("inherit", "team")
     assert "bash" in granted(repo, "team")
+
+
+@pytest.mark.parametrize("update", ["inherit", "git"])
+def test_a_fast_forward_hides_none_of_the_targets_history(repo, ok, monkeypatch, update):
+    def on(day, *arguments):
+        for who in ("AUTHOR", "COMMITTER"):
+            monkeypatch.setenv(f"GIT_{who}_DATE", f"2090-01-0{day}T00:00:00Z")
+        return ok(*arguments)["commit"]
+
+    on(1, "fork", "default", "proposal")
+    given = on(2, "grant", "reviewer", "python")
+    taken = on(4, "revoke", "reviewer", "python")
+    if update == "inherit":
+        on(5, "inherit", "proposal")
+    else:
+        merge(repo, "default", "proposal")
+    merge(repo, "proposal", "default", "fast-forward")
+
+    assert [each["commit"] for each in ok("log", "--tool", "python")["entries"]] == [taken, given]
+    assert ok("log", "--tool", "python", "-w", "proposal")["entries"] == []
+    holders = ok("who", "python", "--at", "2090-01-03")["holders"]
+    assert [each["workspace"] for each in holders] == ["default"]

@@ -213,3 +213,7 @@ def test_at_does_not_guess_past_the_start_of_a_shallow_clone(repo, cli, on, tmp_
     ran = cli("who", "bash", "--at", "2040-01-03", "-C", clone.path, "--json")
 
     assert (ran.code, ran.json["unread"][0]["error"]["code"]) == (2, "shallow-clone")
+
+
+def test_a_time_beyond_the_calendar_is_bad_usage(repo, cli):
+    assert cli("who", "bash", "--at", "9999-12-31T23:59-10:00", "--json").error == "usage"

@@ -14,7 +14,7 @@ from yogcfg.hosts.interface import Host
 from yogcfg.lineage.ancestry import too_shallow
 from yogcfg.lineage.record import own_record
 from yogcfg.snapshot import layout
-from yogcfg.snapshot.plan import OPERATION_TRAILER
+from yogcfg.snapshot.plan import OPERATION_TRAILER, is_subject_of
 from yogcfg.snapshot.tree import Entry
 from yogcfg.store.history import contains
 from yogcfg.store.repository import Commit, Store
@@ -37,7 +37,7 @@ class Origins:
         self._granted: dict[tuple[str, Grant], Commit | None] = {}
         # Asked once for each grant, and one commit may make thousands.
         self._forks = functools.cache(self._is_fork)
-        self._own_parents = functools.cache(_own_parents)
+        self._own_parents = functools.cache(functools.partial(own_parents, store))
 
     def tips_at(self, tip: str, workspace: str, time: datetime) -> list[str]:
         """What the workspace's tip was then. There are several if machines had yet to sync."""
@@ -52,7 +52,7 @@ class Origins:
             if commit.time <= time:
                 found.append(id)
             elif not self._forks(commit, workspace):
-                pending += self._own_parents(commit)
+                pending += self._own_parents(commit, workspace)
         return [a for a in found if not any(a != b and contains(self._store, b, a) for b in found)]
 
     def granted(self, tip: str, grant: Grant) -> Commit | None:
@@ -60,7 +60,7 @@ class Origins:
         passed, commit = [], self._stretch(tip).first
         while (key := (commit.id, grant)) not in self._granted:
             passed.append(key)
-            if earlier := self._granted_before(commit, grant, own_only=False):
+            if earlier := self._granted_before(commit, grant):
                 commit = earlier
             else:
                 self._granted[key] = None if self._is_cut(commit) else commit
@@ -71,13 +71,13 @@ class Origins:
         """The commit of the workspace's own since which it has had the grant."""
         commit = self._stretch(tip).first
         while not self._forks(commit, workspace):
-            earlier = self._granted_before(commit, grant, own_only=True)
+            earlier = self._granted_before(commit, grant, within=workspace)
             if earlier is None:
                 return None if self._is_cut(commit) else commit
             commit = earlier
         return commit
 
-    def _granted_before(self, commit: Commit, grant: Grant, *, own_only: bool) -> Commit | None:
+    def _granted_before(self, commit: Commit, grant: Grant, *, within: str = "") -> Commit | None:
         """The start of a stretch just before `commit` that holds the grant.
 
         One whose grants cannot be read is looked through, so that the fixing of a typo is not
@@ -86,7 +86,7 @@ class Origins:
         pending, seen = [commit], set()
         while pending:
             child = pending.pop(0)
-            for parent in self._own_parents(child) if own_only else child.parents:
+            for parent in self._own_parents(child, within) if within else child.parents:
                 if parent in seen or self._is_absent(parent):
                     continue
                 seen.add(parent)
@@ -138,8 +138,20 @@ class Origins:
         return id not in self._stretches and not self._store.has(id) and self._store.is_shallow
 
 
-def _own_parents(commit: Commit) -> tuple[str, ...]:
-    """Both sides of a sync are the workspace's own history."""
-    return (
-        commit.parents if commit.trailers.get(OPERATION_TRAILER) == "sync" else commit.parents[:1]
+def own_parents(store: Store, commit: Commit, workspace: str) -> tuple[str, ...]:
+    """The parents that are the workspace's own history: the first, and both sides of a sync.
+
+    After `git pull`, or a fast-forward to a fork that had merged it, that lies in the second too.
+    """
+    operation = commit.trailers.get(OPERATION_TRAILER)
+    if operation == "sync" or (
+        operation == "inherit" and commit.subject.endswith(f": merge {workspace}")
+    ):
+        return commit.parents
+    others = map(store.commit, filter(store.has, () if operation else commit.parents[1:]))
+    own = (
+        each.id
+        for each in others
+        if is_subject_of(each.subject, each.trailers.get(OPERATION_TRAILER, ""), workspace)
     )
+    return (*commit.parents[:1], *own)

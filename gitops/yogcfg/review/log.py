@@ -1,21 +1,25 @@
 """List a workspace's commits with what each did to the grants and the servers.
 
 Both come from the trees and never from a message, so they are true of any tool's commit.
-First parents are followed, so a merge shows what it did to this workspace. Both parents of a
-`sync` are, since each is this workspace's own history.
+First parents are followed, so a merge shows what it did to this workspace. A second parent is
+followed where it is this workspace's own history, as in a `sync`.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+import contextlib
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import Unpack
 
 from yogcfg.base.arguments import one_or_many
 from yogcfg.base.options import InWorkspace
-from yogcfg.errors import InvalidInputError
+from yogcfg.calls.limits import is_limited, renamed, tool_of
+from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.changes import GrantChange, compare_grants, readable_grants
 from yogcfg.grants.providers import Grants
+from yogcfg.hosts.interface import NO_HOST, Host
+from yogcfg.review._origins import own_parents
 from yogcfg.servers.changes import ServerChange, server_changes
 from yogcfg.servers.concealing import change_mask
 from yogcfg.servers.names import grant_name
@@ -25,6 +29,7 @@ from yogcfg.snapshot.tree import Entry, Snapshot
 from yogcfg.store.long_history import Link, changed_outside, line_changed_outside, links
 from yogcfg.store.repository import Commit, Store
 from yogcfg.workspace.context import Context, operation
+from yogcfg.workspace.policies import pinned_policy
 
 _KNOWLEDGE = (layout.LEDGERS, layout.CLAIMS, layout.TOMBSTONES)
 
@@ -82,16 +87,36 @@ def log(
     # On a long history this is the slowest question, so git works on it while we ask the others.
     with ThreadPoolExecutor(1) as pool:
         notable = hides and pool.submit(line_changed_outside, context.store, tip.commit, _KNOWLEDGE)
-        history = _History(context.store, tip.commit)
+        history = _History(context.store, tip.name, tip.commit)
         ids = list(history.own)
         if operations:
             ids = [id for id in ids if _is_made_by(context.store.commit(id), operations)]
         if tools or roles:
-            ids = [id for id in ids if _concerns(history.entry(id), tools, roles)]
+            is_wanted = asking_for(_host(context), tools or ["*"])
+            ids = [id for id in ids if _concerns(history.entry(id), is_wanted, roles)]
         hidden = history.only_knowledge(ids, notable.result()) if notable else set()
     listed = [id for id in ids if id not in hidden]
     shown = tuple(map(history.entry, listed[:limit]))
     return WorkspaceLog(tip.name, shown, len(listed) - len(shown), len(hidden), history.is_shallow)
+
+
+def asking_for(host: Host, tools: Sequence[str]) -> Callable[[str], bool]:
+    """Whether a grant is of one of the tools, by any alias and under any limit.
+
+    A tool that is asked for with limits stands for each grant that may allow such a call.
+    """
+    whole = host.globs(tools)
+    limited = [(host.globs([tool_of(each)]), each) for each in filter(is_limited, tools)]
+
+    @functools.cache
+    def is_wanted(written: str) -> bool:
+        grant = host.canonical(written)
+        tool = tool_of(grant)
+        return tool in whole or any(
+            tool in names and host.overlap(grant, renamed(each, tool)) for names, each in limited
+        )
+
+    return is_wanted
 
 
 def message_text(store: Store, commit: Commit) -> str:
@@ -105,12 +130,12 @@ def message_text(store: Store, commit: Commit) -> str:
 class _History:
     """One workspace's own commits. A tree is read only for an entry that is asked for."""
 
-    def __init__(self, store: Store, tip: str) -> None:
+    def __init__(self, store: Store, workspace: str, tip: str) -> None:
         self._store = store
         self._grants: dict[Entry | None, Grants | InvalidInputError] = {}
         self._tip = tip
         self._readable(store.snapshot(tip))  # loads the YAML reader while git is busy
-        self.own = _own_commits(store, tip)
+        self.own = _own_commits(store, workspace, tip)
 
     @property
     def is_shallow(self) -> bool:
@@ -180,15 +205,16 @@ class _History:
         return self._grants[file]
 
 
-def _own_commits(store: Store, tip: str) -> Mapping[str, Link]:
+def _own_commits(store: Store, workspace: str, tip: str) -> Mapping[str, Link]:
     """Newest first, and no commit before one of its children."""
     own, wanted = {}, {tip}
     for id, link in links(store, tip).items():
         if id in wanted:
             own[id] = link
-            is_merge = len(link.parents) > 1
-            is_sync = is_merge and store.commit(id).trailers.get(OPERATION_TRAILER) == "sync"
-            wanted.update(link.parents[: 2 if is_sync else 1])
+            parents = link.parents
+            wanted.update(
+                own_parents(store, store.commit(id), workspace) if parents[1:] else parents
+            )
     return own
 
 
@@ -199,7 +225,13 @@ def _is_made_by(commit: Commit, names: Sequence[str]) -> bool:
     return operation is not None and f"{operation}-".startswith(starts)
 
 
-def _concerns(entry: LogEntry, tools: Sequence[str], roles: Sequence[str]) -> bool:
+def _host(context: Context) -> Host:
+    with contextlib.suppress(YogcfgError):  # the log is where to look for what broke the policy
+        return pinned_policy(context).host
+    return NO_HOST
+
+
+def _concerns(entry: LogEntry, is_wanted: Callable[[str], bool], roles: Sequence[str]) -> bool:
     """Without `roles`, a commit that changed a tool's pin concerns that tool too."""
     if entry.grants is None:
         return True
@@ -207,7 +239,4 @@ def _concerns(entry: LogEntry, tools: Sequence[str], roles: Sequence[str]) -> bo
     touched = [tool for change in changes for tool in (*change.added, *change.removed)]
     if not roles:
         touched += [grant_name(s.server or "", t.tool) for s in entry.servers for t in s.tools]
-    return any(
-        not tools or tool in tools or any(fnmatchcase(tool, glob) for glob in tools)
-        for tool in touched
-    )
+    return any(map(is_wanted, touched))

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from yogcfg.base.arguments import one_or_many
 from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import suggest_git
-from yogcfg.calls.limits import is_limited, tool_of
+from yogcfg.calls.limits import tool_of
 from yogcfg.calls.reading import LogReader, log_time
 from yogcfg.errors import InvalidInputError, YogcfgError, near_matches
 from yogcfg.grants.providers import Grants, grants_of
@@ -18,7 +18,7 @@ from yogcfg.policy.policy import Policy
 from yogcfg.policy.policy_file import EMPTY_POLICY
 from yogcfg.review._origins import Origins
 from yogcfg.review.calls.usage import Usage
-from yogcfg.review.log import message_text
+from yogcfg.review.log import asking_for, message_text
 from yogcfg.servers.pins import PinnedTools
 from yogcfg.snapshot import layout
 from yogcfg.store.repository import Commit, Store
@@ -128,15 +128,7 @@ class _Search:
         store, branches = context.store, context.branches
         names, policy = branches.require_all(), self._policy(context, branches)
         host = policy.host
-        origins, wanted = Origins(store, host), host.globs(self._tools)
-        limited = [host.canonical(each) for each in self._tools if is_limited(each)]
-
-        @functools.cache
-        def is_wanted(grant: str) -> bool:
-            """A tool that is asked for with limits is held by whoever may make such a call."""
-            grant = host.canonical(grant)
-            return tool_of(grant) in wanted or any(host.overlap(grant, w) for w in limited)
-
+        origins, is_wanted = Origins(store, host), asking_for(host, self._tools)
         attribution = functools.cache(functools.partial(_attribution, store))
 
         def holders(name: str, tip: str) -> Iterable[Holder]:
@@ -235,10 +227,10 @@ def _pinned(store: Store, tips: Iterable[str]) -> Iterator[str]:
 def _time(given: str | datetime) -> datetime:
     try:
         time = given if isinstance(given, datetime) else datetime.fromisoformat(given.strip())
-    except ValueError:
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
         hint = "write it as 2026-01-31 or 2026-01-31T09:00Z"
         raise InvalidInputError("usage", f"{given!r:.50} is not an ISO 8601 time", hint) from None
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 def _attribution(store: Store, commit: Commit | None) -> Attribution | None:
