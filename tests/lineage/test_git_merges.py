@@ -213,3 +213,13 @@ def test_a_fast_forward_hides_none_of_the_targets_history(repo, ok, monkeypatch,
     assert ok("log", "--tool", "python", "-w", "proposal")["entries"] == []
     holders = ok("who", "python", "--at", "2090-01-03")["holders"]
     assert [each["workspace"] for each in holders] == ["default"]
+
+
+def test_a_proposal_reaches_a_workspace_whose_record_is_overwritten(repo, ok):
+    old_fork(repo, "default", "team")
+    old_fork(repo, "team", "proposal")
+    merge(repo, "proposal", "team")
+    ok("fork", "default", "more")
+    ok("grant", "reviewer", "python", "-w", "more")
+    (wider,) = ok("drift", "--rev", "more", "default")["wider"]
+    assert [gain["workspaces"] for gain in wider["gains"]] == [[*TREE]]

@@ -13,6 +13,7 @@ from yogcfg.calls.limits import is_limited, tool_of
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.grants.globs import Globs
+from yogcfg.lineage.ancestry import Lineages
 from yogcfg.lineage.commands import _merging
 from yogcfg.lineage.commands._lasting import Source
 from yogcfg.lineage.file_merge import Choices
@@ -90,11 +91,12 @@ class Rollout:
     def _others(self) -> Iterator[_Outcome]:
         tips: dict[str, Snapshot] = {}
         children: dict[str, list[str]] = {}
+        lineages = Lineages(self._context.store)
         for name in self._branches.names():
             if name != self._target:
                 tips[name] = self._context.store.snapshot(self._branches.tip(name).commit)
                 # Taken at its word, since a CI job's shallow clone cannot prove a record.
-                if record := own_record(tips[name], name):
+                if record := own_record(lineages.recorded(name, tips[name]), name):
                     children.setdefault(record.parent, []).append(name)
                     self._forks[name] = record.fork_commit
         pending: deque[tuple[str, Snapshot | None, Sequence[str]]]
