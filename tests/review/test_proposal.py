@@ -134,3 +134,11 @@ def test_diff_says_the_same(repo, cli):
     wider = cli("diff", "default", commit, "--json").json["wider"]
     assert [each["message"] for each in wider] == [*gains(cli, commit)] and len(wider) == 3
     assert "wider\n  providers.yaml: main gains Grep\n" in cli("diff", "default", commit).out
+
+
+def test_a_key_in_a_roles_setting_stays_out_of_the_report(repo, cli):
+    key = "ghp_" + "a1" * 18
+    text = roles()["providers.yaml"].replace("main:\n", f"main:\n    header: Bearer {key}\n")
+    ran = cli("drift", "--rev", propose(repo, {"providers.yaml": text}), "default", "--no-wider")
+    assert ran.code == 1
+    assert 'header: "Bearer [secret]"' in ran.out and key not in ran.out + ran.err

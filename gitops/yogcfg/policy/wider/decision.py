@@ -6,8 +6,10 @@ nothing here has heard of is listed, and so is whatever cannot be read.
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from yogcfg import formats
+from yogcfg.base.secrets import redacted
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.changes import readable_grants
 from yogcfg.grants.descriptions import described_tool
@@ -50,6 +52,8 @@ def widenings(
             found += _or_unreadable(file.path, _file(before, after, file, host))
     if has_servers:
         found += _or_unreadable(layout.SERVERS, _servers(before, after))
+    # A message quotes the setting that changed, and ends up in a CI job's log.
+    found = [replace(each, message=redacted(each.message)) for each in found]
     kinds = list(WideningKind)
     return tuple(sorted(dict.fromkeys(found), key=lambda each: kinds.index(each.kind)))
 
