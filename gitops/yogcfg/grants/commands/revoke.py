@@ -12,7 +12,7 @@ from typing import Unpack
 
 from yogcfg.base.options import WritesWorkspace
 from yogcfg.base.results import Failure
-from yogcfg.calls.limits import is_limited
+from yogcfg.calls.limits import is_limited, renamed, tool_of
 from yogcfg.errors import NotFoundError, RefusedError, YogcfgError, near_matches
 from yogcfg.grants.changes import GrantChange
 from yogcfg.grants.commands.grant import GrantEdit, Outcome, grant_edit, tool_names, with_guess
@@ -130,7 +130,9 @@ class _Revoking:
             removed[role] = list(dict.fromkeys(tool for each in matches.values() for tool in each))
             for each in filter(is_limited, self.patterns):
                 left = [host.canonical(t) for t in grants[role] if t not in removed[role]]
-                if host.covered(host.canonical(each), left):
+                names = host.globs([tool_of(each)])
+                named = {tool for tool in map(tool_of, left) if tool in names}
+                if any(host.covered(renamed(each, tool), left) for tool in named):
                     cause = f"{role} would keep {each} through a wider grant"
                     hint = "grant the limits that it may keep, or deny these calls in the policy"
                     raise RefusedError("wider-grant", cause, hint)

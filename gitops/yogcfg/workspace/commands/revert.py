@@ -25,11 +25,12 @@ from yogcfg.errors import (
 from yogcfg.grants.changes import grant_changes
 from yogcfg.grants.commands.revoke import WorkspaceEdit
 from yogcfg.grants.globs import is_glob
+from yogcfg.grants.providers import grants_of
 from yogcfg.lineage.file_merge import Choices, merge_files
 from yogcfg.lineage.grant_history import revocations_in, stays_revoked
 from yogcfg.lineage.record import own_entry
+from yogcfg.lineage.server_merge import regrant
 from yogcfg.policy.file_checks import check_files
-from yogcfg.policy.granting import plan_revoke
 from yogcfg.policy.toolbox import denial_of
 from yogcfg.policy.wider.decision import widenings
 from yogcfg.servers.changes import ServerChange, server_changes
@@ -180,7 +181,11 @@ def _without_barred(
                 warnings.append(stays_revoked(name, role, tool, standing[-1]))
             else:
                 continue
-            changes = {**changes, **plan_revoke(tip.changed(changes), role, [tool])}
+            # The limited grants that the tool would have taken the place of stay.
+            had, has = (grants_of(side).get(role, ()) for side in (tip, tip.changed(changes)))
+            within = [g for g in had if host.covered(host.canonical(g), [host.canonical(tool)])]
+            left = [each for each in dict.fromkeys((*has, *within)) if each != tool]
+            changes = {**changes, **regrant(tip.changed(changes), {role: left})}
     return changes, warnings
 
 
