@@ -181,3 +181,17 @@ def test_neither_a_command_nor_an_agent_signs_in(repo, cli, browser, monkeypatch
     assert "inside an agent" in cli("server", "login", "notes").err
     assert "inside an agent" in cli("server", "logout", "notes").err
     assert browser == []
+
+
+def test_a_login_is_for_the_url_that_the_adopted_projects_variables_give(server, cli, monkeypatch):
+    Path("project/.claude").mkdir(parents=True)
+    Path("project/.claude/settings.json").write_text(f'{{"env": {{"NOTES": "{server.url}"}}}}')
+    Path("project/.mcp.json").write_text('{"mcpServers": {}}')
+    monkeypatch.delenv("YOGCFG_REPO", raising=False)
+    assert cli("init", "adopted", "--from", "project", "--allow", "control").code == 0
+    monkeypatch.chdir("adopted")
+    added = cli("server", "add", "notes", "--login", "--url", "${NOTES}")
+    assert added.code == 0, added
+    for verb, is_in in (("logout", False), ("login", True)):
+        assert cli("server", verb, "notes").code == 0
+        assert cli("server", "list", "--json").json["servers"][0]["logged_in"] is is_in

@@ -121,3 +121,13 @@ def test_a_program_of_the_project_is_not_swapped_for_a_package(tmp_path, path, t
     server, said = Server("own", Command("/absent/npx", ("tsx", "server.ts"))), []
     assert locked(server, tmp_path / "src", warn=said.append) == server
     assert "installed here" in said[0]
+
+
+def test_a_lock_is_resolved_with_the_variables_of_the_adopted_project(uvx, tmp_path, cli):
+    (tmp_path / "project/.claude").mkdir(parents=True)
+    (tmp_path / "project/.claude/settings.json").write_text('{"env": {"LEVEL": "debug"}}')
+    (tmp_path / "project/.mcp.json").write_text('{"mcpServers": {}}')
+    assert cli("init", "adopted", "--from", "project", "--allow", "control").code == 0
+    command = ["uvx", "notes", "${CLAUDE_PROJECT_DIR}", "${LEVEL}"]
+    added = cli("server", "add", "notes", "-C", "adopted", "--", *command)
+    assert 'lock.version: "1.0"' in added.out, added

@@ -1,6 +1,7 @@
 """Sign in to a server with OAuth, and out. A login is one user's, so nothing is committed."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -8,6 +9,7 @@ from yogcfg.base.options import InWorkspace
 from yogcfg.base.suggestions import addressing, as_argument, suggest
 from yogcfg.base.text import one_line
 from yogcfg.errors import InvalidInputError, YogcfgError
+from yogcfg.servers.commands.asking import site_of
 from yogcfg.servers.connection.asking import ask_server
 from yogcfg.servers.connection.logins import LOGIN, login_folder, read_note
 from yogcfg.servers.connection.messages import member
@@ -43,8 +45,8 @@ def server_login(context: Context, name: str, **_shared: Unpack[InWorkspace]) ->
     """Sign in through the browser. The address is also printed on stderr."""
     if is_inside_agent():
         raise inside_agent("server login")
-    server = _entry(context, name, context.options.workspace)
-    sign_in(server, again=True)
+    server, environ = _entry(context, name)
+    sign_in(server, environ, again=True)
     return ServerLogin(name, server.fields()["url"])
 
 
@@ -55,7 +57,7 @@ def server_logout(context: Context, name: str, **_shared: Unpack[InWorkspace]) -
 
     if is_inside_agent():
         raise inside_agent("server logout")
-    url = name if "://" in name else _endpoint(_entry(context, name, context.options.workspace)).url
+    url = name if "://" in name else _endpoint(*_entry(context, name)).url
     folder = login_folder(url)
     was_logged_in, revoked = read_note(folder / LOGIN) is not None, False
     if folder.exists():
@@ -80,14 +82,14 @@ def with_login(
     return fields | {"oauth": ((known if isinstance(known, dict) else {}) | settings) or True}
 
 
-def sign_in(server: Server, *, again: bool = False) -> None:
+def sign_in(server: Server, environ: Mapping[str, str], *, again: bool = False) -> None:
     """The server is asked first: its refusal says where to sign in, and for which scopes.
 
     Unless `again`, a login that works and is that of the entry's client is kept.
     """
     import asyncio
 
-    target = _endpoint(server)
+    target = _endpoint(server, environ)
     if any(name.lower() == "authorization" for name, _ in target.headers):
         cause = f"the server {server.name} has an Authorization header, so a login would be unused"
         raise InvalidInputError("usage", cause, "remove that header", path=layout.SERVERS)
@@ -95,7 +97,7 @@ def sign_in(server: Server, *, again: bool = False) -> None:
     client, port = settings.get("clientId"), settings.get("callbackPort")
     require_sdk()
     try:
-        ask_server(server)
+        ask_server(server, environ)
         note = read_note(folder / LOGIN)
         if not again and note and client in (None, member(note, "client").get("client_id")):
             return
@@ -120,21 +122,22 @@ def sign_in(server: Server, *, again: bool = False) -> None:
             )
         else:
             why = ": ".join(filter(None, [str(error), error.description]))
-        why = expand(server, os.environ).mask(why.replace(secret, "***") if secret else why)
+        why = expand(server, environ).mask(why.replace(secret, "***") if secret else why)
         cause = f"the OAuth login to {server.name} failed: {one_line(why):.1000}"
         raise YogcfgError("login-failed", cause, hint) from None
 
 
-def _entry(context: Context, name: str, workspace: str) -> Server:
-    workspace, snapshot = context.read(workspace)
+def _entry(context: Context, name: str) -> tuple[Server, Mapping[str, str]]:
+    """A server, and the variables that it is started with."""
+    workspace, snapshot = context.read()
     with addressing(workspace=as_argument(workspace)):
-        return server_named(snapshot, name)
+        return server_named(snapshot, name), site_of(context, workspace, snapshot)[1]
 
 
-def _endpoint(server: Server) -> Endpoint:
+def _endpoint(server: Server, environ: Mapping[str, str]) -> Endpoint:
     """With its variables expanded, since a login is bound to the URL that is really reached."""
     if isinstance(server.launch, Endpoint):
-        launch = expand(server, os.environ).launch
+        launch = expand(server, environ).launch
         assert isinstance(launch, Endpoint)
         return launch
     cause = f"the server {server.name} is a command, and only one at a URL has a login"

@@ -1,5 +1,7 @@
 """List a workspace's servers from its commit. No server is started."""
 
+import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Unpack
 
@@ -59,12 +61,17 @@ def server_list(context: Context, **_shared: Unpack[InWorkspace]) -> ServerListi
     name, snapshot = context.read()
     try:
         servers = read_servers(snapshot).values()
-        return ServerListing(name, tuple(_listed(snapshot, server) for server in servers))
+        environ: Mapping[str, str] = os.environ
+        if any("oauth" in server.fields() for server in servers):
+            from yogcfg.servers.commands.asking import site_of  # slow to load
+
+            _, environ = site_of(context, name, snapshot)
+        return ServerListing(name, tuple(_listed(snapshot, each, environ) for each in servers))
     except YogcfgError as error:
         raise error.within(name) from None
 
 
-def _listed(snapshot: Snapshot, server: Server) -> ListedServer:
+def _listed(snapshot: Snapshot, server: Server, environ: Mapping[str, str]) -> ListedServer:
     pins, fields = Pins(snapshot, server.name), concealed(server).fields()
     grants = {role: set(map(tool_of, tools)) for role, tools in grants_of(snapshot).items()}
     tools = []
@@ -81,7 +88,7 @@ def _listed(snapshot: Snapshot, server: Server) -> ListedServer:
         lock=lock_in_force(server.launch),
         url=fields.get("url"),
         headers=fields.get("headers", {}),
-        logged_in=not lacks_login(server) if "oauth" in fields else None,
+        logged_in=not lacks_login(server, environ) if "oauth" in fields else None,
         expose=server.expose,
         tools=tuple(tools),
     )

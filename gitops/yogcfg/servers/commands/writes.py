@@ -219,9 +219,9 @@ def _ask(
         refuse_literal_secrets(snapshot, entered)
     moment, notes = _moment(as_of, servers), list[str]()
     folder, environ = site
-    servers = [locked(server, folder or ".", moment, notes.append) for server in servers]
+    servers = [locked(server, folder or ".", moment, notes.append, environ) for server in servers]
     if login:
-        sign_in(servers[0])
+        sign_in(servers[0], environ)
     answers, offers = ask_servers(servers, environ, progress, folder), {}
     for server in servers:
         if isinstance(answer := answers[server.launch], YogcfgError):

@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -51,6 +51,7 @@ def locked(
     folder: str | os.PathLike[str] = ".",
     as_of: datetime | None = None,
     warn: Callable[[str], None] = lambda text: None,
+    environ: Mapping[str, str] = os.environ,
 ) -> Server:
     """`server` with a lock on its package, if npx or uvx fetches one when started in `folder`.
 
@@ -61,7 +62,7 @@ def locked(
     if not isinstance(launch, Command):
         return server
     try:
-        lock = _resolved(server, Path(folder).absolute(), as_of)
+        lock = _resolved(server, Path(folder).absolute(), as_of, environ)
     except _CannotLockError as error:
         if had or (as_of and package_run(launch)):
             cause = f"the server {server.name} cannot be locked: {error}"
@@ -73,16 +74,18 @@ def locked(
     return replace(server, launch=replace(launch, lock=lock))
 
 
-def _resolved(server: Server, folder: Path, as_of: datetime | None) -> Lock | None:
+def _resolved(
+    server: Server, folder: Path, as_of: datetime | None, environ: Mapping[str, str]
+) -> Lock | None:
     if not package_run(server.launch):
         if isinstance(server.launch, Command) and re.search(r"\b(npx|uvx)$", server.launch.command):
             raise _CannotLockError("its arguments do not plainly name a package in a registry")
         return None
-    expanded = expand(server, os.environ)
+    expanded = expand(server, environ)
     run = package_run(expanded.launch)
     if not run or not isinstance(expanded.launch, Command):
         raise _CannotLockError("a variable changes which package it runs")
-    environ = {**os.environ, **dict(expanded.launch.env)}
+    environ = {**environ, **dict(expanded.launch.env)}
 
     def output(command: list[str]) -> str:
         try:
