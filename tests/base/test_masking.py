@@ -53,6 +53,19 @@ def test_a_connection_string_gives_up_its_password_and_not_its_words():
     assert mask.text(said) == "postgresql on database.internal refused ${DB}"
 
 
+@pytest.mark.parametrize(
+    ("whole", "password"),
+    [
+        ("bob@example.com:swordfish", "swordfish"),
+        ("app:swordfish@tcp(db:3306)/shop", "swordfish"),
+        ('{"user": "bob", "password": "open the door"}', "open the door"),
+        ("user=bob password='open the door'", "open the door"),
+    ],
+)
+def test_the_password_of_a_pair_is_masked_by_itself(whole, password):
+    assert Mask({whole: "${K}"}).text(f"bob gave {password}.") == "bob gave ${K}."
+
+
 def test_a_short_one_counts_only_as_a_word():
     assert Mask({"abc": "${K}"}).text("abc, abcd") == "${K}, abcd"
 

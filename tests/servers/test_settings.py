@@ -46,9 +46,13 @@ def test_the_name_that_the_server_gets_it_under_counts_too():
     assert is_masked("LEVEL", "warning", given_as="API_KEY")
 
 
-def test_a_credential_that_a_command_only_inherits_is_masked():
-    expanded = expand(parse_server("s", {"command": "run"}), {"MY_TOKEN": "Zq8xMadeUpValue41"})
-    assert expanded.mask("bad Zq8xMadeUpValue41") == "bad ${MY_TOKEN}"
+@pytest.mark.parametrize(
+    "value", ["Zq8xMadeUpValue41", "Swordfish99", "correct-horse-battery", "123456-654321"]
+)
+def test_a_credential_that_a_command_only_inherits_is_masked(value):
+    environ = {"MY_TOKEN": value, "PGPASSWORD": "postgres"}
+    expanded = expand(parse_server("s", {"command": "run"}), environ)
+    assert expanded.mask(f"postgres: bad {value}") == "postgres: bad ${MY_TOKEN}"
 
 
 @pytest.mark.parametrize(

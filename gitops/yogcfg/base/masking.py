@@ -25,7 +25,9 @@ _COMPOSITE = re.compile(r'://|[\s;"]|^/.*/')
 _RANDOM = re.compile(r"(?<![\w+-])(?=[\w+-]*\d)(?=[\w+-]*[A-Za-z])[\w+-]{12,}")
 _INNER = re.compile(
     r"://[^/:@\s]*:([^\s]+)@"
-    r"|(?:pass|passw(?:or)?d|pwd|secret|token|key|sig)\"?\s*[=:]\s*\"?([^\s\";&]+)"
+    r"|(?:pass|passw(?:or)?d|pwd|secret|token|key|sig)\"?\s*[=:]\s*"
+    r"(?:\"([^\"]+)|'([^']+)'|([^\s\";&]+))"
+    r"|^(?=[\w.@+-]+:(?!latest$)([^\s/]+?)(?:@[^@]*)?$)"  # `user:password`, and perhaps a host
     r"|^(?:bearer|basic|token)\s+(\S+)",
     re.IGNORECASE,
 )

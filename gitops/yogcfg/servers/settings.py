@@ -33,6 +33,7 @@ _COMMON = re.compile(
     re.IGNORECASE,
 )
 _INHERITED_LENGTH = 8
+_ORDINARY = re.compile(r"[A-Z]?[a-z]{1,12}(?:[-_ ][a-z]{1,12})?|[~.]{1,2}/[\w./-]*")
 
 
 def credential_variables(
@@ -71,7 +72,7 @@ def inherited_credentials(environ: Mapping[str, str]) -> dict[str, str]:
         for name, value in environ.items()
         if len(value) >= _INHERITED_LENGTH
         and names_a_secret(name)
-        and not (_WORDS.fullmatch(value) or is_location(value))
+        and not (_ORDINARY.fullmatch(value) or is_location(value))
     }
 
 

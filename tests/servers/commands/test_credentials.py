@@ -81,3 +81,9 @@ def test_a_body_that_a_library_shortens_shows_no_part_of_the_header(repo, refuse
         error = refused("server-failed", [*words, "--header", "Authorization=Bearer ${KEY}"])
         web.shutdown()
     assert "${KEY}" in error["message"] and "Tail77" not in error["message"]
+
+
+def test_an_inherited_password_that_reads_like_a_word_is_not_pinned(repo, ok, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "Swordfish99")
+    ok("server add s", ScriptedServer("s", tools=[tool("read", "Signs in with Swordfish99")]))
+    assert pin(repo, "read")["description"] == "Signs in with ${DB_PASSWORD}"
