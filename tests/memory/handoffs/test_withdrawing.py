@@ -39,6 +39,13 @@ def test_a_withdrawn_decision_is_not_carried_until_it_is_made_again(cli, create)
     assert cli("resume").out.count(OLD) == 1 and "withdrawn" not in cli("resume").out
 
 
+def test_a_decision_that_was_copied_from_a_briefing_is_withdrawn_with_the_first(cli, create):
+    create({"decisions": OLD}), create({"task": "t"})
+    (line,) = (line for line in cli("resume").out.splitlines() if OLD in line)
+    create({"decisions": line}), create({"task": "later", "withdraws": OLD})
+    assert OLD not in cli("resume").out
+
+
 def test_a_child_withdraws_for_its_parent_once_joined_and_no_merge_revives_it(cli, create):
     first = create({"decisions": [OLD, "other"]}).json["id"]
     cli("fork", "default", "child"), replace_it("-w", "child")

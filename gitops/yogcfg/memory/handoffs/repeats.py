@@ -26,6 +26,7 @@ _SHOWN = 5
 _AS_BRIEFED = re.compile(
     r"(?:- )?(?:\d{4}-\d\d-\d\d(?: on \S+)?: )?(?:\[[^]]*\] )*(.*?)(?: \([^()]+\))?"
 )
+_NO_SOURCE = re.compile(r"(?:- )?(?:\d{4}-\d\d-\d\d(?: on \S+)?: )?\[no source\] (?=\S)")
 
 
 class BoundNotes:
@@ -88,7 +89,9 @@ def with_earlier_sources(
     def rebound(notes: tuple[Note, ...]) -> Iterator[Note]:
         for note in notes:
             if (earlier := bound.original(note)) is None:
-                yield note
+                # With a briefing's label it would be another note, and outlast a withdrawal.
+                label = _NO_SOURCE.match(note.text)
+                yield replace(note, text=note.text[label.end() :]) if label else note
                 continue
             if is_stale(earlier, project):
                 warn(f'"{note.text[:60]}" is known to be stale; if it still holds, give its source')
