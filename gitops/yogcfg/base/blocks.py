@@ -1,8 +1,8 @@
 """Which block each line of a text file lies in, told from its layout and with no parser.
 
 A line lies under the nearest earlier one that is indented less, under its `[section]` and, in
-Markdown, under its headings. Stored bindings hold digests of what this module finds, so a change to
-its rules needs a new format version.
+Markdown, under its headings. A decorator also belongs to the definition below it. Stored bindings
+hold digests of what this module finds, so a change to its rules needs a new format version.
 """
 
 import bisect
@@ -11,11 +11,21 @@ import re
 from collections.abc import Sequence
 
 _NONE = -1
+_MAX_DECORATING = 1_000  # lines between a decorator and its definition
 _COMMENT = (b"#", b"//", b"/*", b"* ", b"*/")
 _ONLY_CLOSES = re.compile(rb"(?:[\])}]+|end|fi|done)[,;]?")
-_SECTION = re.compile(rb"\[\[?[\w\"'][^=,\[\]]*\]\]?(?=\s*(?:[#;].*)?$)")
+_SECTION = re.compile(rb"\[\[?[\w\"'*./][^=,\[\]]*\]\]?(?=\s*(?:[#;].*)?$)")
 _HEADING = re.compile(rb"(#{1,6}) ")
-_DEFINITION = re.compile(rb"(?:\w+ ){0,4}(?:class|def|fn|fun|func|function|interface|struct) \w+")
+_DEFINITION = re.compile(
+    rb"(?:\w+ ){0,4}(?:class|def|fn|fun|func|function|interface) [^\s({:]+(?::+[^\s({:]+)*"
+)
+_DECORATOR = re.compile(rb"@[\w.]+(?:\(.*)?")
+_LABEL = re.compile(rb"\w+:")
+# A long string or a here-document, and what ends it. A docstring's start looks like its end.
+_OPENS_TEXT = re.compile(
+    rb"(?:[=(,] ?|return |^(?=.{3,5}\\$))[a-z]{0,2}(\"\"\"|\'\'\')(?!.*\1)"
+    rb"| <<[-~]?['\"]?([A-Z]{2,})\b"
+)
 
 
 class Blocks:
@@ -28,10 +38,20 @@ class Blocks:
         self._paths: dict[int, bytes] = {_NONE: b""}
         above: list[tuple[float, int]] = []  # the open blocks: each one's depth and first line
         is_fenced = False
+        text_end, text_depth = b"", 0.0  # of the string that is open, whose lines may be flush left
         for number, line in enumerate(lines):
             text = line.strip()
             is_fenced ^= markdown and text.startswith(b"```")
             depth = _depth(line, text, markdown and not is_fenced, sections=not markdown)
+            if text_end:
+                depth = text_depth + 0.75 + max(depth, 0)
+                text_end = b"" if text_end in text else text_end
+            elif not (markdown or text.startswith(_COMMENT)):
+                if opened := _OPENS_TEXT.search(text):
+                    text_end, text_depth = opened[1] or opened[2], depth
+                elif _LABEL.fullmatch(text):  # `public:` and `out:` stay within their braces
+                    braces = (d + 0.5 for d, n in above if lines[n].rstrip().endswith(b"{"))
+                    depth = max([depth, *braces])
             if not text or (not markdown and text.startswith(_COMMENT)):
                 inner = bisect.bisect_left(above, (depth, _NONE))
                 self._parents.append(above[inner - 1][1] if inner else _NONE)
@@ -63,7 +83,19 @@ class Blocks:
             and all(self._parents[n] == parent for n in self._content[low:high])
         )
         shape = bytes([goes_on, is_decorated, is_whole_list])
-        return hashlib.sha256(self._path(parent) + shape).hexdigest()[:16]
+        digest = hashlib.sha256(self._path(parent) + shape + self._decorated(first))
+        return digest.hexdigest()[:16]
+
+    def _decorated(self, line: int) -> bytes:
+        """The name of the definition that a decorator is for. Any other line has none."""
+        if not _DECORATOR.fullmatch(self._lines[line].strip()):
+            return b""
+        at = bisect.bisect_right(self._content, line)
+        for later in self._content[at : at + _MAX_DECORATING]:
+            is_beside = self._parents[later] == self._parents[line]
+            if is_beside and not self._lines[later].lstrip().startswith((b"@", b")")):
+                return self._name(later)
+        return b""
 
     def _path(self, header: int) -> bytes:
         """A digest of a block's name and of the names of those around it."""
@@ -73,7 +105,7 @@ class Blocks:
             header = self._parents[header]
         path = self._paths[header]
         for header in reversed(unknown):
-            name = self._name(header)
+            name = self._name(header) + self._decorated(header)
             path = self._paths[header] = hashlib.sha256(path + name).digest() if name else path
         return path
 
