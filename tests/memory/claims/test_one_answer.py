@@ -49,6 +49,44 @@ def test_a_stale_claim_is_not_made_true_by_repeating_it():
     assert says("db", "port") == "stale"
 
 
+@pytest.mark.parametrize("how", ["earlier", "import", "join"])
+def test_a_repeat_that_never_saw_the_source_goes_stale_with_it(cli, how):
+    cli("fork", "default", "child")
+    if how != "import":
+        add("db", "port", "1", "-w", "child" if how == "join" else "default")
+    port("1")
+    Path("conf").write_text("port = 2\n")
+    if how == "import":
+        ran("claim", "import", "-", input='{"subject": "db", "predicate": "port", "value": "1"}')
+    ran("join", "child")
+    assert "is stale" in ran("claim", "add", "db", "port", "1")["warnings"][0]
+    assert says("db", "port") == "stale" and "port: 1" not in cli("resume").out
+    assert [term["dst"] for term in ran("bank", "list")["terms"]] == [""]
+    id = port("2")
+    assert says("db", "port") == "2"
+    revise(id, "3")
+    assert says("db", "port") == "3"
+
+
+def test_only_a_person_can_free_a_stale_value_of_its_source(repo):
+    id, store = port("1"), yogcfg.open(repo.path)
+    approve()
+    Path("conf").write_text("port = 2\n")
+    assert "is stale" in store.claim_revise(id, "1", confined=True).warnings[0]
+    assert says("db", "port", "--approved") == "stale"
+    other = store.claim_revise(id, "3", confined=True).id
+    assert not store.claim_revise(other, "1", confined=True).changed
+    revise(other, "1")
+    assert says("db", "port") == "1"
+
+
+def test_an_agents_source_cannot_make_stale_what_was_approved_without_one(repo):
+    add("db", "port", "1"), approve()
+    yogcfg.open(repo.path).claim_add("db", "port", "1", sources="conf", confined=True)
+    Path("conf").write_text("port = 2\n")
+    assert says("db", "port", "--approved") == "1"
+
+
 def test_search_marks_what_was_superseded_or_declined(cli):
     ran(
         "handoff",

@@ -123,6 +123,27 @@ class Standing(Chains):
         return [claim for claim in self.live if self.decision(claim) is Review.PENDING]
 
     @functools.cached_property
+    def stale_repeats(self) -> set[str]:
+        """The ids of the claims with no source whose value is stale by every claim that has one.
+
+        A value that was approved without a source is spared, and so is a revision that dropped it.
+        """
+        signed = (claim for each in self.approvals for claim in self._claims_of(each))
+        spared = {(claim.value, claim.window) for claim in signed if not claim.sources}
+        bound: dict[tuple[str, tuple[int, int]], list[Claim]] = {}
+        for claim in self.ordered:
+            if claim.value and claim.sources and (claim.value, claim.window) not in spared:
+                bound.setdefault((claim.value, claim.window), []).append(claim)
+        found = set()
+        for claim in self.ordered:
+            if not claim.sources and not self.successors(claim):
+                same = bound.get((claim.value, claim.window), ())
+                same = [each for each in same if claim.id not in self.onwards([each.id])]
+                if same and all(map(self.staleness.is_stale, same)):
+                    found.add(claim.id)
+        return found
+
+    @functools.cached_property
     def protected(self) -> set[str]:
         """The ids of the approved claims that stay live, since only agents have replaced them."""
         found: set[str] = set()
@@ -187,6 +208,8 @@ class Standing(Chains):
         """What another checkout put in the place of a claim that holds here is replaced too."""
         if not super().is_live(claim):
             return claim.id in self.protected
+        if claim.id in self.stale_repeats:
+            return False
         return claim.id not in self._after_restored or not self.staleness.is_stale(claim)
 
     def _is_outdone(self, claim: Claim) -> bool:

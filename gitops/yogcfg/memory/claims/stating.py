@@ -42,9 +42,8 @@ def state(chains: Chains, new: Claim, *, multi: bool, spare: Collection[str] = (
     live = [claim for claim in same if chains.is_live(claim)]
     if not staleness.is_current(new):
         return _state_old_news(chains, new, same, multi)
-    # Saying again, with no source, what is known to be stale does not make it true.
-    if not new.sources and same and all(map(staleness.is_stale, live or same[-1:])):
-        return Stated((live or same)[-1], False)
+    if stale := known_stale(chains, new):
+        return Stated(stale, False)
 
     older = outdated(chains, new, multi=multi)
     standing = [claim for claim in live if not staleness.is_stale(claim)]
@@ -55,6 +54,13 @@ def state(chains: Chains, new: Claim, *, multi: bool, spare: Collection[str] = (
     ends = [] if live else chains.ends(same)
     taken_back = [end for end in ends if end.value not in spare and end not in older]
     return Stated(superseding(new, taken_back, older if standing else [*older, *live]), True)
+
+
+def known_stale(chains: Chains, new: Claim) -> Claim | None:
+    """The stale claim that `new` repeats with no source, which does not make it true."""
+    same = [claim for claim in chains.ordered if claim.repeats(new) and not new.sources]
+    last = [claim for claim in same if chains.is_live(claim)] or same[-1:]
+    return last[-1] if last and all(map(chains.staleness.is_stale, last)) else None
 
 
 def revise(chains: Chains, old: Claim, new: Claim, *, multi: bool) -> Stated:

@@ -149,11 +149,12 @@ def claim_revise(
         new = author.signed(given, knowledge, warn)
         if not new.sources and new.value == old.value and not knowledge.staleness.is_stale(old):
             new = checked(_with_evidence(new, old))
+        chains = _chains(knowledge, old)
+        if author.is_agent and (stale := stating.known_stale(chains, new)):
+            return Stated(stale, False)
         if old.sources and not new.sources:
             warn(f"{old.id[:12]} had a source and this has none, so it will never be seen as stale")
-        return stating.revise(
-            _chains(knowledge, old), old, new, multi=knowledge.is_multi(old.predicate)
-        )
+        return stating.revise(chains, old, new, multi=knowledge.is_multi(old.predicate))
 
     return author.write("claim-revise", revise, Writer(context))
 
@@ -309,7 +310,7 @@ def _cautions(standing: Standing, claim: Claim) -> list[str]:
         return [f"the operator has {decision.replace('-', ' ')} this value, so it does not count"]
     if decision is Review.PENDING:
         return [f"the approved value stands until this one is reviewed: {suggest('bank review')}"]
-    if claim.value and standing.staleness.is_stale(claim):
+    if claim.value and (standing.staleness.is_stale(claim) or claim.id in standing.stale_repeats):
         return [f"{claim.id[:12]} says so and is stale; state it again with a --source"]
     if standing.state(claim) is not Lifecycle.CONTRADICTED:
         return []
