@@ -75,6 +75,8 @@ def test_a_block_that_has_grown_or_changed_sides_is_not_found(old, new, lines):
         ("class A:|  def f():|    a|", "class A(B):|  def f():|    a|  def g():|    b|", (2, 3), 2),
         ("def f(a):|  x = 1|", "def f(|  a, b|) -> int:|  y = 2|  x = 1|  z = 3|", (2, 2), 5),
         ("def f():|  pass|def g():|  pass|", "def g():|  pass|", (4, 4), 2),
+        ("def g():|  a|", 'def f():|  """a == b"""|def g():|  a|', (2, 2), 4),
+        ("def g():|  a|", "def f():|  run('cat <<EOF')|def g():|  a|", (2, 2), 4),
         ("fn f() {|  a|}|", "// f|fn f() {|  a|}|  // g|fn g() {|}|", (1, 3), 2),
     ],
 )

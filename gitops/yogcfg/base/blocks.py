@@ -23,7 +23,7 @@ _DECORATOR = re.compile(rb"@[\w.]+(?:\(.*)?")
 _LABEL = re.compile(rb"\w+:")
 # A long string or a here-document, and what ends it. A docstring's start looks like its end.
 _OPENS_TEXT = re.compile(
-    rb"(?:[=(,] ?|return |^(?=.{3,5}\\$))[a-z]{0,2}(\"\"\"|\'\'\')(?!.*\1)"
+    rb"(?:[=(,] ?|return |^(?=.{3,5}\\$))[a-z]{0,2}(\"\"\"|\'\'\')"
     rb"| <<[-~]?['\"]?([A-Z]{2,})\b"
 )
 
@@ -37,7 +37,7 @@ class Blocks:
         self._content: list[int] = []  # all but blank lines, comments and closing brackets
         self._paths: dict[int, bytes] = {_NONE: b""}
         above: list[tuple[float, int]] = []  # the open blocks: each one's depth and first line
-        is_fenced = False
+        is_fenced, stripped = False, {line.strip() for line in lines}
         text_end, text_depth = b"", 0.0  # of the string that is open, whose lines may be flush left
         for number, line in enumerate(lines):
             text = line.strip()
@@ -47,7 +47,8 @@ class Blocks:
                 depth = text_depth + 0.75 + max(depth, 0)
                 text_end = b"" if text_end in text else text_end
             elif not (markdown or text.startswith(_COMMENT)):
-                if opened := _OPENS_TEXT.search(text):
+                opened = _OPENS_TEXT.search(text)
+                if opened and (text.count(opened[1]) == 1 if opened[1] else opened[2] in stripped):
                     text_end, text_depth = opened[1] or opened[2], depth
                 elif _LABEL.fullmatch(text):  # `public:` and `out:` stay within their braces
                     braces = (d + 0.5 for d, n in above if lines[n].rstrip().endswith(b"{"))
