@@ -74,7 +74,9 @@ class Adoption:
         environ = {**os.environ, **self._credentials, **self._host.server_variables(self._folder)}
         for name, server in self._entries.items():
             try:
-                self._entries[name] = locked(server, self._folder, warn=self._warnings.append)
+                self._entries[name] = locked(
+                    server, self._folder, warn=self._warnings.append, environ=environ
+                )
             except YogcfgError as error:
                 self._failed[name] = error
         servers = [each for name, each in self._entries.items() if name not in self._failed]
