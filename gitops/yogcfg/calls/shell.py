@@ -39,6 +39,10 @@ _WRAPPERS = (
     *("stdbuf", "sudo", "time", "timeout", "watch", "xargs"),
     *("coproc", "!", "{", "do", "elif", "else", "if", "then", "until", "while"),  # behind `time`
 )
+_RUNNERS = {  # each with the subcommand that makes it a wrapper
+    **dict.fromkeys(("conda", "hatch", "pdm", "pipenv", "poetry", "uv"), "run"),
+    **dict.fromkeys(("bundle", "npm", "pnpm", "yarn"), "exec"),
+}
 _FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _SHELLS = ("bash", "dash", "eval", "ksh", "sh", "zsh")
 
@@ -126,6 +130,9 @@ class _Word:
 
 
 def _possible_commands(line: str, depth: int = 0) -> "Iterator[list[_Word]]":
+    # bash joins a word that is broken over two lines, but not in a comment. The parser never does.
+    if (joined := re.sub(r"(?<=[^\s\\])(?:\\\n)+(?=\S)", "", line)) != line and depth < 5:
+        yield from _possible_commands(joined, depth + 1)
     try:
         pending = [_parsed(line)[1]]
     except ValueError:  # the parser takes `2>&1 <<END | tail`, but not `<<END 2>&1 | tail`
@@ -141,9 +148,7 @@ def _possible_commands(line: str, depth: int = 0) -> "Iterator[list[_Word]]":
             if first.start is None:
                 yield [first, *rest]
             if first.program.text in _SHELLS and depth < 5:
-                script = _script(first.program.text, rest)
-                texts = (each.text if each.start is None else "$x" for each in script)
-                yield from _possible_commands(" ".join(texts), depth + 1)
+                yield from _possible_commands(_script(first.program.text, rest, node), depth + 1)
 
 
 def _overlooked(node: "Node") -> "Iterator[Node]":
@@ -167,16 +172,18 @@ def _starts(words: "list[_Word]") -> "Iterator[int]":
     """Where a command may begin: at the first word, or behind a wrapper and its options."""
     if [each.text for each in words[:2]] in (["command", "-v"], ["command", "-V"]):
         return
-    is_open, is_find, last = True, False, ""
+    is_open, is_find, last, runs_at = True, False, "", None
     for at, word in enumerate(words):
         is_exec, name = is_find and last in _FIND_RUNS, word.program.text
-        if is_open or is_exec:
+        if word.text == runs_at:
+            is_open, runs_at = True, None
+        elif is_open or is_exec:
             is_unknown = at > 0 and word.program.start is not None  # more likely an argument
             if not is_unknown:
                 yield at
             is_option = re.match(r"-|\d|\w+=", word.text) or (last[:1] == "-" and not is_exec)
             is_open = name in _WRAPPERS or is_unknown or bool(at and is_option)
-            is_find |= name == "find"
+            is_find, runs_at = is_find or name == "find", _RUNNERS.get(name, runs_at)
         last = word.text
 
 
@@ -240,19 +247,39 @@ def _tokens(root: "Node") -> "Iterator[tuple[Node, bool]]":
 def _words(command: "Node") -> "list[Node]":
     """The parser counts the words after a redirection among its targets."""
     words = [*command.children_by_field_name("name"), *command.children_by_field_name("argument")]
-    words, outer = words or [*command.children], command  # `export` and its like have no fields
-    while outer.parent and outer.parent.type in _JOINING[1:3] and not outer.next_sibling:
-        outer = outer.parent
-    if outer.parent and outer.parent.type == "redirected_statement":
-        for each in outer.parent.children_by_field_name("redirect"):
-            words += each.children_by_field_name("destination")[1:]
+    words = words or [*command.children]  # `export` and its like have no fields
+    for each in _redirections(command):
+        words += each.children_by_field_name("destination")[1:]
+        words += each.children_by_field_name("argument")
     return words
 
 
-def _script(shell: str, arguments: "list[_Word]") -> "list[_Word]":
-    flags = (at for at, each in enumerate(arguments) if re.fullmatch(r"-\w*c\w*", each.text))
-    after = arguments[next(flags, len(arguments)) + 1 :]
-    return arguments if shell == "eval" else [w for w in after if w.text[:1] != "-"][:1]
+def _redirections(command: "Node") -> "list[Node]":
+    found, outer = command.children_by_field_name("redirect"), command
+    while outer.parent and outer.parent.type in _JOINING[1:3] and not outer.next_sibling:
+        outer = outer.parent
+    if outer.parent and outer.parent.type == "redirected_statement":
+        return found + outer.parent.children_by_field_name("redirect")
+    return found
+
+
+def _script(shell: str, arguments: "list[_Word]", command: "Node") -> str:
+    """The line that a shell is given: after `-c`, or else as its input. A file is not read."""
+    texts = [each.text if each.start is None else "$x" for each in arguments]
+    if shell == "eval":
+        return " ".join(texts)
+    flag = next((at for at, text in enumerate(texts) if re.fullmatch(r"-\w*c\w*", text)), None)
+    operands = [text for text in texts[flag or 0 :] if text[:1] != "-"]
+    if flag is not None:
+        return "".join(operands[:1])
+    if "-s" not in texts and any(re.search(r"[./$]", each) for each in operands):
+        return ""
+    inputs = []
+    for each in _redirections(command):
+        inputs += (_text(part) for part in each.children if part.type == "heredoc_body")
+        if each.type == "herestring_redirect":
+            inputs.append(_Word(_text(each.children[-1])).text)
+    return "\n".join(inputs)
 
 
 def _text(node: "Node") -> str:
