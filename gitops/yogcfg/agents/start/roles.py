@@ -129,12 +129,11 @@ class StartedRole:
         return self._role != MAIN and self._role in {**adopted.config.roles, **files.config.roles}
 
     def _obey_host(self) -> None:
-        start, commands = self._start, self._commands()
+        start = self._start
+        lines = {name: [each["command"], *each["args"]] for name, each in self._commands().items()}
         refused = {
-            server.name: start.refuses_server(server)
-            or start.blocks_proxy(server, [commands[server.name]["command"], *arguments])
-            for server in self._servers()
-            for arguments in [commands[server.name]["args"]]
+            each.name: start.refuses_server(each) or start.blocks_proxy(each, lines[each.name])
+            for each in self._servers()
         }
         guards = self._host.guards(self._settings)
         lost = [(guard, why) for guard in guards if (why := start.drops(guard.id))]
