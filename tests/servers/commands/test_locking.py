@@ -7,8 +7,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.claude_projects import write
 from tests.commands import YOGCFG
 from tests.mcp_client import Client
+from tests.repositories import GitRepo
 from tests.servers.commands.releases import Releases, entry
 from yogcfg.servers.connection.locking import locked
 from yogcfg.servers.entries import Command, Server
@@ -131,3 +133,24 @@ def test_a_lock_is_resolved_with_the_variables_of_the_adopted_project(uvx, tmp_p
     command = ["uvx", "notes", "${CLAUDE_PROJECT_DIR}", "${LEVEL}"]
     added = cli("server", "add", "notes", "-C", "adopted", "--", *command)
     assert 'lock.version: "1.0"' in added.out, added
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"env": {"API_KEY": "hunter22x"}},
+        {"args": ["notes", "${CLAUDE_PROJECT_DIR}"]},
+        {"args": ["notes", "${LEVEL}"]},
+    ],
+    ids=str,
+)
+def test_a_server_that_needs_the_projects_variables_is_adopted_and_locked(uvx, cli, more):
+    write("project/.claude/settings.json", {"env": {"LEVEL": "debug"}})
+    server = {"command": "uvx", "args": ["notes"], **more}
+    write("project/.mcp.json", {"mcpServers": {"notes": server}})
+    ran = cli("init", "adopted", "--from", "project", "--allow", "control", "--json")
+    assert (ran.code, ran.json["left_out"]) == (0, []), ran
+    adopted = GitRepo("adopted", "adopted/repo.git")
+    assert entry(adopted)["lock"]["version"] == "1.0"
+    assert b"mcp__notes__read" in adopted.show("providers.yaml")
+    assert "hunter22x" not in adopted.git("log", "-p", "--all")
