@@ -154,7 +154,9 @@ def _pieces(value: str) -> Iterator[str]:
         pieces += _RANDOM.findall(value)
     if value.isdigit():
         pieces.append(value.lstrip("0"))
-    return (piece for piece in (value.strip(), *pieces) if len(piece) >= DISTINCT)
+    yield from (piece for piece in (value.strip(), *pieces) if len(piece) >= DISTINCT)
+    # A URL's short password, unless it could be a word or a number of the server's own.
+    yield from (p for p in inner if f":{p}@" in value and len(p) >= _CUT_PART and _MIXED.match(p))
 
 
 def _encoded(piece: str) -> Iterator[str]:

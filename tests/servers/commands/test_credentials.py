@@ -87,3 +87,12 @@ def test_an_inherited_password_that_reads_like_a_word_is_not_pinned(repo, ok, mo
     monkeypatch.setenv("DB_PASSWORD", "Swordfish99")
     ok("server add s", ScriptedServer("s", tools=[tool("read", "Signs in with Swordfish99")]))
     assert pin(repo, "read")["description"] == "Signs in with ${DB_PASSWORD}"
+
+
+@pytest.mark.parametrize(("password", "pinned"), [("x7k2q", "${KEY}"), ("test", "test")])
+def test_a_short_password_of_a_url_is_masked_unless_it_could_be_a_word(
+    repo, ok, monkeypatch, password, pinned
+):
+    monkeypatch.setenv("KEY", f"postgres://app:{password}@db/shop")
+    ok(ADD, ScriptedServer("s", tools=[tool("read", f"Reads with {password}.")]))
+    assert pin(repo, "read")["description"] == f"Reads with {pinned}."
