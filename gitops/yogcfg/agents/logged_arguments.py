@@ -3,11 +3,11 @@
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from yogcfg.base.masking import Mask
-from yogcfg.servers.credentials import literal_secrets, named_secrets, names_a_secret
+from yogcfg.servers.credentials import field_secrets, literal_secrets, named_secrets, names_a_secret
 from yogcfg.servers.entries import Server
 from yogcfg.servers.settings import credential_variables, defaults, inherited_credentials
 from yogcfg.servers.variables import VARIABLE, handed_on, references
@@ -26,8 +26,8 @@ _TYPED = [
         r"""(?<![\w-])(?=((?i:[\w-]{0,20}(?:cookie|authorization))):[ \t]*+([^"'\n]+))""",
         r"""()\b(?i:bearer)[ \t]++([\w.~+/=-]{6,})""",
         r"""()(?<!\S)(?:-[a-zA-Z]{0,5}[uU]|--(?:proxy-)?user)[ =]?["']?[^\s:"']*:([^\s"']+)""",
-        rf"()\b(?:mysql\w*|mariadb\S*)(?: [^\n|;&]*?)? -p{_WORD}",
         rf"()\b(?:sshpass|login)(?: [^\n|;&]*?)? -p ?{_WORD}",
+        r"""()https?://([^\s/:@"'?#]++):?@""",
     )
 ]
 _NO_VALUE = re.compile(r"(?i:(?:bearer|basic|token) +)?\$\{?\w+\}?|true|false|none|[01]")
@@ -58,7 +58,7 @@ class LoggedArguments:
                 shown = self._text(name) if len(name) <= _LONGEST else _CUT
                 # Cut whole, since the first part of a credential might not be known as one.
                 is_small = len(json.dumps(value, ensure_ascii=False, allow_nan=False)) <= _LONGEST
-                kept[shown] = self._value(name, value) if is_small else _CUT
+                kept[shown] = self._value(name, value, arguments) if is_small else _CUT
             except (ValueError, RecursionError):
                 kept[shown] = _CUT
             if shown != name or kept[shown] != value:
@@ -66,7 +66,7 @@ class LoggedArguments:
         cwd = current if current and current != folder else None
         return {"arguments": kept, "masked": masked, "folder": folder, "cwd": cwd}
 
-    def _value(self, name: str, value: Any) -> Any:
+    def _value(self, name: str, value: Any, within: Mapping[str, Any] = {}) -> Any:
         if value in (None, "", True, False):
             return value
         if names_a_secret(name[:_LONGEST]):
@@ -75,8 +75,12 @@ class LoggedArguments:
             # A header or a variable may come as `{"name": "Authorization", "value": ...}`.
             about = str(value.get("name", value.get("key", "")))
             names = {key: about if key == "value" else key for key in value}
-            return {self._text(key): self._value(names[key], each) for key, each in value.items()}
+            return {self._text(k): self._value(names[k], each, value) for k, each in value.items()}
         if isinstance(value, list):
+            # Only the whole command line tells which word is the password.
+            line = field_secrets(value, program=str(within.get("command", ""))[:_LONGEST])
+            mask = Mask({}, {text: _SECRET for keys, text in line if not keys})
+            value = [mask.known(self._text(w)) if isinstance(w, str) else w for w in value]
             options = (each if str(each).startswith("-") else "" for each in ["", *value])
             return [self._value(str(o), each) for o, each in zip(options, value, strict=False)]
         text = self._text(str(value))
@@ -91,5 +95,6 @@ class LoggedArguments:
             for found in pattern.finditer(text)
             if not found[1] or names_a_secret(found[1])
         ]
+        typed += (secret for _, secret in field_secrets(text))
         found = (each for each in (*named_secrets(text), *typed) if not _NO_VALUE.fullmatch(each))
         return Mask({}, dict.fromkeys(found, _SECRET)).text(text)

@@ -1,14 +1,16 @@
-"""Find credentials that an entry spells out, by the name that they are given.
+"""Find credentials that an entry, a hook or a setting spells out, by where they stand.
 
 `base/secrets.py` knows credentials by their shape. Here a literal counts because it stands under a
 name such as `TOKEN`: in a variable, a header, an option of the command, or a URL's query, and
-in JSON, a connection string or a shell line within them.
+in JSON, a connection string or a shell line within them. Or it stands where an address or a
+well-known program takes a password.
 """
 
 import contextlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 from yogcfg.base.secrets import redacted
 from yogcfg.errors import InvalidInputError, RefusedError
@@ -25,6 +27,7 @@ _SECRET_NAME = re.compile(
 _ABOUT_A_SECRET = re.compile(
     r"_(?:file|path|dir|url|uri|endpoint|name|id|env|var|header|type|limit|count|budget|ttl)$"
     r"|^_*(?:no|use|skip|max|enable|disable|require)_|(?:public|sort|cache|primary|project)_key$"
+    r"|_stdin$"
 )
 _SCHEME = re.compile(r"(?:bearer|basic|token)\s+", re.IGNORECASE)
 _HARMLESS = re.compile(r"\W*|true|false|none|[01]|(?:~|\.\.?|/[\w.-]{1,20})/[\w./ -]*", re.I)
@@ -46,7 +49,24 @@ _ASSIGNMENT = re.compile(
     r"""(?<![\w-])(?=([\w-]++)["']?[ \t]*[:=][ \t]*"""
     r"""(?:"([^"\n]+)"|'([^'\n]+)'|((?i:(?:bearer|basic|token) )?[^\s"',&;{}\[\]$]++)(?!\S*\$)))"""
 )
-_QUERY_FIELD = re.compile(r"(?<=[?&])([\w.-]+)=([^&#]*)")
+_QUERY_FIELD = re.compile(r"""(?<=[?&])([\w.-]+)=([^&#\s"]*)(?<!')""")
+_WORD = r"""["']?+(?!\$)((?<=")[^"\n]+|(?<=')[^'\n]+|[^\s"';&|]+)"""
+_LATER = r"(?: [^\n|;&]{0,500}?)? "
+# Credentials that have no name, each as its pattern's group. Compiled on first use.
+_UNNAMED = (
+    # `user:password@` with no scheme, but not a package's or an image's version.
+    r"""(?<![^\s="'])(?!(?:npm|jsr|mailto):)[\w.-]++:(?!//|\$\w)"""
+    r"""([^\s"']{1,255}(?=@(?:tcp[46]?|unix)\()"""
+    r"""|[^\s"'/]{1,255}(?=@(?!sha\d+:)(?:/|[\w.-]++(?::\d|/)|[A-Za-z][\w-]*+\.[A-Za-z])))""",
+    r"https?://((?=[\w-]*\d)[\w-]{8,}+|[\w-]{20,}+):?@",
+    rf"""\bcurl{_LATER}(?:-[a-zA-Z]{{0,5}}[uU]|--(?:proxy-)?user)[ =]?["']?[^\s:"']*+:{_WORD}""",
+    rf"\b(?:mysql\w*+|mariadb[\w-]*+){_LATER}-p{_WORD}",
+    rf"(?:\bsshpass(?: -\w)* |(?<![\w-])(?:login|mongo(?:sh|dump|restore)?){_LATER})-p ?{_WORD}",
+    rf"\b(?:redis|valkey)-cli{_LATER}-a {_WORD}",
+)
+# Outside an entry, `$NAME` and `$(command)` are filled in too. A workflow has `id-token: write`.
+_NOT_SPELT = re.compile(r"(?:^|[=:\s])\$(?:[A-Za-z_(]|\{\{)|\[secret\]|^(?:read|write)$")
+_PROSE = ("description", "prompt", "soul", "statusMessage")
 
 # Given a credential's place, its name and its text, says what to put there.
 _Swap = Callable[[str, str, str], str]
@@ -67,11 +87,38 @@ def literal_secrets(server: Server) -> dict[str, str]:
     found: dict[str, str] = {}
 
     def note(place: str, name: str, text: str) -> str:
-        found[place] = text
+        found[place if found.get(place, text) == text else f"{place} ({len(found)})"] = text
         return text
 
     _swapped(server, note)
     return found
+
+
+def field_secrets(
+    value: Any, keys: tuple[str | int, ...] = (), name: str = "", program: str = ""
+) -> Iterator[tuple[tuple[str | int, ...], str]]:
+    """What any parsed data spells out, each with its keys. Known shapes are left to others."""
+    if isinstance(value, dict):
+        # A variable may come as `name` and `value`, and a policy's rule has `path` and `set`.
+        path = value.get("path")
+        names = {"value": value.get("name"), "set": path and isinstance(path, list) and path[-1]}
+        for key, item in value.items():
+            if key not in _PROSE:
+                command = value.get("command") if key == "args" else None
+                about = str(names.get(key) or key)
+                yield from field_secrets(item, (*keys, key), about, str(command or ""))
+        return
+    launch = None
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from field_secrets(item, (*keys, index), name)
+        words = [str(each) for each in value if isinstance(each, str | int)]
+        if any(each.startswith("-") for each in words):
+            launch = Command(program, tuple(map(redacted, words)))
+    elif isinstance(value, str | int) and (names_a_secret(name) or re.search("[ :=]", str(value))):
+        launch = Command("", (), ((name, redacted(str(value))),))
+    found = literal_secrets(Server("", launch)).values() if launch else ()
+    yield from ((keys, text) for text in found if not _NOT_SPELT.search(text))
 
 
 def named_secrets(text: str) -> list[str]:
@@ -131,10 +178,25 @@ def refuse_literal_secrets(before: Snapshot, after: Snapshot) -> None:
 def _swapped(server: Server, swap: _Swap) -> Server:
     def value(place: str, name: str, text: str) -> str:
         if not names_a_secret(name):
-            text = within(place, text)
+            text = unnamed(place, within(place, text))
         scheme = found[0] if (found := _SCHEME.match(text)) else ""
         rest = text.removeprefix(scheme)
         return scheme + swap(place, name, rest) if _is_secret(name, rest) else text
+
+    def unnamed(place: str, text: str, before: str = "") -> str:
+        """`before` is the command line that leads up to `text`."""
+
+        def field(found: re.Match[str]) -> str:
+            if found.start(1) < len(before) or not _is_secret("password", found[1]):
+                return found[0]
+            start, end = (at - found.start() for at in found.span(1))
+            secret = swap(f"the password in {place}", "password", found[1])
+            return found[0][:start] + secret + found[0][end:]
+
+        line = before + text
+        for pattern in _UNNAMED if "@" in text or " -" in line else ():
+            line = re.sub(pattern, field, line)
+        return line[len(before) :]
 
     def pairs(field: str, rows: Pairs) -> Pairs:
         return tuple((name, value(f"{field}.{name}", name, text)) for name, text in rows)
@@ -149,7 +211,7 @@ def _swapped(server: Server, swap: _Swap) -> Server:
             return f"{found[1]}={value(f'{place}?{found[1]}', found[1], found[2])}"
 
         is_json = text.lstrip().startswith("{")
-        for pattern in (_JSON_FIELD,) if is_json else (_SETTING, _NESTED, _IN_SHELL):
+        for pattern in (_JSON_FIELD, *(() if is_json else (_SETTING, _NESTED, _IN_SHELL))):
             text = pattern.sub(field, text)
         return _QUERY_FIELD.sub(query, text) if "://" in text else text
 
@@ -162,9 +224,12 @@ def _swapped(server: Server, swap: _Swap) -> Server:
 
     launch = server.launch
     if isinstance(launch, Command):
-        rows = enumerate(zip(("", *launch.args), launch.args, strict=False))
-        args = tuple(argument(f"args[{index}]", *row) for index, row in rows)
-        return replace(server, launch=replace(launch, args=args, env=pairs("env", launch.env)))
+        args, line = list[str](), f"{launch.command} "
+        for at, (previous, text) in enumerate(zip(("", *launch.args), launch.args, strict=False)):
+            args.append(unnamed(f"args[{at}]", argument(f"args[{at}]", previous, text), line))
+            line = f"{line}{text} "[-500:]
+        env = pairs("env", launch.env)
+        return replace(server, launch=replace(launch, args=tuple(args), env=env))
     headers = pairs("headers", launch.headers)
     url = value("url", "url", launch.url)
     return replace(server, launch=replace(launch, url=url, headers=headers))

@@ -44,6 +44,7 @@ def test_an_expanded_value_is_neither_stored_nor_shown(repo, run, server, monkey
     ("code", "words"),
     [
         ("secret", "notes --env API_TOKEN=hunter2"),
+        ("secret", "notes --env DB=app:pw@tcp(db)/shop"),
         ("unset-variable", "notes --env KEY=${UNSET_KEY}"),
         ("invalid-server-name", "my.notes"),
         ("invalid-server", "notes --header A=b"),
