@@ -1,6 +1,7 @@
 """A credential that was committed by hand is masked wherever its entry is shown."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -70,3 +71,71 @@ def test_who_masks_it_in_the_message_of_the_commit_that_granted(repo, cli):
 
 def test_file_cat_gives_the_bytes(rotated, cli):
     assert cli("file", "cat", "mcp-servers.yaml").out == servers(OLD)["mcp-servers.yaml"]
+
+
+SHAPED = "ghp_" + "MadeUp" * 6
+SETTINGS = ".claude/settings.json"
+
+
+def hooked(**handler):
+    hooks = {"PreToolUse": [{"hooks": [handler]}]}
+    return {"providers.yaml": json.dumps({"roles": {"worker": {"tools": [], "hooks": hooks}}})}
+
+
+def ruled(value):
+    rule = {"file": SETTINGS, "path": ["env", "API_TOKEN"], "set": value}
+    return {".yogcfg/policy.yaml": json.dumps({"version": 2, "rules": [rule]}), SETTINGS: "{}"}
+
+
+ELSEWHERE = {
+    "header": lambda s: hooked(type="http", url="http://h", headers={"X-Auth": f"Bearer {s}"}),
+    "shape": lambda s: hooked(type="http", url="http://h", headers={"X": f"{SHAPED}{s}"}),
+    "command": lambda s: hooked(type="command", command=f'a --token "{s}"; b --token x{s[::-1]}'),
+    "key": lambda s: {"providers.yaml": f"roles:\n  worker:\n    api_key: {s}\n"},
+    "comment": lambda s: {"providers.yaml": f"roles: {{}}  # token: {s}\n"},
+    "settings": lambda s: {SETTINGS: json.dumps({"env": {"API_TOKEN": s}})},
+    "broken": lambda s: {SETTINGS: f'{{"env": {{"API_TOKEN": "{s}"'},
+    "rule": ruled,
+    "script": lambda s: {".claude/hooks/check.sh": f"curl -u me:{s} http://h\n"},
+    "private key": lambda s: {
+        ".claude/id": "-----BEGIN PRIVATE KEY-----\n" + f"{s * 5}\n{'A' * 40}{s * 2}\n"
+    },
+}
+
+
+@pytest.mark.parametrize("files", ELSEWHERE.values(), ids=ELSEWHERE)
+def test_it_is_masked_in_any_other_file(repo, cli, files):
+    assert cli("fork", "default", "kid").code == 0
+    start = repo.git("rev-parse", "config/default").strip()
+    old = repo.commit(files(OLD), "config/kid")
+    repo.commit(files(NEW), "config/kid")
+    for words in (
+        ["diff", old, "kid"],
+        ["diff", old, "kid", "--diff"],
+        ["diff", "kid", start, "--diff", "--json"],
+        ["drift", "--rev", "config/kid", "--diff"],
+        ["join", "kid"],
+    ):
+        ran = cli(*words)
+        said = ran.out + ran.err
+        assert "MadeUp" not in said and "pUedaM" not in said, words
+        assert "***" in said or "--diff" not in words or words[0] == "drift", words
+
+
+def test_the_report_masks_what_a_rule_would_set(repo, cli):
+    repo.commit(ruled(OLD))
+    assert cli("report", "-o", "page.html").code == 0
+    page = Path("page.html").read_text()
+    assert "set env.API_TOKEN to ***" in page and "MadeUp" not in page
+
+
+def test_what_only_speaks_of_a_credential_stays_readable(repo, cli):
+    files = {
+        "souls/worker.md": "The key: always ask. Pass --token to it.\nSecret: tell no one\n- a\n",
+        ".claude/hooks/a.py": "token = sha256(sorted(rows, key=len))\n",
+        ".github/workflows/a.yml": "id-token: write\ntoken: ${{ secrets.T2 }}\n",
+        SETTINGS: '{"env": {"MAX_TOKENS": "4096", "API_TOKEN": "$TOKEN2"}}\n',
+    }
+    repo.commit(files, "proposal", parent="config/default")
+    out = cli("diff", "default", "proposal", "--diff").out
+    assert all(line in out for text in files.values() for line in text.splitlines())

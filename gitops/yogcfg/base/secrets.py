@@ -99,6 +99,11 @@ def redacted(text: str) -> str:
     return "".join(kept) + text[end:]
 
 
+def shaped_secrets(text: str) -> list[str]:
+    """For a mask, which also finds them once a diff has put a mark before each line."""
+    return [found.text for found in _scan(text)]
+
+
 def _scan(text: str) -> list[_Found]:
     """The credentials in `text`, in order. Only a rule whose literal is there is even compiled."""
     return sorted(

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from yogcfg import formats
+from yogcfg.base.masking import Mask
 from yogcfg.errors import InvalidInputError
 from yogcfg.formats.detection import is_data
 from yogcfg.grants.changes import GrantChange, compare_grants, readable_grants
@@ -89,7 +90,7 @@ def compare(old: Snapshot, new: Snapshot) -> Comparison:
     readable = [side for side in sides.values() if not isinstance(side, InvalidInputError)]
     grants = None if faults else compare_grants(readable[0], readable[-1])
 
-    servers = server_changes(old, new)
+    servers, mask = server_changes(old, new), change_mask(old, new)
     schemas, files = [], []
     records: dict[str, Counter[ChangeKind]] = {}
     for difference in old.diff(new):
@@ -97,7 +98,7 @@ def compare(old: Snapshot, new: Snapshot) -> Comparison:
         if folder := next((f for f in layout.RECORDS if layout.is_under(path, f)), None):
             records.setdefault(folder, Counter())[ChangeKind.of(difference)] += 1
             continue
-        found = _file(old, new, difference, grants)
+        found = _file(old, new, difference, grants, mask)
         if _is_told(found, servers):
             continue
         if tool := described_tool(path):
@@ -126,7 +127,11 @@ def _is_told(file: FileDifference, servers: tuple[ServerChange, ...]) -> bool:
 
 
 def _file(
-    old: Snapshot, new: Snapshot, difference: Difference, grants: tuple[GrantChange, ...] | None
+    old: Snapshot,
+    new: Snapshot,
+    difference: Difference,
+    grants: tuple[GrantChange, ...] | None,
+    mask: Mask,
 ) -> FileDifference:
     path, change = difference.path, ChangeKind.of(difference)
     was, now = (EntryKind.of(entry) if entry else None for entry in difference[1:])
@@ -144,9 +149,7 @@ def _file(
             values = texts = [was_listed.rest, is_listed.rest]
         # A model named 1.10 is not the one named 1.1, though the numbers are equal.
         fields = tuple(field_differences(*values)) or tuple(field_differences(*texts))
-        if path == layout.SERVERS:
-            mask = change_mask(old, new)
-            fields = tuple(each.mapped(mask.value) for each in fields)
+        fields = tuple(each.mapped(mask.value) for each in fields)
         if not (fields or tools) and was is now:
             change = ChangeKind.REFORMATTED
     return FileDifference(path, change, was, now, fields, tools=tools)

@@ -25,6 +25,6 @@ def diff(context: Context, old: str, new: str, *, diff: bool = False) -> Compari
         policies.append(pinned_policy(context))
     return replace(
         compare(before, after),
-        diff=change_mask(before, after).known(patch(before, after)) if diff else None,
+        diff=change_mask(before, after).text(patch(before, after)) if diff else None,
         wider=widenings(before, after, policies),
     )

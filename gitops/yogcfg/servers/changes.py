@@ -71,7 +71,8 @@ def tool_changes(
         if tool not in old or tool not in new:
             yield ToolChange(tool, ChangeKind.between(old.get(tool), new.get(tool)))
         elif fields := tuple(field_differences(in_order(old[tool]), in_order(new[tool]))):
-            yield ToolChange(tool, ChangeKind.MODIFIED, fields)
+            shown = tuple(each.mapped(Mask({}).value) for each in fields)
+            yield ToolChange(tool, ChangeKind.MODIFIED, shown)
 
 
 def is_pin(path: str) -> bool:
@@ -100,7 +101,7 @@ def _server_change(
         name,
         ChangeKind.between(old, new),
         tuple(each.mapped(mask.value) for each in field_differences(_flat(old), _flat(new))),
-        next(field_differences(said, says, "instructions"), None),
+        next((f.mapped(mask.value) for f in field_differences(said, says, "instructions")), None),
         tuple(tool_changes(had, has)),
         tuple(faults),
     )

@@ -26,5 +26,5 @@ def wider_refusal(
     # A server is fully told by its meaning, unless it cannot be read.
     paths = {each.path for each in wider if not each.server or each.kind is WideningKind.UNKNOWN}
     shown = [each for each in before.diff(after) if layout.is_under(each.path, *paths)]
-    lines.append(change_mask(before, after).known(patch(before, after, shown)))
+    lines.append(change_mask(before, after).text(patch(before, after, shown)))
     return RefusedError("control", "\n".join(lines).rstrip(), hint)

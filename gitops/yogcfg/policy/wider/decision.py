@@ -22,6 +22,7 @@ from yogcfg.policy.wider.policy import policy_widenings
 from yogcfg.policy.wider.results import Widening, WideningKind
 from yogcfg.policy.wider.roles import role_widenings
 from yogcfg.servers.changes import is_pin, server_changes
+from yogcfg.servers.concealing import change_mask
 from yogcfg.servers.fields import ChangeKind, in_order
 from yogcfg.servers.names import grant_name, server_of
 from yogcfg.servers.pins import INSTRUCTIONS, Pins, pin_folder
@@ -52,8 +53,11 @@ def widenings(
             found += _or_unreadable(file.path, _file(before, after, file, host))
     if has_servers:
         found += _or_unreadable(layout.SERVERS, _servers(before, after))
-    # A message quotes the setting that changed, and ends up in a CI job's log.
-    found = [replace(each, message=redacted(each.message)) for each in found]
+    if found:
+        # A message quotes the setting that changed, and ends up in a CI job's log. A tool's name
+        # must stay readable, even where a file gives that word as a password.
+        mask = change_mask(before, after)
+        found = [replace(w, message=(redacted if w.tool else mask.text)(w.message)) for w in found]
     kinds = list(WideningKind)
     return tuple(sorted(dict.fromkeys(found), key=lambda each: kinds.index(each.kind)))
 

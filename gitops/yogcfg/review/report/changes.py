@@ -1,6 +1,5 @@
 """What `converge` would change, and what it has changed. Nothing that is pending is left out."""
 
-import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,7 +12,7 @@ from yogcfg.review.report.sharing import Shared
 from yogcfg.review.status.results import WorkspaceStatus
 from yogcfg.review.status.shared_claims import Among
 from yogcfg.review.status.status import Statuses
-from yogcfg.servers.concealing import committed_secrets, hiding
+from yogcfg.servers.concealing import change_mask, committed_secrets, hiding
 from yogcfg.servers.credentials import named_secrets
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.tree import Snapshot
@@ -44,8 +43,6 @@ class FilePatch(NamedTuple):
 
 Diff = tuple[FilePatch, ...]
 
-_named_secrets = functools.lru_cache(maxsize=1)(named_secrets)  # a diff's reasons come in a row
-
 
 class Changes:
     def __init__(self) -> None:
@@ -54,7 +51,7 @@ class Changes:
         self._converged = Shared[str]()
         self._commits: dict[str, Commit] = {}  # the newest that made each diff
         self._secrets: set[str] = set()  # what the servers files that were seen spell out
-        self._masked: dict[tuple[str, str], str] = {}
+        self._masked: dict[str, str] = {}
         self.unread_commits = 0
         self.with_unread: Among = 0
 
@@ -63,7 +60,7 @@ class Changes:
         errors = ("\n".join(filter(None, (error.message, error.hint))) for error in row.errors)
         reasons = [Reason(FindingKind.ERROR, text) for text in errors]
         if checked and not checked.error:
-            reasons += [Reason(f.kind, self._mask(str(f), checked.diff)) for f in checked.findings]
+            reasons += [Reason(f.kind, self._mask(str(f))) for f in checked.findings]
             for file in _files(self._mask(checked.diff or "")):
                 self._pending.add(file, bit)
         if reasons:
@@ -90,7 +87,7 @@ class Changes:
                 if not any(layout.is_under(file.path, folder) for folder in layout.RECORDS)
             ]
             self._note_secrets([before, after])
-            diff = self._mask(patch(before, after, files))
+            diff = self._mask(change_mask(before, after).known(patch(before, after, files)))
             self._converged.add(diff, bits.get(_converged_in(commit), 0))
             if commit.time > self._commits.setdefault(diff, commit).time:
                 self._commits[diff] = commit
@@ -101,12 +98,12 @@ class Changes:
                 self._secrets |= new
                 self._masked.clear()
 
-    def _mask(self, text: str, diff: str | None = None) -> str:
-        """A page gets passed around. A reason may quote a value that only its `diff` names."""
-        key = (text, diff or text)
-        if key not in self._masked:
-            self._masked[key] = hiding([*self._secrets, *_named_secrets(key[1])]).text(text)
-        return self._masked[key]
+    def _mask(self, text: str) -> str:
+        """A page gets passed around. A reason may quote a value that a rule sets."""
+        if text not in self._masked:
+            named = named_secrets(re.sub(r"\bset (\S+) to (.+)", r"\1='\2'", text))
+            self._masked[text] = hiding([*self._secrets, *named]).text(text)
+        return self._masked[text]
 
     def pending(self) -> tuple[Shared[Diff], set[Diff]]:
         """Each file's patch once, and the diffs whose unchanged text there is no room for.
