@@ -1,5 +1,6 @@
 """The same calls under plain Claude Code and under `exec`. What counts is what really ran."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -12,6 +13,7 @@ from tests.commands import YOGCFG
 from tests.interop import claude
 from tests.interop.model import Call
 from tests.scripted_server import tool
+from tests.web_server import WebServer
 
 READ, WRITE = Call("mcp__notes__read", {}), Call("mcp__notes__write", {})
 TOUCH = Call("Bash", {"command": "touch ran"})
@@ -155,3 +157,21 @@ def test_a_run_with_p_says_that_an_upgrade_took_its_tools(project, model):
     words = [YOGCFG, "exec", "--role", "a", "claude", "-p", "go"]
     done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     assert done.stdout == "done\n" and "warning: withholding 'read' of notes" in done.stderr
+
+
+def test_a_hook_takes_its_credential_from_a_variable(project, model, monkeypatch):
+    """As the refusal of a literal one advises."""
+    monkeypatch.setenv("HOOK_TOKEN", "hunter22x")
+    with contextlib.closing(WebServer()) as web:
+        headers = {"Authorization": "Bearer $HOOK_TOKEN"}
+        handlers = [
+            {"type": "http", "url": web.url, "headers": headers, "allowedEnvVars": ["HOOK_TOKEN"]},
+            {"type": "command", "command": 'echo --token "$HOOK_TOKEN" >> given'},
+        ]
+        project.agent(
+            "a", tools=ALL, hooks={"PreToolUse": [{"matcher": "Bash", "hooks": handlers}]}
+        )
+        project.adopt()
+        both(project, model, TOUCH)
+    assert [sent["Authorization"] for _, sent in web.requests] == ["Bearer hunter22x"] * 2
+    assert Path("given").read_text() == "--token hunter22x\n" * 2

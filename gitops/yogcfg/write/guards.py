@@ -1,5 +1,6 @@
 """What may not be written, whichever command asks. Every plan passes here before any object."""
 
+import contextlib
 import functools
 import os
 import shlex
@@ -7,15 +8,17 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
+from yogcfg import formats
 from yogcfg.base.arguments import one_or_many
 from yogcfg.base.options import Allow
-from yogcfg.base.secrets import refuse_secrets
+from yogcfg.base.secrets import redacted, refuse_secrets
 from yogcfg.errors import InvalidInputError, RefusedError, YogcfgError
+from yogcfg.grants.providers import read_document
 from yogcfg.lineage.held_agents import newly_harmed
 from yogcfg.lineage.record import own_record
 from yogcfg.policy import grant_checks
 from yogcfg.policy.policy_file import EMPTY_POLICY
-from yogcfg.servers.credentials import refuse_literal_secrets
+from yogcfg.servers.credentials import field_secrets, refuse_literal_secrets
 from yogcfg.snapshot import layout
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Blob, Snapshot
@@ -26,6 +29,7 @@ from yogcfg.workspace.policies import policy_in_force
 from yogcfg.write.hidden_text import check_hidden_text
 
 _AGENT_MARKS = ("LITANY_TOOL_ID", "YOGCFG_ROLE")
+_WITH_SETTINGS = (layout.PROVIDERS, layout.ADOPTED, layout.POLICY)
 
 
 class Step(Struct, frozen=True):
@@ -223,4 +227,34 @@ def _refuse_secrets(step: Step) -> None:
             refuse_secrets(change.data.decode("latin-1"), path, known.decode("latin-1"))
             if path == layout.SERVERS:
                 refuse_literal_secrets(step.before, step.after)
+            elif layout.is_under(path, *_WITH_SETTINGS, *layout.HOST_FILES):
+                _refuse_field_secrets(step, path)
     refuse_secrets(step.plan.message(step.workspace), "the commit message")
+
+
+def _refuse_field_secrets(step: Step, path: str) -> None:
+    """Adoption copies a hook between two files, and a rule copies a value from the policy."""
+    for text, field in _spelt_out(step.after, path).items():
+        if not any(text in _spelt_out(step.before, source) for source in (path, *_WITH_SETTINGS)):
+            raise RefusedError(
+                "secret",
+                f"{redacted(field)} holds what looks like a credential",
+                "Git never forgets: take it from a variable, or pass --allow secret. In a Claude "
+                'Code hook, write "$VAR" in the command, or $VAR in a header along with '
+                "`allowedEnvVars: [VAR]`",
+                path=path,
+            )
+
+
+def _spelt_out(snapshot: Snapshot, path: str) -> dict[str, str]:
+    with contextlib.suppress(YogcfgError):  # a file without fields is checked only by shape
+        if document := read_document(snapshot, path, duplicate_keys=path not in _WITH_SETTINGS):
+            return _secrets_in(document)
+    return {}
+
+
+@functools.lru_cache(maxsize=32)
+def _secrets_in(document: formats.Document) -> dict[str, str]:
+    """A denial may quote one, since nothing must hold up taking away."""
+    found = field_secrets(document.value)
+    return {text: formats.dotted(k) for k, text in found if k[:1] not in (("deny",), ("denied",))}

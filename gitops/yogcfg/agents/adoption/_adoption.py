@@ -19,9 +19,10 @@ from yogcfg.policy.policy import Policy
 from yogcfg.policy.toolbox import Toolbox
 from yogcfg.servers.commands import _grants
 from yogcfg.servers.commands.asking import ask_servers, pinned
+from yogcfg.servers.concealing import concealed, hiding
 from yogcfg.servers.connection.asking import Offer
 from yogcfg.servers.connection.locking import locked
-from yogcfg.servers.credentials import with_variables
+from yogcfg.servers.credentials import field_secrets, with_variables
 from yogcfg.servers.entries import Command, Endpoint, Server, entry_changes, read_servers
 from yogcfg.servers.pins import PinnedTools, pin_folder
 from yogcfg.servers.variables import VARIABLE, unsent_warnings
@@ -66,7 +67,8 @@ class Adoption:
             old = self._then.roles.get(role)
             known = {*self._host.commands_of(old.settings if old else {})}
             new = (each for each in self._host.commands_of(agent.settings) if each not in known)
-            lines += [f"let {role} run a hook, {hook}" for hook in new]
+            mask = hiding(text for _, text in field_secrets(dict(agent.settings)))
+            lines += [mask.text(f"let {role} run a hook, {hook}") for hook in new]
         return lines
 
     def ask(self, progress: Progress | None) -> None:
@@ -192,7 +194,7 @@ def _variables(servers: Iterable[Server]) -> set[str]:
 
 
 def _spelt(server: Server) -> str:
-    launch = server.launch
+    launch = concealed(server).launch
     if isinstance(launch, Command):
         settings = [f"{name}={shlex.quote(value)}" for name, value in launch.env]
         words = [launch.command, *launch.args] if launch.command else []
