@@ -57,7 +57,8 @@ def widenings(
         # A message quotes the setting that changed, and ends up in a CI job's log. A tool's name
         # must stay readable, even where a file gives that word as a password.
         mask = change_mask(before, after)
-        found = [replace(w, message=(redacted if w.tool else mask.text)(w.message)) for w in found]
+        found = [replace(w, message=redacted(w.message)) for w in found]
+        found = [w if w.tool else replace(w, message=mask.known(w.message)) for w in found]
     kinds = list(WideningKind)
     return tuple(sorted(dict.fromkeys(found), key=lambda each: kinds.index(each.kind)))
 
