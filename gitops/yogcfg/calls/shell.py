@@ -274,7 +274,7 @@ def _script(shell: str, arguments: "list[_Word]", command: "Node") -> str:
         return "".join(operands[:1])
     if "-s" not in texts and any(re.search(r"[./$]", each) for each in operands):
         return ""
-    inputs = []
+    inputs: list[str] = []
     for each in _redirections(command):
         inputs += (_text(part) for part in each.children if part.type == "heredoc_body")
         if each.type == "herestring_redirect":

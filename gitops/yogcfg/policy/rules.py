@@ -54,6 +54,14 @@ class EditRule(Rule, abc.ABC):
     def place(self) -> str:
         return formats.dotted(self.steps)
 
+    def shown(self, value: Any) -> str:
+        """A value of this place, for findings and commit messages, which get passed around."""
+        from yogcfg.servers.concealing import hiding  # few checks find an edit to make
+        from yogcfg.servers.credentials import field_secrets
+
+        secrets = field_secrets(value, name=str(self.steps[-1]))
+        return hiding(text for _, text in secrets).text(formats.shown(value))
+
 
 @dataclass(frozen=True, eq=False)
 class SetRule(EditRule):
@@ -65,7 +73,7 @@ class SetRule(EditRule):
     def describe(
         self, keys: formats.KeyPath, before: formats.Document, after: formats.Document
     ) -> str:
-        return f"set {self.place} to {formats.shown(self.value)}"
+        return f"set {self.place} to {self.shown(self.value)}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,8 +105,8 @@ class ListRule(EditRule):
         self, keys: formats.KeyPath, before: formats.Document, after: formats.Document
     ) -> str:
         old, new = before.items(keys) or [], after.items(keys) or []
-        steps = [f"add {formats.shown(item)} to {self.place}" for item in _lacking(old, new)]
-        steps += [f"remove {formats.shown(item)} from {self.place}" for item in _lacking(new, old)]
+        steps = [f"add {self.shown(item)} to {self.place}" for item in _lacking(old, new)]
+        steps += [f"remove {self.shown(item)} from {self.place}" for item in _lacking(new, old)]
         return ", ".join(dict.fromkeys(steps))
 
 

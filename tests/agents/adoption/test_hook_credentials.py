@@ -1,6 +1,7 @@
 """A hook's credential is refused with the whole adoption, so no tool is granted unguarded."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -49,6 +50,35 @@ def test_a_literal_is_refused_until_it_is_allowed(project, handler):
     assert project.roles["a"] == {"tools": ["Bash"], "hooks": guarded(**handler)}
     project.agent("a", tools="Bash, Read", hooks=guarded(**handler))
     project.adopt()
+
+
+def test_an_allowed_literal_reaches_the_host_by_a_private_file(project, cli):
+    project.agent("a", tools="Bash", hooks=guarded(command=f"check --token {KEY}"))
+    assert project.follow("--allow", "secret", "--allow", "control").code == 0
+    ran = cli("exec", "--role", "a", "--dry-run", "--json", "claude")
+    assert KEY not in ran.out + ran.err
+    (flag,) = (word for word in ran.json["command"] if word.startswith("--settings="))
+    settings = Path(flag.partition("=")[2])
+    assert (KEY in settings.read_text(), settings.stat().st_mode & 0o777) == (True, 0o600)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"path": ["env", "API_TOKEN"], "set": KEY},
+        {"path": ["env"], "set": {"API_TOKEN": KEY}},
+        {"path": ["run"], "add": [f"check --token {KEY}"]},
+    ],
+    ids=str,
+)
+def test_what_a_committed_rule_writes_is_masked_wherever_it_is_told(repo, cli, edit):
+    policy = {"version": 2, "rules": [{"file": "app.yaml", **edit}]}
+    repo.commit({".yogcfg/policy.yaml": json.dumps(policy), "app.yaml": "a: 1\n"})
+    for words in (["drift", "--diff"], ["status", "--json"], ["converge", "--allow", "secret"]):
+        ran = cli(*words)
+        assert "***" in ran.out and KEY not in ran.out + ran.err, ran
+    assert KEY in repo.show("app.yaml").decode()
+    assert KEY not in repo.git("log", "--format=%B", "config/default")
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from typing import Any
 
 from yogcfg import formats
 from yogcfg.base.disk import Disk
+from yogcfg.base.secrets import redacted
 from yogcfg.errors import InvalidInputError, NotFoundError, RefusedError
 from yogcfg.hosts.claude_code import guards
 from yogcfg.hosts.claude_code.arguments import OR_ENV_ONLY, Arguments
@@ -24,6 +25,7 @@ from yogcfg.hosts.claude_code.settings import (
     read_object,
 )
 from yogcfg.hosts.interface import HostStart, Keep, Memory, Proxies, RoleSetup
+from yogcfg.servers.credentials import field_secrets
 from yogcfg.servers.entries import Server
 from yogcfg.servers.names import spelt
 
@@ -158,7 +160,8 @@ class ClaudeStart(HostStart):
         if not ours:
             return []
         text = json.dumps({**own, **ours})
-        if self._own and self._own.path != FLAG:  # a file may hold what `ps` should not show
+        is_private = redacted(text) != text or any(field_secrets(dict(self.setup.settings)))
+        if is_private or (self._own and self._own.path != FLAG):  # `ps` shows a command line
             text = f"{keep({'settings.json': text.encode()})}/settings.json"
         return [*flags, f"--settings={text}"]
 

@@ -99,10 +99,9 @@ class Changes:
                 self._masked.clear()
 
     def _mask(self, text: str) -> str:
-        """A page gets passed around. A reason may quote a value that a rule sets."""
+        """A page gets passed around."""
         if text not in self._masked:
-            named = named_secrets(re.sub(r"\bset (\S+) to (.+)", r"\1='\2'", text))
-            self._masked[text] = hiding([*self._secrets, *named]).text(text)
+            self._masked[text] = hiding([*self._secrets, *named_secrets(text)]).text(text)
         return self._masked[text]
 
     def pending(self) -> tuple[Shared[Diff], set[Diff]]:
