@@ -31,7 +31,6 @@ class _Stage:
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_PAGER": "cat",
             "YOGCFG_NO_CACHE": "1",
-            "YOGCFG_PROJECT_ID": "demo",
             **{f"GIT_{who}_NAME": "Operator" for who in ("AUTHOR", "COMMITTER")},
             **{f"GIT_{who}_EMAIL": "operator@example.com" for who in ("AUTHOR", "COMMITTER")},
         }
@@ -70,7 +69,8 @@ def _adopt(stage: _Stage) -> None:
     os.renames(stage.folder / "reviewer.md", stage.folder / ".claude/agents/reviewer.md")
     notes = {"command": sys.executable, "args": ["notes_server.py"]}
     (stage.folder / ".mcp.json").write_text(json.dumps({"mcpServers": {"notes": notes}}))
-    stage.run("git init --quiet", shown=False)
+    for step in ("init --quiet", "add --all", "commit --message Start"):
+        stage.run(f"git {step}", shown=False)  # a project is known by its first commit
     stage.say("A project has an MCP server and an agent file. One commit records what they allow.")
     stage.run("yogcfg init --from . --allow control")
     stage.say("An agent starts from that commit, with its role's tools. A script stands in for it.")

@@ -2,7 +2,9 @@ from tests.commands import finish, spawn
 from tests.repositories import GitRepo
 
 
-def test_the_demo_runs_the_real_commands_and_leaves_the_users_repository_alone(repo, tmp_path):
+def test_the_demo_runs_the_real_commands_and_leaves_the_users_repository_alone(
+    repo, cli, tmp_path, monkeypatch
+):
     before = repo.state()
     ran = finish(spawn("demo", "tour"))
     made = GitRepo(tmp_path / "tour")
@@ -14,6 +16,8 @@ def test_the_demo_runs_the_real_commands_and_leaves_the_users_repository_alone(r
     assert "4 calls" in ran.out and "reviewer gains mcp__notes__delete" in ran.out
     assert b"search" not in made.show("providers.yaml", "proposal")
     assert "parser.py: source-changed" in ran.out
+    monkeypatch.chdir(made.path)
+    assert "parser.py: source-changed" in cli("resume", "-C", ".").out  # one can go on from there
 
 
 def test_the_demo_does_not_build_among_other_files(cli, tmp_path):
