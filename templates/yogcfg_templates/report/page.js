@@ -45,9 +45,10 @@ const sections = new Map(all("section").map((element) => {
 }));
 
 function factOf(element) {
-  const { in: set, kind, role, roles, tool } = element.dataset;
+  const { in: set, kind, role, roles, tool, as: entry = "" } = element.dataset;
   const forRoles = role === undefined ? roles && JSON.parse(roles) : [role];
-  return { element, among: sets[set], kinds: kind?.split(" ") ?? [], role, roles: forRoles, tool, text: "" };
+  const texts = { text: entry.toLowerCase(), written: "" }; // a tool's name is sought in its own case
+  return { element, among: sets[set], kinds: kind?.split(" ") ?? [], role, roles: forRoles, tool, ...texts };
 }
 
 // Words belong to the fact that they stand in, and so to its workspaces. A sum has none of its own.
@@ -60,6 +61,7 @@ function readText(item) {
     if (parentElement.hash?.startsWith("#w-")) continue; // a row does not match by its relatives
     const owner = isPlain ? item : owners.get(parentElement.closest(`[data-in], .hint, ${SUMS}`));
     if (owner) owner.text += ` ${data.toLowerCase()}`;
+    if (owner === item) item.written += ` ${data}`;
   }
 }
 
@@ -106,8 +108,9 @@ function named(pattern, names) {
 
 // By a whole name if one fits as it is typed, and else also by the name that a server gives it.
 function toolsNamed(pattern) {
+  const inGrants = pattern.replace(/[^\w*?-]/g, "_"); // as they spell a server's `run.query`
   const by = (key) => {
-    const names = named(pattern, tools.flatMap((tool) => tool[key]));
+    const names = named(key === "shortNames" || pattern.startsWith("mcp__") ? inGrants : pattern, tools.flatMap((tool) => tool[key]));
     return tools.filter((tool) => tool[key].some((name) => names.has(name)));
   };
   const isWhole = tools.some((tool) => tool.names.includes(pattern));
@@ -173,6 +176,7 @@ function select(query) {
   let chosen = query.inNames.reduce((left, word) => left & nameHas(word), everyone);
   if (urgent.checked) chosen &= inStates(["attention"]);
   if (query.names) chosen &= rowsWhere((row) => query.names.has(row.name));
+  if (query.roles) chosen &= among(roles.filter(({ role }) => query.roles.has(role))) | unknown;
   const scope = chosen & inStates(query.states);
   const texts = query.texts.map((word) => ({ word, inName: nameHas(word), said: saying(word) }));
 
@@ -191,11 +195,11 @@ function select(query) {
   }
 
   const spelt = [...(query.tools ?? [])].flatMap((tool) => tool.names).map(escaped);
-  const mention = new RegExp(`(?<![\\w-])(?:${spelt.join("|") || "(?!)"})(?![\\w-])`, "i");
+  const mention = new RegExp(`(?<![\\w-])(?:${spelt.join("|") || "(?!)"})(?![\\w-])`);
   const theirServers = new Set([...(query.tools ?? [])].flatMap(({ server }) => server ?? []));
   const isOfTools = (item) =>
     query.servers?.has(item.server) || (item.is.includes("damaged") && theirServers.has(item.server)) ||
-    mention.test(item.text) || item.facts.some(({ tool }) => toolNames.has(tool));
+    mention.test(item.written) || item.facts.some(({ tool }) => toolNames.has(tool));
 
   // The items of a section that stay, each with the workspaces that it is to speak of.
   function kept({ items, own }) {
@@ -250,7 +254,10 @@ function filter() {
     count.textContent = kept.size < items.length ? `${figure(kept.size)} of ${total}` : total;
     none?.toggleAttribute("hidden", shown.size > 0 || !items.length);
   }
-  for (const notice of notices) notice.hidden = !(sets[notice.dataset.in] & selection.scope);
+  for (const element of notices) {
+    element.hidden = !(sets[element.dataset.in] & selection.scope);
+    listWorkspaces({ element, wanted: selection.scope });
+  }
   const asked = [...(selection.query.tools ?? [])];
   if (asked.length <= 3) for (const tool of asked) tool.element.open = true;
   document.documentElement.classList.toggle("filtered", Boolean(words.value || urgent.checked));

@@ -275,7 +275,7 @@ def test_it_names_its_repository_policy_servers_pins_and_denials(fleet, page):
     assert "for reviewer, except in shipping" in denial.inner_text()
     findings = {each["name"]: each["findings"] for each in fleet.ask("drift")["workspaces"]}
     denied = {name for name, found in findings.items() if "Reviewers only read" in str(found)}
-    assert set(denial.locator("dt:text('Still held') + dd a").all_inner_texts()) == denied
+    assert set(denial.locator("dt:text('Still granted') + dd a").all_inner_texts()) == denied
 
 
 def test_a_link_opens_its_item_even_where_the_filter_hides_it(fleet, show):

@@ -133,10 +133,10 @@ def test_a_violation_is_told_only_of_the_workspaces_and_roles_that_have_it(fleet
     violators = {"": "9 workspaces", "lax-": "8 workspaces", "Bash workspace:lax-3": "lax-3"}
     for typed, which in violators.items():
         assert f"granted though denied in {which}" in tags(type_in(page, typed), "grants", "Bash")
-        assert tags(page, "denials", "Bash") == [f"still held in {which}"]
+        assert tags(page, "denials", "Bash") == [f"still granted in {which}"]
     assert tags(type_in(page, "workspace:default"), "grants", "Bash") == ["denied to some"]
     assert tags(page, "denials", "Bash") == []
-    assert "Still held" not in opened(page.locator("#denials details").first).inner_text()
+    assert "Still granted" not in opened(page.locator("#denials details").first).inner_text()
     assert tags(type_in(page, "mcp__warehouse__write_table"), "denials", "Bash") == []
     for typed in ("role:main", "shipping role:main"):
         assert tags(type_in(page, typed), "grants", "Bash") == []
@@ -238,7 +238,7 @@ def test_a_denial_follows_a_rename(repo, visit):
     [(path, blob)] = rename_file("mcp__warehouse__write_old", "mcp__warehouse__get_table").items()
     repo.commit(large_fleet.root_files() | {path: blob.data})
     yogcfg.open(repo.path).report("page.html")
-    assert tags(visit("page.html"), "denials", "Bash") == ["still held in default"]
+    assert tags(visit("page.html"), "denials", "Bash") == ["still granted in default"]
 
 
 def test_a_rows_claims_lead_to_those_claims_and_back_in_one_press(repo, visit):
@@ -316,3 +316,54 @@ def test_the_hint_for_a_damaged_pin_names_each_workspace(repo, cli):
     cli("report", "-o", "page.html")
     hints = re.findall(r"yogcfg server update [^<]*", Path("page.html").read_text())
     assert {re.search(r"-w (\w+)|$", hint)[1] for hint in hints} == {"one", "two"}
+
+
+def test_a_role_narrows_every_section_to_the_workspaces_that_have_it(repo, visit):
+    repo.commit(large_fleet.root_files())
+    for name, grants in (("audit", providers() + "  auditor:\n    tools: [Read]\n"), ("lax", "")):
+        repo.branch(f"config/{name}")
+        repo.commit({"providers.yaml": grants or providers(reviewer=["Bash"])}, f"config/{name}")
+    (it := yogcfg.open(repo.path)).handoff_create(task="Elsewhere", **HERE)
+    it.report("page.html", **HERE)
+    page = type_in(visit("page.html"), "role:auditor")
+    assert [text for _, _, text in summaries(page, "servers")] == ["audit", "audit"]
+    for section in ("drift", "diffs", "handoffs"):
+        assert page.is_visible(f"#{section} .none"), section
+
+
+def test_a_notice_names_only_the_workspaces_that_were_asked_for(repo, visit):
+    repo.commit(large_fleet.root_files())
+    for name in ("one", "two"):
+        repo.branch(f"config/{name}")
+        repo.commit({"providers.yaml": "roles: [\n"}, f"config/{name}")
+    yogcfg.open(repo.path).report("page.html")
+    page = visit("page.html")
+    for typed, names in (("workspace:two", ["two"]), ("", ["one", "two"])):
+        assert type_in(page, typed).locator("#unknown a").all_inner_texts() == names
+
+
+def test_a_tool_is_not_found_in_a_word_that_only_resembles_it(page):
+    """The denial of Bash gives its reason: Reviewers only read."""
+    assert [name for name, _, _ in summaries(type_in(page, "Read"), "denials")] == ["Read(./.env)"]
+
+
+def test_a_limited_grant_is_found_as_it_is_spelt(page):
+    for typed, name in (("Bash(git log:*)", "Bash"), (LIMITED, ISSUE)):
+        assert summaries(type_in(page, typed), "grants")[0][0] == name
+        assert matching(page) == ["shipping"]
+
+
+def test_a_tool_is_found_as_its_server_spells_it(repo, visit):
+    grants = {"providers.yaml": providers(main=["mcp__warehouse__run_query"])}
+    repo.commit(large_fleet.root_files() | pins("warehouse", ["run.query"]) | grants)
+    yogcfg.open(repo.path).report("page.html")
+    page = visit("page.html")
+    for typed in ("run.query", "tool:run.*", "mcp__warehouse__run.query"):
+        assert holders(type_in(page, typed)) == {("default", "main", "mcp__warehouse__run_query")}
+
+
+def test_the_page_names_the_variable_that_its_commands_rely_on(repo, cli, visit, monkeypatch):
+    repo.commit(large_fleet.root_files())
+    monkeypatch.setenv("YOGCFG_REPO", str(repo.path))
+    cli("report", "-o", "page.html")
+    assert f"with YOGCFG_REPO={repo.path}" in visit("page.html").inner_text("header")

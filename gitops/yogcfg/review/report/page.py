@@ -79,6 +79,7 @@ def report_page(overview: Overview, contents: Contents, chosen: Chosen, asked: A
         "sets": sets,
         "command": functools.partial(_command, overview.workspaces, asked),
         "folder": os.getcwd(),
+        "variable": os.environ.get("YOGCFG_REPO"),  # a suggested command does not repeat it
         "made": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC by yogcfg {__version__}",
     }
     style, script = ((_FOLDER / name).read_text("utf-8") for name in ("page.css", "page.js"))
