@@ -104,7 +104,8 @@ class _LeanLedger:
 def load_export(data: bytes, path: str) -> formats.Document:
     """A file to import, as JSON whatever its name: YAML of that size would be slow to refuse."""
     try:
-        return replace(load_input(data, "handoff.json", MAX_IMPORT_BYTES), path=path)
+        document = load_input(data, "handoff.json", MAX_IMPORT_BYTES)
+        return msgspec.structs.replace(document, path=path)
     except InvalidInputError as error:
         error.path = path
         raise
