@@ -143,3 +143,74 @@ def test_resume_and_create_read_no_more_handoffs_as_they_grow(session, monkeypat
         handoff_create(session, decisions=f"d{number}"), resuming.resume(session)
         counts.append(len(reads))
     assert counts[3] == counts[-1] > 0
+
+
+def briefed(cli, word, *options):
+    return [line for line in cli("resume", *options).out.splitlines() if word in line]
+
+
+def test_a_stale_next_step_stays_withheld_when_it_is_repeated(cli, create):
+    create({"next_steps": [{"text": "remove the mix flag", "sources": "a.py:1"}]})
+    Path("a.py").write_text("edited\n")
+    assert "known to be stale" in create({"next_steps": "Remove the mix flag"}).json["warnings"][0]
+    for command in (["resume"], ["handoff", "show"], ["search", "mix"]):
+        assert "mix flag" not in cli(*command).out, command
+
+
+@pytest.mark.parametrize("is_stale_first", [False, True])
+@pytest.mark.parametrize("how", ["fact", "claim", "approved", "about"])
+def test_a_stale_fact_does_not_return_as_a_finding(cli, create, how, is_stale_first):
+    if how in ("fact", "about"):
+        fact = {"subject": "the mix", "predicate": "run state", "value": "on", "confidence": 0.9}
+        create({"facts": [fact | {"sources": "a.py:1"}]})
+    else:
+        cli("claim", "add", "the mix", "run state", "on", "--source", "a.py:1", "--since", "2")
+    if how == "approved":
+        cli("bank", "approve", "--all")
+    (line,) = briefed(cli, ": on", *(["--about", "mix"] if how == "about" else []))
+    if is_stale_first:
+        Path("a.py").write_text("edited\n")
+    create({"task": "t", "findings": line})
+    Path("a.py").write_text("edited\n")
+    for command in (["resume"], ["handoff", "show"], ["search", "mix"]):
+        assert ": on" not in cli(*command).out, command
+
+
+def test_a_finding_in_the_words_of_a_claim_does_not_outlast_it(cli, create):
+    id = ran("claim", "add", "mix", "state", "on")["id"]
+    assert "repeats a claim" in create({"findings": briefed(cli, ": on")}).json["warnings"][0]
+    cli("claim", "revise", id, "off")
+    assert briefed(cli, ": on") == []
+
+
+def test_a_finding_beside_the_fact_that_it_repeats_goes_stale_with_it(cli, create):
+    fact = {"subject": "mix", "predicate": "state", "value": "on", "sources": "a.py:1"}
+    create({"facts": [fact], "findings": "mix state: on"})
+    Path("a.py").write_text("edited\n")
+    assert briefed(cli, ": on") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("[perf] mix is on", []),
+        ("mix is on\nand loud.", []),
+        ("mix is on", ["--about", "mix is"]),
+        ("mix is on" + " and on" * 60, ["--budget", "400"]),
+    ],
+)
+def test_a_stale_note_is_known_however_the_briefing_put_it(cli, create, text, options):
+    projects.start({"(x)/a.py": "a\n"})
+    create({"findings": [{"text": text, "sources": "(x)/a.py:1"}]}), create({"task": "t"})
+    git(".", "mv", "(x)/a.py", "(x)/c.py")
+    (line,) = briefed(cli, "mix is on", *options)
+    Path("(x)/c.py").write_text("edited\n")
+    create({"findings": line})
+    assert briefed(cli, "mix is on") == []
+
+
+def test_a_line_that_was_briefed_as_withdrawn_is_not_decided_again(cli, create):
+    create({"task": "t", "decisions": [{"text": OLD, "sources": "a.py"}]})
+    create({"withdraws": OLD})
+    create({"task": "u", "decisions": briefed(cli, OLD)})
+    assert briefed(cli, OLD) == []

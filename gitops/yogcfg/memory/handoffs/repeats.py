@@ -3,6 +3,7 @@
 A note that is repeated without a source keeps the sources that it had, so repeating it cannot make
 it true. Both are settled when the handoff is stored, so that every reader sees the same. A
 repeat that was stored unaware of its source, as in another workspace, is caught when it is read.
+A note in the words of a claim is left to that claim, which alone knows how its value stands.
 """
 
 import contextlib
@@ -14,7 +15,11 @@ from typing import Any
 
 from yogcfg.base.project import MAX_SOURCES, Project
 from yogcfg.base.suggestions import suggest
+from yogcfg.base.text import one_line
 from yogcfg.errors import InvalidInputError, NotFoundError, YogcfgError
+from yogcfg.memory.claims.index import ClaimIndex
+from yogcfg.memory.claims.record import Claim
+from yogcfg.memory.claims.views import window
 from yogcfg.memory.handoffs import lookup
 from yogcfg.memory.handoffs.record import KEEPS_LAST, NOTES, Handoff, Note, Stored
 from yogcfg.memory.handoffs.views import is_stale
@@ -22,15 +27,20 @@ from yogcfg.snapshot.tree import Snapshot
 
 REPEATED, WITHDRAWN = 50, 500  # how many handoffs back each is looked for
 _SHOWN = 5
-# What a briefing puts around a note: its date and labels, and its sources.
-_AS_BRIEFED = re.compile(
-    r"(?:- )?(?:\d{4}-\d\d-\d\d(?: on \S+)?: )?(?:\[[^]]*\] )*(.*?)(?: \([^()]+\))?"
+_SPLITS = 8  # how many words a predicate is tried with, and how many `: ` a subject may hold
+_SHORTEST_CUT = 30  # characters that a shortened line has to keep, to be known again
+# What a briefing puts before a note: its kind and date, and then its labels.
+_LEAD = (
+    r"(?:- )?(?:(?:earlier )?(?:decision|finding|fact|claim|next step|approved): )?"
+    r"(?:(?:\d{4}-\d\d-\d\d|undated)(?: on \S+)?: )?"
 )
-_NO_SOURCE = re.compile(r"(?:- )?(?:\d{4}-\d\d-\d\d(?: on \S+)?: )?\[no source\] (?=\S)")
+_LABELS = re.compile(_LEAD + r"((?:\[[^]]*\] ){0,8})")
+_NO_SOURCE = re.compile(_LEAD + r"(?:\[on [^]]*\] )?\[no source\] (?=\S)")
+_CONFIDENCE = re.compile(r" \(confidence [\d.e-]+\)")
 
 
 class BoundNotes:
-    """The decisions and findings of some handoffs that cite a source. They are read if needed."""
+    """The notes and facts of some handoffs that cite a source. They are read if needed."""
 
     def __init__(self, handoffs: Iterable[Stored], project: Project) -> None:
         self._handoffs, self._project = handoffs, project
@@ -40,18 +50,8 @@ class BoundNotes:
         return cls(_newest(snapshot, project, REPEATED), project)
 
     def original(self, note: Note) -> Note | None:
-        """The one that a note without a source repeats, also as a briefing showed it.
-
-        Of several, one that is not stale.
-        """
-        if note.sources:
-            return None
-        found = self._by_wording.get(note.wording)
-        if not found and (briefed := _AS_BRIEFED.fullmatch(note.wording)):
-            rest = note.wording[briefed.end(1) :]
-            same = self._by_wording.get(Note(briefed[1]).wording, [])
-            found = [each for each in same if not rest or _names_a_source(rest, each)]
-            found = found or self._by_wording.get(note.wording[briefed.start(1) :])
+        """The one that a note without a source repeats. Of several, one that is not stale."""
+        found = [] if note.sources else _repeated(note, self._by_wording, self._project)
         return min(found, key=lambda each: is_stale(each, self._project)) if found else None
 
     def judged(self, stored: Stored) -> Stored:
@@ -69,25 +69,90 @@ class BoundNotes:
 
     @functools.cached_property
     def _by_wording(self) -> dict[str, list[Note]]:
-        found: dict[str, list[Note]] = {}
-        for _, note in _notes(self._handoffs):
-            if note.sources:
-                found.setdefault(note.wording, []).append(note)
-        return found
+        notes: list[Note] = []
+        for _, handoff in self._handoffs:
+            notes += (note for name in NOTES for note in getattr(handoff, name) if note.sources)
+            notes += (_as_note(fact.claim()) for fact in handoff.facts if fact.sources)
+        return _by_wording(notes)
 
 
-def _names_a_source(text: str, note: Note) -> bool:
-    return any(source.path.rpartition("/")[2].casefold() in text for source in note.sources)
+def _as_note(claim: Claim) -> Note:
+    return Note(
+        f"{claim.subject} {claim.predicate}{window(*claim.window)}: {claim.value}", claim.sources
+    )
+
+
+def _by_wording(notes: Iterable[Note]) -> dict[str, list[Note]]:
+    found: dict[str, list[Note]] = {}
+    for note in notes:
+        for wording in {note.wording, Note(one_line(note.text)).wording}:
+            found.setdefault(wording, []).append(note)
+    return found
+
+
+def _readings(note: Note) -> list[str]:
+    """Its wording, and that without ever more of what a briefing may have put before it."""
+    wording = note.wording
+    lead = _LABELS.match(wording)
+    assert lead
+    labels = (lead.start(1) + each.end() for each in re.finditer(r"\] ", lead[1]))
+    return [wording[start:] for start in dict.fromkeys([0, lead.start(1), *labels])]
+
+
+def _repeated(note: Note, known: dict[str, list[Note]], project: Project) -> list[Note]:
+    """Those that a note says again, also as a briefing showed them: with sources, or cut short."""
+    is_cut = note.text.rstrip().endswith("...")
+
+    def is_added(rest: str, original: Note) -> bool:
+        sure = _CONFIDENCE.match(rest)
+        if is_cut or not (rest := rest[sure.end() if sure else 0 :]):
+            return True
+        paths = (p for each in original.sources for p in (each.path, project.check(each).path))
+        names = (path.rpartition("/")[2].casefold() for path in paths)
+        return rest.endswith(")") and any(name in rest for name in names)
+
+    for text in _readings(note) if known else ():
+        brackets = [each.start() for each in re.finditer(r" \(", text)][-_SPLITS:]
+        for end in (len(text), *reversed(brackets)):
+            same = known.get(text[:end].rstrip("."), ())
+            if found := [each for each in same if is_added(text[end:], each)]:
+                return found
+        longer = known if is_cut and len(text) >= _SHORTEST_CUT else ()
+        if found := [each for key in longer if key.startswith(text) for each in known[key]]:
+            return found
+    return []
+
+
+def _claims_named(note: Note, index: ClaimIndex) -> Iterator[Claim]:
+    """The claims on each subject and predicate that a note could start with."""
+    for text in _readings(note):
+        for colon in list(re.finditer(r"(?: \[\d*\.\.\d*\])?: ", text))[:_SPLITS]:
+            words = text[: colon.start()].split(" ")
+            for at in range(max(len(words) - _SPLITS, 1), len(words)):
+                with contextlib.suppress(YogcfgError):
+                    yield from index.about(" ".join(words[:at]), " ".join(words[at:]))
 
 
 def with_earlier_sources(
     handoff: Handoff, snapshot: Snapshot, project: Project, warn: Callable[[str], None]
 ) -> Handoff:
-    bound = BoundNotes.recent(snapshot, project)
+    bound, index = BoundNotes.recent(snapshot, project), ClaimIndex(snapshot)
     paths = handoff.source_paths
+
+    def why_left_out(note: Note) -> str | None:
+        """Why a copy is not kept: it would stand when what it was copied from no longer does."""
+        if (lead := _LABELS.match(note.wording)) and "[withdrawn] " in lead[1]:
+            return "is marked as withdrawn, so it was left out; to decide it again, drop the label"
+        claims = (c for c in _claims_named(note, index) if c.project in (None, project.id))
+        if not note.sources and _repeated(note, _by_wording(map(_as_note, claims)), project):
+            return "repeats a claim, so it was left out; to state it again, give it as a fact"
+        return None
 
     def rebound(notes: tuple[Note, ...]) -> Iterator[Note]:
         for note in notes:
+            if why := why_left_out(note):
+                warn(f'"{note.text[:60]}" {why}')
+                continue
             if (earlier := bound.original(note)) is None:
                 # With a briefing's label it would be another note, and outlast a withdrawal.
                 label = _NO_SOURCE.match(note.text)
