@@ -214,3 +214,17 @@ def test_a_line_that_was_briefed_as_withdrawn_is_not_decided_again(cli, create):
     create({"withdraws": OLD})
     create({"task": "u", "decisions": briefed(cli, OLD)})
     assert briefed(cli, OLD) == []
+
+
+def test_a_withdrawal_covers_a_repeat_that_is_joined_later(cli, create):
+    create({"decisions": OLD}), cli("fork", "default", "child")
+    create({"task": "t", "decisions": f"{OLD.lower()}."}, "-w", "child")
+    create({"task": "u", "withdraws": OLD}), cli("join", "child")
+    assert briefed(cli, "3.7") == []
+
+
+def test_a_decision_is_withdrawn_in_the_words_of_the_briefing(cli, create):
+    create({"decisions": [OLD, {"text": "Keep the lexer", "sources": "a.py:1"}]})
+    create({"task": "t"})
+    assert create({"withdraws": briefed(cli, "Keep")}).json["withdraws"] == 2
+    assert briefed(cli, "Keep") == []

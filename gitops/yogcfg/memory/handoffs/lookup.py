@@ -88,8 +88,10 @@ def to_resume(
 def is_withdrawn(snapshot: Snapshot, stored: Stored, note: Note) -> bool:
     """Whether a later handoff withdrew a note. Stating it again after that brings it back."""
     folder = index.project_folder(stored.handoff.project)
-    last = next(_timeline(snapshot, folder, index.withdrawals(folder, note.digest)), None)
-    return last is not None and last.id != stored.id and last.time > stored.handoff.time
+    # A withdrawal names a note by its wording, or by its exact words.
+    lines = (index.withdrawals(folder, each.digest) for each in {note, Note(note.wording)})
+    lasts = filter(None, (next(_timeline(snapshot, folder, line), None) for line in lines))
+    return any(last.id != stored.id and last.time > stored.handoff.time for last in lasts)
 
 
 def is_only_elsewhere(snapshot: Snapshot, project_id: str) -> bool:

@@ -159,7 +159,9 @@ class Handoff:
     merged_from: tuple[Digest, ...] = ()
     imported_from: Provenance | None = None
     branch: str | None = None  # of the project
-    withdraws: tuple[Digest, ...] = ()  # earlier decisions and findings, by `Note.digest`
+    withdraws: tuple[
+        Digest, ...
+    ] = ()  # earlier decisions and findings, by their wording's `Note.digest`
 
     def items(self) -> Iterator[Item]:
         for name in CAPS:

@@ -176,19 +176,22 @@ def to_withdraw(phrases: list[str], snapshot: Snapshot, project: Project) -> lis
 
     Withheld text is matched only whole, so that it cannot be guessed bit by bit.
     """
-    digests: dict[str, set[str]] = {}
+    known: list[Note] = []
     shown: dict[str, str] = {}
     standing = set()
     for stored, note in _notes(_newest(snapshot, project, WITHDRAWN)) if phrases else ():
-        digests.setdefault(note.wording, set()).add(note.digest)
+        known.append(note)
         if not is_stale(note, project):
             shown.setdefault(note.wording, " ".join(note.text.split()))
             if not lookup.is_withdrawn(snapshot, stored, note):
                 standing.add(note.wording)
 
+    by_wording = _by_wording(known)
+
     def one(phrase: str) -> str:
-        if (words := Note(phrase).wording) in digests:
-            return words
+        words = Note(phrase).wording
+        if same := _repeated(Note(words), by_wording, project):
+            return same[0].wording
         found = [wording for wording in shown if words and words in wording]
         found = [wording for wording in found if wording in standing] or found
         if not found:
@@ -200,7 +203,7 @@ def to_withdraw(phrases: list[str], snapshot: Snapshot, project: Project) -> lis
             raise InvalidInputError("ambiguous-note", cause, "give more of its text")
         return found[0]
 
-    return sorted({digest for phrase in phrases for digest in digests[one(phrase)]})
+    return sorted({Note(one(phrase)).digest for phrase in phrases})
 
 
 def _newest(snapshot: Snapshot, project: Project, count: int) -> Iterator[Stored]:
