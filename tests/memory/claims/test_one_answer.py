@@ -1,5 +1,6 @@
 """A statement stands the same way on every surface, and an approval holds where it was given."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -190,3 +191,39 @@ def test_a_stale_claim_is_not_named_among_those_that_a_new_one_contradicts():
     id = add("db", "port", "2")
     warnings = ran("claim", "add", "db", "port", "3")["warnings"]
     assert warnings == [f"it contradicts 1 live claim: {id[:12]}"]
+
+
+@pytest.mark.parametrize("how", ["add", "revise", "import"])
+def test_a_stale_value_does_not_return_with_another_start(monkeypatch, how):
+    id = port("1")
+    Path("conf").write_text("port = 2\n")
+    monkeypatch.setenv("YOGCFG_ROLE", "worker")
+    if how == "import":
+        ran("claim", "import", "-", input='{"subject":"db","predicate":"port","value":1,"since":2}')
+    else:
+        ran("claim", how, *([id] if how == "revise" else ["db", "port"]), "1", "--since", "2")
+    assert says("db", "port") == "stale"
+
+
+@pytest.mark.parametrize("topic", [("DB", "port"), ("db", "Port"), ("database", "port")])
+@pytest.mark.parametrize("how", ["add", "fact", "import"])
+def test_another_spelling_does_not_displace_an_approved_value(cli, monkeypatch, topic, how):
+    port("1", "--alias", "database"), approve()
+    monkeypatch.setenv("YOGCFG_ROLE", "worker")
+    said = {"subject": topic[0], "predicate": topic[1], "value": "2"}
+    if how == "add":
+        add(*topic, "2")
+    elif how == "fact":
+        ran("handoff", "create", "--from", "-", input=json.dumps({"facts": [said]}))
+        assert "[pending] [no source] db port: 2" in cli("resume").out
+    else:
+        ran("claim", "import", "-", input=json.dumps(said))
+    assert says(*topic) == "1"
+    assert len(ran("bank", "review")["terms"]) == 1
+
+
+def test_a_stale_value_does_not_return_in_another_spelling():
+    port("1")
+    Path("conf").write_text("port = 2\n")
+    add("DB", "port", "1")
+    assert says("DB", "port") == "stale"

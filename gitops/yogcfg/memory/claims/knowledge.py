@@ -97,6 +97,22 @@ class Knowledge:
             claims = [c for c in about if spelling_key(c.predicate) == spelling_key(predicate)]
         return self.grouped([claim for claim in claims if claim.predicate == predicate] or claims)
 
+    def respelt(self, new: Claim) -> Claim:
+        """`new`, under the names that a question in its words is answered from, where that matters.
+
+        Under its own, it would answer in the place of an approved value, or revive a stale one.
+        """
+        from yogcfg.memory.claims.stating import known_stale
+
+        if (new.sources and not new.by_agent) or self.stored(new.subject, new.predicate).ordered:
+            return new
+        uses = (use for use in self.index.names(new.subject) if use.use is not Use.VALUE)
+        for entity in sorted({use.entity for use in uses}):
+            for each in self.on(entity, new.predicate):
+                if (new.by_agent and each.approvals) or known_stale(each, new):
+                    return new.but(subject=each.topic[0], predicate=each.topic[1])
+        return new
+
     def from_config(self, entity: str, predicate: str) -> list[Standing]:
         claims = self.repository.derived(entity, fold(predicate))
         multi = functools.partial(self.is_multi, predicate)

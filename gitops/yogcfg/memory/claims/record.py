@@ -97,6 +97,11 @@ class Claim(Windowed, frozen=True, kw_only=True):
         """Whether two claims on one subject and predicate say the same."""
         return self.value == other.value and self.window == other.window
 
+    @property
+    def gist(self) -> tuple[str, tuple[int, int]]:
+        """What it says, less the start of an open range: all such claims answer for the present."""
+        return self.value, self.window if self.until else (0, 0)
+
     def but(self, **changes: Any) -> Self:
         return msgspec.structs.replace(self, **changes)
 

@@ -129,15 +129,15 @@ class Standing(Chains):
         A value that was approved without a source is spared, and so is a revision that dropped it.
         """
         signed = (claim for each in self.approvals for claim in self._claims_of(each))
-        spared = {(claim.value, claim.window) for claim in signed if not claim.sources}
+        spared = {claim.gist for claim in signed if not claim.sources}
         bound: dict[tuple[str, tuple[int, int]], list[Claim]] = {}
         for claim in self.ordered:
-            if claim.value and claim.sources and (claim.value, claim.window) not in spared:
-                bound.setdefault((claim.value, claim.window), []).append(claim)
+            if claim.value and claim.sources and claim.gist not in spared:
+                bound.setdefault(claim.gist, []).append(claim)
         found = set()
         for claim in self.ordered:
             if not claim.sources and not self.successors(claim):
-                same = bound.get((claim.value, claim.window), ())
+                same = bound.get(claim.gist, ())
                 same = [each for each in same if claim.id not in self.onwards([each.id])]
                 if same and all(map(self.staleness.is_stale, same)):
                     found.add(claim.id)

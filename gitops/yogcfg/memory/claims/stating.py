@@ -58,7 +58,7 @@ def state(chains: Chains, new: Claim, *, multi: bool, spare: Collection[str] = (
 
 def known_stale(chains: Chains, new: Claim) -> Claim | None:
     """The stale claim that `new` repeats with no source, which does not make it true."""
-    same = [claim for claim in chains.ordered if claim.repeats(new) and not new.sources]
+    same = [claim for claim in chains.ordered if claim.gist == new.gist and not new.sources]
     last = [claim for claim in same if chains.is_live(claim)] or same[-1:]
     return last[-1] if last and all(map(chains.staleness.is_stale, last)) else None
 

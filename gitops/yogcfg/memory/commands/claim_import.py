@@ -47,7 +47,12 @@ def claim_import(
         incoming = [replace(each, claim=each.claim.but(by_agent=True)) for each in incoming]
 
     def plan(snapshot: Snapshot) -> tuple[Plan, list[Claim]]:
-        added = list(new_claims(knowledge_of(context, workspace, snapshot, staleness), incoming))
+        knowledge = knowledge_of(context, workspace, snapshot, staleness)
+        spelt = [
+            replace(each, claim=knowledge.respelt(each.claim)) if each.claim.by_agent else each
+            for each in incoming
+        ]
+        added = list(new_claims(knowledge, spelt))
         return Plan("claim-import", counted(len(added), "claim"), claim_files(added)), added
 
     try:

@@ -225,7 +225,7 @@ class _Author:
             workspace=knowledge.workspace,
             time=timestamp(),
         )
-        claim = checked(claim, withdrawal=withdrawal)
+        claim = knowledge.respelt(checked(claim, withdrawal=withdrawal))
         refuse_derived(claim, knowledge.is_derived)
         strays = slips.stray_quotes([claim], self._found) if self._found else []
         for warning in (*slips.twins(knowledge.index, [(claim.subject, claim.predicate)]), *strays):

@@ -27,10 +27,12 @@ from yogcfg.formats import MAX_BYTES
 from yogcfg.memory.claims.index import ClaimIndex
 from yogcfg.memory.claims.record import plain
 from yogcfg.memory.claims.slips import twins
+from yogcfg.memory.claims.staleness import Staleness
 from yogcfg.memory.commands._storing import claims_of, described, land
 from yogcfg.memory.handoffs import drafting, index, lookup, notes
 from yogcfg.memory.handoffs.record import Mark, Stored
 from yogcfg.memory.handoffs.request import Given, Request, is_empty, read_request, request_digest
+from yogcfg.memory.opening import knowledge_of
 from yogcfg.snapshot import layout, records
 from yogcfg.snapshot.plan import Plan
 from yogcfg.snapshot.tree import Snapshot
@@ -111,6 +113,7 @@ def handoff_create(
     try:
         here = found = context.project
         name, _ = context.read()
+        seen = Staleness(lambda: here)
 
         def plan(snapshot: Snapshot) -> tuple[Plan | None, Stored]:
             if earlier := _replay(snapshot, request, here.id, name):
@@ -124,6 +127,7 @@ def handoff_create(
                 now,
                 allow_secret=allow_secret,
                 warn=warnings.append,
+                respelt=lambda fact: knowledge_of(context, name, snapshot, seen).respelt(fact),
                 logged=logged,
             )
             files = index.files_of(stored, name, lookup.next_time(snapshot, here.id, now))

@@ -3,6 +3,7 @@
 import contextlib
 from collections import Counter
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -12,6 +13,7 @@ from yogcfg.base.bindings import Binding, content_digest
 from yogcfg.base.project import Project
 from yogcfg.base.secrets import refuse_secrets
 from yogcfg.errors import InvalidInputError
+from yogcfg.memory.claims.record import Claim, Fact
 from yogcfg.memory.handoffs import excerpts, repeats
 from yogcfg.memory.handoffs.record import CAPS, Handoff, Stored, capped, sealed, tools_digest
 from yogcfg.memory.handoffs.request import Request, request_digest
@@ -28,6 +30,7 @@ def draft(
     *,
     allow_secret: bool,
     warn: Callable[[str], None],
+    respelt: Callable[[Claim], Claim],
     logged: Counter[str] | None = None,
 ) -> Stored:
     """`logged` counts the session's calls by tool, for a request that gives none."""
@@ -68,6 +71,17 @@ def draft(
         "request": key and {"id": key, "digest": request_digest(request)},
     }
     handoff = msgspec.convert(fields, Handoff)
+
+    def named(fact: Fact) -> Fact:
+        said = fact.claim().but(project=project.id, by_agent=True)
+        known = respelt(said)
+        return (
+            fact
+            if known is said
+            else replace(fact, subject=known.subject, predicate=known.predicate)
+        )
+
+    handoff = replace(handoff, facts=tuple(map(named, handoff.facts)))
     return sealed(repeats.with_earlier_sources(handoff, snapshot, project, warn))
 
 
