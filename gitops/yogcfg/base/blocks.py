@@ -13,24 +13,31 @@ from collections.abc import Sequence
 
 _NONE = -1
 _MAX_DECORATING = 1_000  # lines between a decorator and its definition
-_COMMENT = re.compile(rb"#(?!\[)|//|/\*|\*/|<!--|[*%] |-- |;")
-_LONG_COMMENT = re.compile(rb"/\*[*!]?(?: |$)|<!--")
+_COMMENT = re.compile(rb"#(?!\[)|//|/\*|\*/|<!--|\(\* |['%] |---? \w|;")
+_LONG_COMMENT = re.compile(rb"/\*[*!]*(?:[\w ]|$)|<!--")
 _ONLY_CLOSES = re.compile(rb"(?:[\])}]+|end|fi|done|</[\w:.-]+>)[,;]?")
 _SECTION = re.compile(rb"\[(?!\w+\()\[?[\w\"'*./][^=,\[\]]*\]\]?(?=\s*(?:[#;].*)?$)")
 _HEADING = re.compile(rb"(#{1,6}|={1,6}) ")
+_BOLD = re.compile(rb"\*\*[^*]+\*\*:?\s*")  # a whole line, in the place of a heading
 _UNDERLINE = re.compile(rb"([-=~^\"'`#*+_.:])\1+\s*")
 _NEXT_DOCUMENT = re.compile(rb"---(?:\s|$)")
 _DEFINITION = re.compile(
     rb"(?:\w+ ){0,4}(?:class|def|fn|fun|func|function|interface) [^\s({:]+(?::+[^\s({:]+)*"
 )
-_DECORATOR = re.compile(rb"\s*(?:@[\w.]+(?:\(.*)?|#\[.*|\[\w+\(.*)\s*|\s+\[[A-Z]\w*\]\s*")
-_ENTRY = re.compile(rb"-(?: |$)|\[\[|.*(?:\S\(|\[ ?\{|\}, ?\{)$")  # of a list, or a call
+_DECORATOR = re.compile(
+    rb"\s*(?:@[\w.]+(?:(?:\(| +[#/\"]).*)?|#\[.*|\[\w+\(.*)\s*|\s+\[[A-Z]\w*\]\s*"
+)
+_ENTRY = re.compile(
+    rb"(?:[-*+]|\d+\.)(?: |$)|\[\[|.*(?:\S\(|\[ ?\{|\}, ?\{)$"
+)  # of a list, or a call
+_FLAG = re.compile(rb"\s*(?:- )?[\"']?--?[a-z][\w-]*[\"']?,?\s*")  # names the item after it
 _TAG = re.compile(rb"<[\w:.-]+")
-_KEY = re.compile(rb".*?(?==|(?<!:):(?!:))|.*(?= )")
+_KEY = re.compile(rb".*?(?==|(?<!:):(?!:)|(?<=\w)\()|.*(?= )")
+_NUMBER = re.compile(rb"\b\d+")
 _LABEL = re.compile(rb"\w+:")
 # A long string or a here-document, and what ends it. A docstring's start looks like its end.
 _OPENS_TEXT = re.compile(
-    rb"(?:[=(,] ?|return |^(?=.{3,5}\\$))[a-z]{0,2}(\"\"\"|\'\'\')"
+    rb"(?:[=(,] ?|return |^@\w+ |^(?=.{3,5}\\$))[a-z]{0,2}(\"\"\"|\'\'\')"
     rb"| <<[-~]?['\"]?([A-Z]{2,})\b"
 )
 
@@ -153,6 +160,8 @@ class Blocks:
     def _context(self, line: int) -> bytes:
         """A digest of an entry and its comments, or of all between a line's nearest look-alikes."""
         parent = self._parents[line]
+        if line and line in self._ends and _FLAG.fullmatch(self._lines[line - 1]):
+            return self._digest(line - 1, self._ends[line])
         if self._is_entry(line):
             at = bisect.bisect_left(self._content, line)
             return self._digest(self._content[at - 1] + 1 if at else 0, self._ends[line])
@@ -179,7 +188,7 @@ class Blocks:
         if tag := _TAG.match(kind):
             kind = tag[0]
         elif self._ends.get(line, 0) <= line + 1 and not _DEFINITION.match(kind):
-            key = _KEY.match(kind)
+            key = _KEY.match(_NUMBER.sub(b"0", kind))
             kind = key[0] if key and not (self._markdown and kind.startswith(b"#")) else b""
         return kind, b"" if owner == _NONE else self._name(owner)
 
@@ -204,6 +213,8 @@ class Blocks:
         if headings and text:
             if heading := _HEADING.match(line):
                 return len(heading[1]) - 7
+            if self._markdown and _BOLD.fullmatch(line):
+                return -0.5
             if level := self._underlined(number, text):
                 return level - 7
         if not self._markdown and _SECTION.match(line):
