@@ -163,6 +163,7 @@ class _Root(TyperGroup):
         return overview().rstrip()
 
 
+@functools.cache  # building a group wraps its callbacks in place, so it must happen only once
 def root_command() -> TyperGroup:
     app = typer.Typer(cls=_Root, context_settings={"help_option_names": HELP})
     app.callback(invoke_without_command=True)(_root)
