@@ -122,6 +122,47 @@ def test_a_proposal_is_not_blamed_for_what_the_tip_took_away_since(repo, cli):
     assert [*gains(cli, clashing)] == ["main gains Bash"]
 
 
+def listed(*tools):
+    lines = "".join(f"      - {tool}\n" for tool in tools)
+    return {"providers.yaml": f"roles:\n  main:\n    tools:\n{lines}"}
+
+
+def merged_by_git(repo, tmp_path, how):
+    """What `default` would hold."""
+    work = repo.clone(tmp_path / "work", "-b", "proposed")
+    work.git(how, "-q", "origin/config/default")
+    return work.git("show", "HEAD:providers.yaml") + work.git("show", f"HEAD:{POLICY}")
+
+
+def test_a_concurrent_grant_of_what_the_tip_revoked_is_listed(repo, cli, tmp_path):
+    commit = propose(repo, roles(reviewer="Read, Grep"))
+    cli("grant", "reviewer", "Grep")
+    cli("revoke", "reviewer", "Grep")
+    assert "Grep" in merged_by_git(repo, tmp_path, "merge")
+    assert [*gains(cli, commit)] == ["reviewer gains Grep"]
+
+
+def test_what_only_a_rebase_would_bring_back_is_listed(repo, cli, tmp_path):
+    repo.commit(listed("Read", "Bash"))
+    propose(repo, listed("Read"))
+    commit = repo.commit(listed("Read", "Bash"), "proposed")
+    cli("revoke", "main", "Bash")
+    assert "Bash" in merged_by_git(repo, tmp_path, "rebase")
+    assert [*gains(cli, commit)] == ["main gains Bash, if the proposal is rebased"]
+
+
+def test_a_merge_that_cannot_be_foreseen_does_not_pass(repo, cli, tmp_path):
+    """Each side lifts one of two equal denials, and only git follows the renamed file."""
+    denial, between = "  - tools: [Agent]\n", "  - tools: [Edit]\n  - tools: [Write]\n"
+    notes = "".join(f"Line {number}.\n" for number in range(20))
+    repo.commit({POLICY: f"{BASE}deny:\n{denial}{between}{denial}", "a.txt": notes})
+    commit = propose(repo, {POLICY: f"{BASE}deny:\n{denial}{between}", "a.txt": f"{notes}More.\n"})
+    repo.commit({POLICY: f"{BASE}deny:\n{between}{denial}", "a.txt": None, "b.txt": notes})
+    assert "Agent" not in merged_by_git(repo, tmp_path, "merge")
+    ran = cli("drift", "--rev", commit, "default", "--no-wider")
+    assert ran.code == 1 and "its merge cannot be foreseen" in ran.out
+
+
 def test_a_shallow_clone_misses_nothing(repo, cli, tmp_path):
     propose(repo, roles(reviewer="Read, Grep"))
     clone = repo.clone(tmp_path / "ci", "--depth=1", "--no-single-branch")

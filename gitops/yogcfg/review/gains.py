@@ -21,6 +21,7 @@ from yogcfg.lineage.grant_history import GrantHistory
 from yogcfg.lineage.record import own_entry, own_record
 from yogcfg.policy.policy import Policy
 from yogcfg.policy.policy_file import EMPTY_POLICY
+from yogcfg.policy.wider.control_files import changed_control_files
 from yogcfg.policy.wider.coverage import includes
 from yogcfg.policy.wider.decision import widenings
 from yogcfg.policy.wider.results import Gain, ProposedWidening, Widening, WideningKind
@@ -61,9 +62,14 @@ class Rollout:
         self._forks: dict[str, str] = {}  # each child's fork point
         self._merged = context.pinned(default=after) if target == layout.DEFAULT else context
 
-    def widenings(self) -> tuple[ProposedWidening, ...]:
+    def widenings(self, *, is_foreseen: bool = True) -> tuple[ProposedWidening, ...]:
+        """Unless `is_foreseen`, `after` only stands in for a merge, which may be wider than it."""
         own = self._outcome(self._target, self._before, self._after)
         wider = [*widenings(self._before, self._after, [own.old, own.new]), *self._moved()]
+        if not (wider or is_foreseen):
+            why = f"its merge cannot be foreseen: bring the proposal up to date with {self._target}"
+            files = changed_control_files(self._before, self._after, [own.old, own.new])
+            wider = [Widening(WideningKind.UNKNOWN, file.path, why) for file in files]
         outcomes = [own, *self._others()] if wider else []
         return tuple(
             ProposedWidening(**vars(each), gains=self._gains(each, outcomes)) for each in wider
