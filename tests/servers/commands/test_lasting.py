@@ -98,8 +98,47 @@ def test_a_revocation_outlasts_a_rename_that_git_reverted(repo, family, ok, tmp_
 def test_undoing_a_rename_does_not_undo_a_later_revocation(repo, notes, ok):
     renamed = ok(RENAME, notes.two)["commit"]
     ok("revoke worker mcp__notes__erase")
-    assert "revoked mcp__notes__erase" in str(ok(f"revert {renamed} --allow control")["warnings"])
+    ok(f"revert {renamed} --allow control")
     assert held(repo) == "read"
+
+
+def test_a_grant_under_the_new_name_outlasts_the_undoing_of_a_rename(repo, notes, ok, refused):
+    renamed = ok(RENAME, notes.two)["commit"]
+    ok("grant reviewer mcp__notes__erase")
+    assert "reviewer gains mcp__notes__wipe" in refused("control", f"revert {renamed}")["message"]
+    ok(f"revert {renamed} --allow control")
+    assert (held(repo), held(repo, "reviewer")) == ("read wipe", "read wipe")
+
+
+def test_undoing_a_join_takes_what_it_granted_under_a_new_name(repo, family, ok):
+    ok(f"{RENAME} -w kid", family.two)
+    ok("grant reviewer mcp__notes__erase -w kid")
+    ok("join kid --allow control")
+    ok(UNDO)
+    assert (held(repo), held(repo, "reviewer")) == ("read wipe", "read")
+
+
+@pytest.mark.parametrize(("field", "left"), [("id", "wipe(--where id=a*)"), ("key", "")])
+def test_undoing_a_rename_keeps_a_later_limit_or_gives_nothing(repo, notes, ok, field, left):
+    repo.commit({POLICY: "version: 2\nengine: claude-code\n"})
+    notes.one.change(tools=[tool("wipe", id={"type": "string"})])
+    notes.two.change(tools=[tool("erase", **{field: {"type": "string"}})])
+    ok(UPDATE)
+    renamed = ok(RENAME, notes.two)["commit"]
+    for role in ("worker", "reviewer"):
+        ok(f"grant {role} mcp__notes__erase --where {field}=a*")
+    warnings = ok(f"revert {renamed} --allow control")["warnings"]
+    assert (held(repo), held(repo, "reviewer")) == (left, left)
+    assert ("reviewer does not get" in str(warnings)) == (not left)
+
+
+def test_a_grant_or_revoke_is_undone_under_the_tools_new_name(repo, notes, ok):
+    given = ok("grant reviewer mcp__notes__wipe")["commit"]
+    taken = ok(f"revoke {WIPE}")["commit"]
+    ok(RENAME, notes.two)
+    ok(f"revert {given}")
+    ok(f"revert {taken} --allow control")
+    assert (held(repo), held(repo, "reviewer")) == ("erase read", "read")
 
 
 def test_a_canary_that_renames_does_not_undo_its_parents_revocation(repo, family, ok):

@@ -31,6 +31,7 @@ from yogcfg.lineage.grant_history import revocations_in, stays_revoked
 from yogcfg.lineage.record import own_entry
 from yogcfg.lineage.server_merge import regrant
 from yogcfg.policy.file_checks import check_files
+from yogcfg.policy.limit_checks import limit_fault
 from yogcfg.policy.toolbox import denial_of
 from yogcfg.policy.wider.decision import widenings
 from yogcfg.servers.changes import ServerChange, server_changes
@@ -179,6 +180,8 @@ def _without_barred(
                 warnings.append(f"{role} does not get {tool} back: it is denied")
             elif standing:
                 warnings.append(stays_revoked(name, role, tool, standing[-1]))
+            elif pinned.names(tool)[1:] and (fault := limit_fault(host, pinned, tool)):
+                warnings.append(f"{role} does not get {tool}: {fault.why}")
             else:
                 continue
             # The limited grants that the tool would have taken the place of stay.
@@ -227,15 +230,25 @@ def _undo(context: Context, target: Commit, tip: Snapshot, name: str) -> tuple[C
     # A leftover description is harmless, so one that was edited since does not stop the undo.
     described = [path for path, old, _ in parent.diff(done, layout.DESCRIPTIONS) if old is None]
     host = host_in_force(context, name, tip)
-    merge = merge_files(done, tip, parent, merge_text, Choices(ours=described), host)
-    if merge.conflicts:
-        lines = [f"later commits stand in the way of undoing {short}"]
-        lines += [f"{one_line(path)}: {why}" for path, why in merge.conflicts.items()]
-        raise ConflictError("revert-conflict", "\n".join(lines), by_hand)
-    # What was revoked or denied under a tool's new name must stay so under its old one.
-    for path, _ in tip.walk(layout.RENAMES):
-        merge.changes.pop(path, None)
-    after = tip.changed(merge.changes)
+
+    def merged(base: Snapshot, ours: Snapshot, theirs: Snapshot) -> Changes:
+        merge = merge_files(base, ours, theirs, merge_text, Choices(ours=described), host)
+        if merge.conflicts:
+            lines = [f"later commits stand in the way of undoing {short}"]
+            lines += [f"{one_line(path)}: {why}" for path, why in merge.conflicts.items()]
+            raise ConflictError("revert-conflict", "\n".join(lines), by_hand)
+        # What was revoked or denied under a tool's new name must stay so under its old one.
+        for path, _ in tip.walk(layout.RENAMES):
+            merge.changes.pop(path, None)
+        return merge.changes
+
+    sides = (done, tip, parent)
+    changes = merged(*sides)
+    # Only the result says what each tool is called. Under those names, the sides can be compared.
+    renamed = [_under_names_of(tip.changed(changes), side) for side in sides]
+    if any(renamed):
+        changes = {**renamed[1], **merged(*map(Snapshot.changed, sides, renamed))}
+    after = tip.changed(changes)
     warnings = [
         f"{path} stays, since it is still granted or was changed later"
         for path in described
@@ -245,4 +258,14 @@ def _undo(context: Context, target: Commit, tip: Snapshot, name: str) -> tuple[C
         warnings.append(f"the records that {short} brought stay, in {', '.join(folders)}")
     if is_merge and target.trailers.get(OPERATION_TRAILER) != "join":
         warnings.append(f"{short} is a merge, and merging again will not bring back what it took")
-    return merge.changes, warnings
+    return changes, warnings
+
+
+def _under_names_of(result: Snapshot, side: Snapshot) -> Changes:
+    """Write the grants of `side` with the names that their tools have in `result`."""
+    with contextlib.suppress(InvalidInputError):  # an undo may be what fixes it
+        if result.entry(layout.RENAMES):
+            now, grants = PinnedTools(result).successor, grants_of(side).items()
+            wanted = {role: [*dict.fromkeys(now(t) or t for t in tools)] for role, tools in grants}
+            return regrant(side, wanted)
+    return {}
