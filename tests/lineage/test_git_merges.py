@@ -3,7 +3,7 @@
 import pytest
 
 from tests.faults.scenes import follow
-from tests.lineage.families import LINEAGE, granted, lineage, record, write
+from tests.lineage.families import LINEAGE, grant, granted, lineage, record, write
 from tests.repositories import git
 
 POLICY = ".yogcfg/policy.yaml"
@@ -191,6 +191,60 @@ def test_a_conflict_settled_in_git_does_not_swallow_a_revocation(repo, ok, throu
     write(repo, "default", {"notes.md": "Later.\n"})
     ok("inherit", "team")
     assert "bash" in granted(repo, "team")
+
+
+@pytest.mark.parametrize("rolled_out", [False, True])
+@pytest.mark.parametrize("by_hand", [False, True])
+@pytest.mark.parametrize("how", WAYS)
+def test_a_reverted_proposal_can_be_joined(repo, ok, refused, how, by_hand, rolled_out):
+    ok("fork", "default", "proposal")
+    if how != "fast-forward":
+        write(repo, "default", {"notes.md": "Meanwhile.\n"})
+    if by_hand:
+        grant(repo, "proposal", "bash, read_file, clients, python")
+    else:
+        ok("grant", "worker", "python", "-w", "proposal")
+    merge(repo, "proposal", "default", how)
+    if rolled_out:
+        ok("inherit", "proposal")
+    ok("revert", "default")
+    assert "python" not in granted(repo)
+
+    refused("control", "join", "proposal")
+    assert ok("join", "proposal", "--allow", "control")["warnings"] == []
+    assert "python" in granted(repo)
+    assert not ok("join", "proposal")["changed"]
+
+
+@pytest.mark.parametrize("source", ["join", "hand"])
+@pytest.mark.parametrize("update", ["inherit", "fast-forward"])
+def test_a_join_does_not_redo_what_the_child_only_took_over(repo, ok, source, update):
+    for name in ("team", "sibling"):
+        ok("fork", "default", name)
+    merge(repo, "team", "default")
+    if source == "join":
+        ok("grant", "worker", "python", "-w", "sibling")
+        ok("join", "sibling", "--allow", "control")
+    else:
+        grant(repo, "default", "bash, read_file, clients, python")
+    if update == "inherit":
+        ok("inherit", "team")
+    else:
+        merge(repo, "default", "team", update)
+    ok("revert", "default")
+    ok("join", "team", "--allow", "control")
+    assert "python" not in granted(repo)
+
+
+def test_a_squashed_grant_that_was_revoked_is_withheld_with_a_hint_that_runs(repo, ok):
+    ok("fork", "default", "proposal")
+    ok("grant", "worker", "python", "-w", "proposal")
+    merge(repo, "proposal", "default", "squash")
+    ok("revoke", "worker", "python")
+    (warning,) = ok("join", "proposal", "--allow", "control")["warnings"]
+    assert "python" not in granted(repo)
+    follow(warning)
+    assert "python" in granted(repo)
 
 
 @pytest.mark.parametrize("update", ["inherit", "git"])

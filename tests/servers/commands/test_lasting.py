@@ -218,6 +218,13 @@ def test_a_reverted_join_can_be_made_again(repo, family, ok):
         assert (held(repo), "notes.md" in repo.files()) == ("read wipe", False)
 
 
+def test_a_join_can_be_made_again_until_the_child_inherits_the_undo(repo, family, ok):
+    ok("grant worker mcp__notes__write -w kid")
+    for step in ("join kid --allow control", ROLL_OUT, UNDO, "join kid --allow control"):
+        ok(step)
+    assert held(repo) == "read wipe write"
+
+
 def test_a_join_past_the_limit_names_the_limit(repo, ok, refused):
     def providers(worker, reviewer):
         ones = ", ".join(["1"] * 19_981)

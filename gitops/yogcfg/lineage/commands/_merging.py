@@ -3,7 +3,7 @@
 import contextlib
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from yogcfg.base.arguments import one_or_many
 from yogcfg.base.suggestions import as_argument, suggest
@@ -47,7 +47,7 @@ class Kin:
     log: GrantHistory
     commits: Sequence[str]  # its tip, and in a dry run those that it would have merged
     fork_commit: str
-    redone: Sequence[str] = ()  # the commits that undid earlier joins of this child
+    redone: Mapping[str, bool] = field(default_factory=dict)  # as `undone_joins` gives them
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ def merge(
             raise too_shallow(f"merge {source} safely")
     host = host_in_force(context, workspace, ours)
     base = _one_base(store, bases, host)
-    for undo in kin.redone if kin else ():
+    for undo in filter(kin.redone.get, kin.redone) if kin else ():
         done, undone = map(store.snapshot, (store.commit(undo).parents[0], undo))
         base = virtual_base(done, base, undone, merge_text, host)
     excepted: list[tuple[str, str]] = []

@@ -6,7 +6,6 @@ descendants: a decision or tombstone in anyone else's name is left out.
 
 import contextlib
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Unpack
 
@@ -60,7 +59,7 @@ class _Taken:
     child_tip: str
     records: dict[str, Entry] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
-    redone: Sequence[str] = ()
+    redone: dict[str, bool] = field(default_factory=dict)
     merged: _merging.Merged | None = None
 
 
@@ -153,11 +152,10 @@ def _merge(
 ) -> _merging.Merged | None:
     """None if the parent contains the child already."""
     bases = _merging.bases_of(context.store, target, [taken.child_tip], child)
-    log = GrantHistory(context.store)
-    taken.redone = undone_joins(log, target.commit or "", taken.child_tip)
+    log, fork = GrantHistory(context.store), _merging.fork_commit(context.store, child, source)
+    taken.redone = undone_joins(log, target.commit or "", child, taken.child_tip, fork)
     if bases == [source.commit] and not taken.redone:
         return None
-    fork = _merging.fork_commit(context.store, child, source)
     found = unburied(new_records(target, source, layout.RECORDS), target, parent)
     owners = {owner for path in found if (owner := owner_folder(path)) is not None}
     foreign = owners - _speaks_for(context.store, child, owners)
