@@ -193,6 +193,42 @@ def test_a_conflict_settled_in_git_does_not_swallow_a_revocation(repo, ok, throu
     assert "bash" in granted(repo, "team")
 
 
+@pytest.mark.parametrize("puller", ["default", "team"])
+def test_a_git_merge_does_not_repeat_a_revocation_that_a_grant_answered(repo, ok, puller):
+    ok("fork", "default", "team")
+    before = repo.tip()
+    ok("revoke", "worker", "bash", "-w", puller)
+    if puller == "default":
+        ok("inherit", "team")
+        repo.commit({"notes.md": "On another machine.\n"}, "config/other", parent=before)
+        merge(repo, "default", "other")
+        repo.branch("config/default", "config/other")
+    else:
+        merge(repo, "team", "default")
+    ok("grant", "worker", "bash", "-w", "team")
+    merge(repo, "default", "team")
+    ok("inherit", "team")
+    assert "bash" in granted(repo, "team") and "bash" not in granted(repo)
+
+
+@pytest.mark.parametrize("how", ["sync", "pull"])
+def test_a_git_merge_of_the_parent_is_no_grant_on_any_machine(repo, ok, tmp_path, how):
+    ok("fork", "default", "team")
+    for verb in ("grant", "revoke"):
+        ok(verb, "worker", "python", "-w", "team")
+    laptop = repo.clone(tmp_path / "laptop.git", "--bare")
+    write(laptop, "default", {"notes.md": "On another machine.\n"})
+    ok("grant", "worker", "python")
+    merge(repo, "default", "team")
+    if how == "pull":
+        laptop.git("fetch", "-q", "origin", "config/default:config/pulled")
+        merge(laptop, "pulled", "default")
+    ok("sync", "-C", laptop.path)
+    assert "python" in granted(laptop, "team")
+    ok("inherit", "team", "-C", laptop.path)
+    assert "python" not in granted(laptop, "team")
+
+
 @pytest.mark.parametrize("rolled_out", [False, True])
 @pytest.mark.parametrize("by_hand", [False, True])
 @pytest.mark.parametrize("how", WAYS)

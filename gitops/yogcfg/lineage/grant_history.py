@@ -206,8 +206,10 @@ class Revocations:
             return True
         if self._is_from_above(commit):
             return False
-        # The other side may have only lost the tool.
-        return event.did is not Did.REVOKE or any(
+        if event.did is not Did.REVOKE:
+            return True
+        # Behind a Git merge, the revocation counts by itself. A child may have only lost the tool.
+        return self._is_join(commit) and any(
             each.did is Did.REVOKE and self._knows(self._parents[commit][1:], each)
             for each in events
         )
@@ -256,7 +258,8 @@ class Revocations:
         """Whether a merge brought an ancestor's commits down, by `inherit` or by git."""
         operation = self._log.operation(merge)
         if operation is None:
-            return not self._lines_above.isdisjoint(self._parents[merge][1:])
+            sides = self._parents[merge][1:]
+            return any(merge not in up and not up.isdisjoint(sides) for up in self._lines_above)
         heirs = filter(None, (self._child, self._workspace, *self._above))
         return operation == "inherit" and any(self._log.is_made_in(merge, name) for name in heirs)
 
@@ -265,8 +268,19 @@ class Revocations:
         return [step.parent for step in Lineages(self._log.store).ancestors(self._workspace)]
 
     @functools.cached_property
-    def _lines_above(self) -> set[str]:
+    def _lines_above(self) -> list[set[str]]:
         lineages = Lineages(self._log.store)
         names = [*self._above, self._workspace] if self._child else self._above
-        tips = [tip for name in names if (tip := lineages.last_tip(name))]
-        return {*history.parents_since(self._log.store, tips, self._since, first_parent=True)}
+        return [self._line(name, tip) for name in names if (tip := lineages.last_tip(name))]
+
+    def _line(self, name: str, tip: str) -> set[str]:
+        """The commits that were a workspace's tip, on any machine."""
+        log, line = self._log, {tip}
+        commits = history.parents_since(log.store, [tip], self._since)
+        for commit, parents in reversed(commits.items()):
+            if commit in line:
+                line.update(parents[:1])
+                for side in parents[1:]:
+                    if log.operation(commit) == "sync" or log.is_made_in(side, name):
+                        line.add(side)
+        return line
