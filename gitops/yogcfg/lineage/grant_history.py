@@ -48,18 +48,20 @@ class GrantHistory:
         if isinstance(readable_grants(after), InvalidInputError):
             return ()  # the commit that fixes the file answers for this one too
         operation = self.operation(commit)
-        had = expected = self._granted(parents[0])
-        has = self._granted(commit)
+        had = expected = self.granted(parents[0])
+        has = self.granted(commit)
         if operation == "join":
             expected = has  # all that it changed is carried, or is the policy's doing
+        elif operation == "sync":
+            expected = had.union(*map(self.granted, parents[1:]))  # each side is the workspace
         elif operation is None:
             for other in parents[1:]:
                 bases = history.merge_bases(store, parents[0], other)
-                base = self._granted(bases[0]) if bases else frozenset()
-                expected = merged_by_sets(base, expected, self._granted(other))
+                base = self.granted(bases[0]) if bases else frozenset()
+                expected = merged_by_sets(base, expected, self.granted(other))
         return [*events_of(operation, sides[0], after, had, has, expected)]
 
-    def _granted(self, commit: str) -> Granted:
+    def granted(self, commit: str) -> Granted:
         """The grants of a commit, or of the last one before it that can be read."""
         while isinstance(grants := readable_grants(self.store.snapshot(commit)), InvalidInputError):
             parents = self.commit(commit).parents
@@ -182,7 +184,8 @@ class Revocations:
         for events in self._by_grant.values():
             for event in reversed(events):
                 if event.did is Did.LOSE and self._log.is_made_in(event.commit, self._workspace):
-                    yield event, self._parents[event.commit][0]
+                    pair, sides = (event.role, event.tool), self._parents[event.commit]
+                    yield event, next((c for c in sides if pair in self._log.granted(c)), sides[0])
 
     def granted_itself(self, role: str, names: Sequence[str]) -> bool:
         events = self._events(role, names)

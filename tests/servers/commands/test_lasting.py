@@ -185,6 +185,16 @@ def test_a_childs_own_grant_returns_with_its_tool(repo, family, ok):
     assert holdings(repo) == ["read wipe", "read wipe write", "read wipe write"]
 
 
+def test_it_returns_too_if_it_met_the_upgrade_in_a_sync(repo, family, ok, tmp_path):
+    laptop = repo.clone(tmp_path / "laptop.git", "--bare")
+    ok("grant worker mcp__notes__write -w kid")
+    there = f"-C {laptop.path}"
+    ok(f"{UPDATE} {there}", family.three)
+    for step in (ROLL_OUT, "sync", UNDO, ROLL_OUT):
+        ok(f"{step} {there}")
+    assert held(laptop, workspace="kid") == "read wipe write"
+
+
 def test_inherit_takes_back_what_a_git_merge_of_the_parent_gave_back(repo, family, ok):
     ok(f"revoke {WIPE} -w kid")
     for step in (f"revoke {WIPE}", "inherit kid", f"grant {WIPE}"):
