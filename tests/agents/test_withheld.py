@@ -66,6 +66,27 @@ def test_a_grant_that_is_not_pushed_yet_is_no_revocation(hub, laptop):
     assert tools(start(laptop)) == ["Bash", "Grep"]
 
 
+@pytest.mark.parametrize(
+    ("start_with", "there", "why"),
+    [
+        ("Read", ["Read, Bash", "Read"], "revoked"),
+        ("Read, 'Bash(git:*)'", ["Read, 'Bash(git log:*)'"], "limited"),
+    ],
+)
+def test_a_grant_that_a_sync_would_take_is_withheld(hub, laptop, cli, start_with, there, why):
+    hub.commit(roles(start_with), "config/team")
+    laptop.git("fetch", "-q", "origin", "config/team:config/team")
+    laptop.commit(roles("Read, Grep, Bash"), "config/team")
+    for each in [*there, f"{there[-1]}, Glob"]:
+        hub.commit(roles(each), "config/team")
+    fetch(laptop)
+    ran = start(laptop)
+    assert tools(ran) == ["Read", "Grep"] and f"without Bash: it was {why}" in ran.err
+    assert cli("sync", "-C", laptop.path).code == 0
+    assert "fetched" not in start(laptop).err
+    assert b" Bash," not in laptop.show("providers.yaml", "team").replace(b"]", b",")
+
+
 def test_a_denial_that_was_lifted_here_stays_lifted(hub, laptop):
     hub.commit({POLICY: NO_BASH})
     laptop.git("fetch", "-q", "origin", "config/default:config/default")

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from yogcfg.base.suggestions import suggest
 from yogcfg.calls.limits import is_limited, tool_of
-from yogcfg.errors import InvalidInputError
+from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.providers import grants_of, read_providers
 from yogcfg.policy.limit_checks import limit_fault
 from yogcfg.policy.policy import DeniedCalls, Policy
@@ -74,9 +74,18 @@ def role_tools(
         kept = set(map(host.canonical, grants_of(tree).get(role, ())))
         names = set(map(tool_of, kept))
         found = {g: "it was limited" for g in granted if not host.covered(g, kept)}
-        return found | {
-            f"{tool_of(g)}(": "it was revoked" for g in found if tool_of(g) not in names
-        }
+        gone = [g for g in found if tool_of(g) not in names]
+        return found | {key: "it was revoked" for g in gone for key in (g, f"{tool_of(g)}(")}
+
+    def taken(theirs: str, bases: list[str], grants: set[str]) -> set[str]:
+        """Those of the grants made here that a sync would take, which the bases cannot show."""
+        from yogcfg.lineage.grant_history import GrantHistory, Revocations  # it loads much
+
+        log = Revocations(
+            GrantHistory(store), workspace, host, tip.commit or "", [theirs], since=bases
+        )
+        standing = {g: log.standing(role, pinned.names(g)) for g in grants.intersection(granted)}
+        return {g for g, events in standing.items() if any(map(log.is_new_to_ours, events))}
 
     def denials(default: Snapshot) -> dict[str, str]:
         theirs = policy_in_force(context.pinned(default=default), workspace, default)
@@ -88,7 +97,7 @@ def role_tools(
     tip = snapshot if snapshot.commit else context.read(workspace)[1]
     found = [*bans(policy).items()]
     found += [(g, fault.why) for g in granted if (fault := limit_fault(host, pinned, g))]
-    fetched = _fetched(store, workspace, tip, layout.PROVIDERS, revocations)
+    fetched = _fetched(store, workspace, tip, layout.PROVIDERS, revocations, taken)
     revoked = {} if as_committed else dict(fetched)
     found += [(g, revoked[key]) for g in granted for key in (f"{tool_of(g)}(", g) if key in revoked]
     if not (context.options.policy or as_committed):
@@ -120,9 +129,17 @@ def as_started(tools: RoleTools, guards: Collection[str], withheld: Collection[s
 
 
 def _fetched(
-    store: Store, name: str, ours: Snapshot, path: str, objections: _Objections
+    store: Store,
+    name: str,
+    ours: Snapshot,
+    path: str,
+    objections: _Objections,
+    renewed: Callable[[str, list[str], set[str]], set[str]] | None = None,
 ) -> Iterator[tuple[str, str]]:
-    """The objections that a remote's `path` has gained since it parted from ours."""
+    """The objections that a remote's `path` has gained since it parted from ours.
+
+    Of those that the bases had too, `renewed` picks the ones that the remote has made again.
+    """
     tip = ours.commit or ""
     for remote, commit in Branches(store).tracked(name).items():
         if commit == tip:
@@ -136,15 +153,20 @@ def _fetched(
             cause = f"{where} may take tools away, and cannot be read: {error.message}"
             hint = f"take it, and fix it: {suggest('sync', remote)}"
             raise InvalidInputError(error.code, cause, error.hint or hint) from None
-        known = _in_every_base(store, tip, commit, objections) if found else set()
+        bases = history.merge_bases(store, tip, commit) if found else []
+        known = found.keys() & _in_every_base(store, bases, objections)
+        if known and renewed:
+            try:
+                known -= renewed(commit, bases, known)
+            except YogcfgError:  # such as a shallow clone: the role gets what both allow
+                known = set()
         for tool in found.keys() - known:
             yield tool, f"{found[tool]} (on {where}, which is fetched but not merged)"
 
 
-def _in_every_base(store: Store, one: str, other: str, objections: _Objections) -> set[str]:
+def _in_every_base(store: Store, bases: list[str], objections: _Objections) -> set[str]:
     """What the local side has since overruled. Without a readable base, nothing counts as that."""
     with contextlib.suppress(InvalidInputError):
-        bases = history.merge_bases(store, one, other)
         if found := [set(objections(store.snapshot(base))) for base in bases]:
             return set.intersection(*found)
     return set()

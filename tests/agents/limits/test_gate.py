@@ -9,6 +9,7 @@ import pytest
 
 from tests.claude_projects import LOCAL, Started, hook, write
 from tests.hosted_workspace import POLICY
+from tests.scripted_server import tool as offered
 
 READ = "mcp__notes__read"
 
@@ -57,6 +58,23 @@ def test_what_was_fetched_limits_at_once(grant, deny, limited):
     assert "fetched but not merged" in started.gate("Bash", command="rm x")
     assert "fetched but not merged" in started.gate("Read", file_path=".env")
     assert started.gate("Read", file_path="src/a.py") is None
+
+
+def test_a_fetched_revocation_follows_a_rename_made_here(grant, limited, proxied, cli):
+    grant(READ, "mcp__notes__send")
+    repo, before = limited.repo, limited.repo.tip()
+    assert cli("revoke", "a", READ).code == 0
+    revoked = repo.tip()
+    repo.branch("config/default", before)
+    limited.notes.change(tools=[offered("show"), offered("send")])
+    assert cli("server", "update", "notes", "--rename", "read=show", "--allow", "control").code == 0
+    started = limited.start("a")
+    assert started.gate("mcp__notes__show") is None
+    repo.git("remote", "add", "origin", "../nowhere")
+    repo.git("update-ref", "refs/remotes/origin/config/default", revoked)
+    assert "fetched but not merged" in started.gate("mcp__notes__show")
+    assert "fetched but not merged" in proxied("show")
+    assert started.gate("mcp__notes__send") is None
 
 
 def test_a_subagent_is_held_to_its_own_role_and_the_sessions(grant, limited):
