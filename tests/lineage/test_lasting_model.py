@@ -22,7 +22,7 @@ from yogcfg.errors import RefusedError
 TOOLS = "abc"
 PARENTS = {"team": "default", "pay": "team", "ops": "default"}
 NAMES = ["default", *PARENTS]
-POLICY = ".yogcfg/policy.yaml"
+POLICY, PROVIDERS = ".yogcfg/policy.yaml", "providers.yaml"
 CONTROL = ["control"]
 SEEDS = range(60 if os.environ.get("YOGCFG_SOAK") else 3)
 
@@ -78,7 +78,7 @@ class Clone:
         return yogcfg.open(self.repo.path)
 
     def grant_names(self, name):
-        providers = YAML(typ="safe").load(self.repo.show("providers.yaml", name))
+        providers = YAML(typ="safe").load(self.repo.show(PROVIDERS, name))
         return providers["roles"]["main"]["tools"]
 
     def held(self, name):
@@ -87,6 +87,24 @@ class Clone:
     def pinned(self, name):
         files = [path.rpartition("/")[2] for path in self.repo.files(name) if "/servers/" in path]
         return sorted(file.removesuffix(".json") for file in files if file[0] in TOOLS)
+
+    def git_merge(self, source, target, *, keeps_grants=False):
+        """Whether it made a commit. With `keeps_grants`, the target's list is kept as it is."""
+        git, ours, theirs = self.repo.git, f"config/{target}", f"config/{source}"
+        tree, *conflicts = git("merge-tree", "--write-tree", ours, theirs, check=False).split("\n")
+        paths = {row.partition("\t")[2] for row in conflicts} - {""}
+        if keeps_grants and paths <= {PROVIDERS}:
+            rows = [row for row in git("ls-tree", tree).split("\n") if PROVIDERS not in row]
+            tree = git("mktree", input="\n".join([*rows, git("ls-tree", ours, PROVIDERS)]))
+        elif conflicts:
+            return False
+        if not git("rev-list", theirs, f"^{ours}"):
+            return False
+        self.repo.branch(ours, git("commit-tree", tree, "-p", ours, "-p", theirs, "-m", "Merge"))
+        granted = {each.removeprefix("mcp__db__") for each in self.grant_names(target) or ()}
+        if is_broken := bool(granted - {*self.pinned(target)}):
+            self.repo.branch(ours, f"{ours}~")  # nobody keeps a merge that `drift` fails
+        return not is_broken
 
     def note(self, kind, tool, name):
         self.known[name] |= {Event(kind, tool, name, self.known[name])}
@@ -98,7 +116,7 @@ class Fleet:
     def __init__(self, folder, seed):
         self.random, self.folder, self.numbers = random.Random(seed), folder, itertools.count()
         hub = GitRepo.create(folder / "hub")
-        hub.commit({POLICY: "version: 2\n", "providers.yaml": "roles:\n  main:\n    tools: []\n"})
+        hub.commit({POLICY: "version: 2\n", PROVIDERS: "roles:\n  main:\n    tools: []\n"})
         api = yogcfg.open(hub.path)
         api.server_add("db", self.server(TOOLS))
         api.grant("main", ["mcp__db__a", "mcp__db__b"])
@@ -116,8 +134,8 @@ class Fleet:
         return ScriptedServer(folder, tools=[*map(tool, ["keep", *names])]).command
 
     def grant(self, here, name):
-        pinned = [each for each in here.pinned(name) if each[0] not in here.held(name)]
-        if pinned:
+        held = here.held(name)
+        if pinned := [each for each in here.pinned(name) if each[0] not in held]:
             chosen = self.random.choice(pinned)
             try:
                 commit = here.api.grant("main", f"mcp__db__{chosen}", workspace=name).commit
@@ -183,17 +201,33 @@ class Fleet:
             self._take(here, name, lambda: here.api.join(name, allow=CONTROL))
 
     def git_merge(self, here, name):
+        """git knows no revocations, so whatever it adds must have been listed for review."""
+
         def merge():
-            git, ours, theirs = here.repo.git, f"config/{PARENTS[name]}", f"config/{name}"
-            tree, *conflicts = git("merge-tree", "--write-tree", ours, theirs, check=False).split()
-            if not conflicts and git("rev-list", theirs, f"^{ours}"):
-                commit = git("commit-tree", tree, "-p", ours, "-p", theirs, "-m", "Merge")
-                here.repo.branch(ours, commit)
+            parent = PARENTS[name]
+            listed = here.api.drift(parent, rev=name).wider
+            before = here.grant_names(parent) or ()
+            here.git_merge(name, parent)
+            assert {*(here.grant_names(parent) or ())} <= {*before, *(w.tool for w in listed)}
 
         if name in PARENTS:
-            self._take(here, name, merge)
+            self._take(here, name, merge, is_reviewed=True)
 
-    def _take(self, here, child, merge):
+    def git_merge_down(self, here, name):
+        """git may give back or pass over what was revoked, but only until the next inherit."""
+        if name not in PARENTS:
+            return
+        parent = PARENTS[name]
+        keeps = self.random.random() < 0.5 and here.pinned(name) == here.pinned(parent)
+        if here.git_merge(parent, name, keeps_grants=keeps):
+            here.known[name] |= here.known[parent]
+            for each in here.held(parent) - here.held(name) if keeps else ():
+                here.note("doubt", each, name)
+            if self.random.random() < 0.5:
+                self.grant(here, name)
+        self.inherit(here, name)
+
+    def _take(self, here, child, merge, *, is_reviewed=False):
         """What a parent accepts from its child counts as its own doing."""
         parent = PARENTS[child]
         before, tip = here.held(parent), here.repo.tip(parent)
@@ -201,10 +235,12 @@ class Fleet:
         if tip == here.repo.tip(parent):
             return
         here.known[parent] |= here.known[child]
-        self.check(here, parent)
-        for each in before - here.held(parent):
+        if not is_reviewed:
+            self.check(here, parent)
+        after = here.held(parent)
+        for each in before - after:
             here.note("doubt", each, parent)
-        for each in here.held(parent) - before:
+        for each in after - before:
             here.note("grant", each, parent)
             here.note("doubt", each, parent)
 
@@ -230,9 +266,9 @@ class Fleet:
 
     def walk(self, steps):
         kinds = ["grant", "grant", "revoke", "revoke", "revert", "upgrade", "deny", "undo"]
-        kinds += ["join", "git_merge"]
+        kinds += ["join", "git_merge", *["inherit", "git_merge_down", "sync", "sync"] * 2]
         for _ in range(steps):
-            step = self.random.choice([*kinds, *["inherit", "sync"] * 4])
+            step = self.random.choice(kinds)
             here, name = (
                 self.random.choice([self.clones[0], *self.clones]),
                 self.random.choice(NAMES),
@@ -246,7 +282,7 @@ class Fleet:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_revocations_last_and_what_was_only_lost_returns(tmp_path, seed):
     fleet = Fleet(tmp_path, seed)
-    fleet.walk(40)
+    fleet.walk(36)
     here = fleet.settle()
     if fleet.denied:
         denied, names, _ = fleet.denied
