@@ -283,6 +283,17 @@ def test_a_squashed_grant_that_was_revoked_is_withheld_with_a_hint_that_runs(rep
     assert "python" in granted(repo)
 
 
+def test_a_join_that_is_made_again_says_what_it_withholds(repo, ok):
+    ok("fork", "default", "proposal")
+    ok("grant", "worker", "python", "-w", "proposal")
+    ok("join", "proposal", "--allow", "control")
+    ok("revert", "default")
+    for verb in ("grant", "revoke"):
+        ok(verb, "worker", "python")
+    (warning,) = ok("join", "proposal")["warnings"]
+    assert "worker does not get python" in warning and "python" not in granted(repo)
+
+
 @pytest.mark.parametrize("update", ["inherit", "git"])
 def test_a_fast_forward_hides_none_of_the_targets_history(repo, ok, monkeypatch, update):
     def on(day, *arguments):

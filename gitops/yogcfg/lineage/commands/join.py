@@ -99,6 +99,7 @@ def join(
             return Plan("join", summary, taken.records, reasons, retires=retires), taken
         merged = _merge(context, parent, target, name, source, choices, taken)
         if merged is None or (not retire and _is_an_echo(store, target, merged)):
+            taken.merged = merged if taken.redone else None  # its warnings say what was withheld
             return Plan("join", "", retires=retires), taken
         if Allow.CONTROL not in writer.allow:
             _refuse_control(context, parent, target, name, merged)
