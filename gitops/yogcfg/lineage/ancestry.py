@@ -9,7 +9,8 @@ parent's, which is then the fork point.
 import enum
 import functools
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from yogcfg.base.suggestions import as_argument, suggest, suggest_git
 from yogcfg.errors import ConflictError, InvalidInputError, RefusedError, StoreError, YogcfgError
@@ -28,8 +29,7 @@ MAX_ANCESTORS = 1000
 ADOPT = "lineage-adopt"
 
 
-@dataclass(frozen=True)
-class Parentage:
+class Parentage(Struct, frozen=True):
     parent: str
     fork_commit: str
     commit: str  # the one that wrote the record
@@ -44,8 +44,7 @@ class Registration(enum.StrEnum):
     UNPROVEN = "unproven"  # a shallow clone cannot tell
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Struct, frozen=True):
     registration: Registration
     parentage: Parentage | None = None
     reason: str | None = None  # why there is no parentage, or what overwrote the record

@@ -2,8 +2,9 @@
 
 import abc
 import enum
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from yogcfg import formats
 from yogcfg.grants.globs import Scope
@@ -17,20 +18,17 @@ class IfMissing(enum.Enum):
     NOTHING = enum.auto()
 
 
-@dataclass(frozen=True, eq=False)
-class Rule:
+class Rule(Struct, frozen=True, eq=False):
     file: str
     scope: Scope
     if_missing: IfMissing
 
 
-@dataclass(frozen=True, eq=False)
-class MirrorRule(Rule):
+class MirrorRule(Rule, frozen=True):
     """The file or folder must equal that of `default`."""
 
 
-@dataclass(frozen=True, eq=False)
-class EditRule(Rule, abc.ABC):
+class EditRule(Rule, frozen=True):
     """A rule for one value in a file. `keys` are its `steps` as found in the file at hand."""
 
     steps: tuple[Any, ...]
@@ -63,8 +61,7 @@ class EditRule(Rule, abc.ABC):
         return hiding(text for _, text in secrets).text(formats.shown(value))
 
 
-@dataclass(frozen=True, eq=False)
-class SetRule(EditRule):
+class SetRule(EditRule, frozen=True):
     value: Any
 
     def apply(self, document: formats.Document, keys: formats.KeyPath) -> bytes:
@@ -76,8 +73,7 @@ class SetRule(EditRule):
         return f"set {self.place} to {self.shown(self.value)}"
 
 
-@dataclass(frozen=True, eq=False)
-class DeleteRule(EditRule):
+class DeleteRule(EditRule, frozen=True):
     def apply(self, document: formats.Document, keys: formats.KeyPath) -> bytes:
         return formats.delete_key(document, keys)
 
@@ -87,8 +83,7 @@ class DeleteRule(EditRule):
         return f"delete {self.place}"
 
 
-@dataclass(frozen=True, eq=False)
-class ListRule(EditRule):
+class ListRule(EditRule, frozen=True):
     add: tuple[Any, ...]
     remove: tuple[Any, ...]
     creates: bool  # whether a list that is absent counts as empty

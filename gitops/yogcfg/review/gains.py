@@ -9,6 +9,8 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import asdict
+
 from yogcfg.calls.limits import is_limited, tool_of
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.grants.changes import readable_grants
@@ -188,4 +190,4 @@ def _is_barred(policy: Policy, role: str, tool: str) -> bool:
 
 
 def _rules(policy: Policy) -> list[object]:
-    return [(type(rule), {**vars(rule), "scope": None}) for rule in policy.rules]
+    return [(type(rule), {**asdict(rule), "scope": None}) for rule in policy.rules]
