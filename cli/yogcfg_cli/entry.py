@@ -24,7 +24,7 @@ def main() -> None:
     # A fleet needs the collector, to close each repository's files.
     is_brief = name in _BRIEF and not any(w.startswith(("--under", "--inst")) for w in arguments)
     # Loading makes many objects and no garbage. The proxy turns it on again once it is loaded.
-    gc.set_threshold(50_000, 20, 100)
+    gc.set_threshold(100_000 if is_brief else 50_000, 20, 100)
     if name == "proxy" or (is_brief and name in ("drift", "exec", "resume")):
         gc.disable()
     try:
