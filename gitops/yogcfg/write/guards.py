@@ -85,12 +85,14 @@ class Guards:
         self._store = context.store
         self._context = context
         self._allow = allow
+        # A fleet makes the same few changes many times.
         self._checked: dict[object, list[str]] = {}
+        self._without_secrets: set[object] = set()
 
     def check(self, step: Step) -> list[str]:
         """Refuse `step`, or return its warnings."""
         if step.commits and Allow.SECRET not in self._allow:
-            _refuse_secrets(step)
+            self._refuse_secrets(step)
         if is_inside_agent():
             self._refuse_own_powers(step)
         for workspace in (*([step.workspace] if step.moves else []), *step.plan.retires):
@@ -100,6 +102,14 @@ class Guards:
         warnings = self._check_grants(step) if step.commits else []
         warnings = [*warnings, *self._hidden_text(step)]
         return [*warnings, *self._stale_proposals(step), *self._held_agents(step)]
+
+    def _refuse_secrets(self, step: Step) -> None:
+        plan = step.plan
+        known = map(step.before.entry, (*plan.changes, *_WITH_SETTINGS))
+        if (change := (plan.merge, *plan.changes.items(), *known)) not in self._without_secrets:
+            _refuse_file_secrets(step)
+            self._without_secrets.add(change)
+        refuse_secrets(plan.message(step.workspace), "the commit message")
 
     def _hidden_text(self, step: Step) -> list[str]:
         """What a merge brings was asked about when it was pinned."""
@@ -116,7 +126,7 @@ class Guards:
             policy = policy_in_force(self._context, step.workspace, step.after)
         except YogcfgError:  # a broken policy must not keep anyone from fixing other files
             policy = EMPTY_POLICY.under(lambda: step.after)
-        change = (policy, *old, *new)  # a fleet makes the same few changes many times
+        change = (policy, *old, *new)
         if change not in self._checked:
             self._checked[change] = grant_checks.check_grants(step.before, step.after, policy)
         return self._checked[change]
@@ -216,7 +226,7 @@ class Guards:
         return by_parent
 
 
-def _refuse_secrets(step: Step) -> None:
+def _refuse_file_secrets(step: Step) -> None:
     """Only what is new to the history is refused: the rest cannot be kept out any more."""
     for path, change in step.plan.changes.items():
         if change is not None:
@@ -229,7 +239,6 @@ def _refuse_secrets(step: Step) -> None:
                 refuse_literal_secrets(step.before, step.after)
             elif layout.is_under(path, *_WITH_SETTINGS, *layout.HOST_FILES):
                 _refuse_field_secrets(step, path)
-    refuse_secrets(step.plan.message(step.workspace), "the commit message")
 
 
 def _refuse_field_secrets(step: Step, path: str) -> None:
