@@ -34,7 +34,7 @@ def test_a_small_handoff_hides_no_earlier_decision(cli, create):
     Path("a.py").write_text("edited\n")
     assert (texts("earlier_decisions"), texts("earlier_findings")) == (["d1", "d2"], ["of b"])
     out = cli("resume").out
-    assert out.count("d3") == 1 and "old" not in out and "of a" not in out
+    assert out.split().count("d3") == 1 and "old" not in out and "of a" not in out
     assert "1 stale note of earlier handoffs" in out
 
 
