@@ -117,7 +117,7 @@ def report(setting: Setting) -> None:
         Job([*earlier, "-P", "-m", "yogcfg_cli", *words, folder / "earlier.html"]),
         Job([YOGCFG, *words, folder / "page.html"]),
     ]
-    theirs, ours = (cost.processor_seconds for cost in medians(jobs, 1, warm_up=False))
+    theirs, ours = (cost.processor_seconds for cost in medians(jobs, 3, warm_up=False))
     work = f"`report`, {size:,} workspaces, in processor time"
     row(work, f"{ours:.1f} s", f"{RELEASE}, {theirs:.1f} s", ours / theirs, 0.33)
 
