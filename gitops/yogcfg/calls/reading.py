@@ -8,12 +8,13 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any, BinaryIO
 
 import msgspec
 
 from yogcfg.base.text import counted
+from yogcfg.base.times import in_utc
 from yogcfg.calls import log
 from yogcfg.errors import InvalidInputError
 
@@ -161,7 +162,7 @@ def session_calls(git_dir: str) -> Counter[str]:
 
 def log_time(time: datetime) -> str:
     """As the log spells it. One without a zone is in UTC."""
-    utc = time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+    utc = in_utc(time).replace(tzinfo=None)
     return f"{utc.isoformat(timespec='milliseconds')}Z"
 
 

@@ -4,12 +4,13 @@ import contextlib
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from fnmatch import fnmatchcase
 
 from yogcfg.base.arguments import one_or_many
 from yogcfg.base.results import Failure
 from yogcfg.base.suggestions import suggest_git
+from yogcfg.base.times import in_utc
 from yogcfg.calls.limits import tool_of
 from yogcfg.calls.reading import LogReader, log_time
 from yogcfg.errors import InvalidInputError, YogcfgError, near_matches
@@ -227,7 +228,7 @@ def _pinned(store: Store, tips: Iterable[str]) -> Iterator[str]:
 def _time(given: str | datetime) -> datetime:
     try:
         time = given if isinstance(given, datetime) else datetime.fromisoformat(given.strip())
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        return in_utc(time)
     except (ValueError, OverflowError):
         hint = "write it as 2026-01-31 or 2026-01-31T09:00Z"
         raise InvalidInputError("usage", f"{given!r:.50} is not an ISO 8601 time", hint) from None

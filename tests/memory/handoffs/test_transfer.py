@@ -76,6 +76,12 @@ def test_a_file_that_only_resembles_a_ledger_is_refused(repo, cli, value):
     assert (ran.error, repo.count()) == ("invalid-ledger", 1)
 
 
+@pytest.mark.parametrize("time", ["9999-12-31T23:59-10:00", "0001-01-01T00:00+10:00", "soon"])
+def test_a_ledger_whose_time_is_not_in_the_calendar_is_refused(repo, cli, time):
+    ran = cli("handoff", "import", "-", "--json", input=json.dumps(LEAN | {"created_at": time}))
+    assert (ran.error, repo.count()) == ("invalid-ledger", 1)
+
+
 def test_every_kind_of_stored_ledger_fits_the_published_schema(repo, session, cli, create):
     more = "snapshot: s\nworkflow: {a: 1}\noverlays: [o]\nevidence_keys: [k]\nintent: {urgency: 1}"
     made = create(HANDOFF + more, "--request-id", "k", "--agent", "a").json["id"]

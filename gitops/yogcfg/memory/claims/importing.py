@@ -9,9 +9,10 @@ import difflib
 import graphlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 
 from yogcfg.base.project import Project
+from yogcfg.base.times import in_utc
 from yogcfg.errors import located
 from yogcfg.memory.claims.chains import Chains
 from yogcfg.memory.claims.derived import refuse_derived
@@ -210,8 +211,7 @@ def _time(row: Row) -> str | None:
     if not text:
         return None
     try:
-        moment = datetime.fromisoformat(text)
-        return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+        return timestamp(in_utc(datetime.fromisoformat(text)))
     except (ValueError, OverflowError):
         hint = "write it as 2025-01-31 or 2025-01-31T09:00:00Z"
         raise misfit(f"the time {text[:50]} is not an ISO 8601 time", hint) from None

@@ -7,13 +7,14 @@ names the old one, with the same bindings: no source is read, so nothing is refr
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import msgspec
 
 from yogcfg import formats
 from yogcfg.base.secrets import redacted, refuse_secret_fields
+from yogcfg.base.times import in_utc
 from yogcfg.errors import InvalidInputError
 from yogcfg.memory.claims.record import Confidence, Fact
 from yogcfg.memory.handoffs.record import (
@@ -198,4 +199,4 @@ def _time(text: str) -> datetime:
         time = datetime.fromisoformat(text)
     except ValueError:
         raise ValueError("its created_at is not a time such as 2026-01-31T09:00:00Z") from None
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
+    return in_utc(time)

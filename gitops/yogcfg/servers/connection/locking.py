@@ -15,6 +15,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from yogcfg.base.text import one_line
+from yogcfg.base.times import in_utc
 from yogcfg.errors import InvalidInputError, YogcfgError
 from yogcfg.servers.entries import LOCK_FIELDS, Command, Lock, Server
 from yogcfg.servers.locks import NPX, PackageRun, lock_in_force, package_run
@@ -126,8 +127,7 @@ def _resolved(
 def _moment(text: str) -> datetime:
     if age := _AGE.fullmatch(text):
         return datetime.now(UTC) - timedelta(hours=int(age[1]) * _HOURS[age[2]])
-    moment = datetime.fromisoformat(text)
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return in_utc(datetime.fromisoformat(text))
 
 
 def _is_installed(run: PackageRun, folder: Path, path: str | None) -> bool:
