@@ -27,9 +27,8 @@ _DEFINITION = re.compile(
 _DECORATOR = re.compile(
     rb"\s*(?:@[\w.]+(?:(?:\(| +[#/\"]).*)?|#\[.*|\[\w+\(.*)\s*|\s+\[[A-Z]\w*\]\s*"
 )
-_ENTRY = re.compile(
-    rb"(?:[-*+]|\d+\.)(?: |$)|\[\[|.*(?:\S\(|\[ ?\{|\}, ?\{)$"
-)  # of a list, or a call
+# The first line of a list's entry, or of a call.
+_ENTRY = re.compile(rb"(?:[-*+]|\d+\.)(?: |$)|\[\[|.*(?:\S\(|\[ ?\{|\}, ?\{)$")
 _FLAG = re.compile(rb"\s*(?:- )?[\"']?--?[a-z][\w-]*[\"']?,?\s*")  # names the item after it
 _TAG = re.compile(rb"<[\w:.-]+")
 _KEY = re.compile(rb".*?(?==|(?<!:):(?!:)|(?<=\w)\()|.*(?= )")

@@ -120,7 +120,7 @@ def asking_for(host: Host, tools: Sequence[str]) -> Callable[[str], bool]:
 
 
 def message_text(store: Store, commit: Commit) -> str:
-    """The whole message, without our trailers, or a credential of the entry that it changed."""
+    """The whole message, without our trailers, or a credential of a file that it changed."""
     parent = next(filter(store.has, commit.parents[:1]), None)
     before = store.snapshot(parent) if parent else Snapshot(store)
     message = change_mask(before, store.snapshot(commit.id)).known(commit.message.rstrip())

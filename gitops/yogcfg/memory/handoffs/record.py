@@ -159,9 +159,8 @@ class Handoff:
     merged_from: tuple[Digest, ...] = ()
     imported_from: Provenance | None = None
     branch: str | None = None  # of the project
-    withdraws: tuple[
-        Digest, ...
-    ] = ()  # earlier decisions and findings, by their wording's `Note.digest`
+    # Earlier decisions and findings, by their wording's `Note.digest`.
+    withdraws: tuple[Digest, ...] = ()
 
     def items(self) -> Iterator[Item]:
         for name in CAPS:
