@@ -282,7 +282,7 @@ class Fleet:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_revocations_last_and_what_was_only_lost_returns(tmp_path, seed):
     fleet = Fleet(tmp_path, seed)
-    fleet.walk(36)
+    fleet.walk(40)
     here = fleet.settle()
     if fleet.denied:
         denied, names, _ = fleet.denied
